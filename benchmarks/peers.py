@@ -1,0 +1,117 @@
+"""The other tools, and the models that judge every contender.
+
+Their results are cached by their input, so a second run pays for this project's code alone.
+"""
+
+import warnings
+from pathlib import Path
+
+import numpy as np
+from imblearn import under_sampling
+from joblib import Memory
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_selection import f_classif, mutual_info_classif
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import balanced_accuracy_score
+from sklearn.model_selection import cross_val_predict
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.tree import DecisionTreeClassifier
+
+cached = Memory(Path(__file__).parent / ".cache", verbose=0).cache
+
+CLEANLAB_MODELS = {
+    "cleanlab, logistic": LogisticRegression(max_iter=300),
+    "cleanlab, boosting": HistGradientBoostingClassifier(random_state=0),
+    "cleanlab, forest": RandomForestClassifier(100, min_samples_leaf=3, random_state=0),
+}
+SAMPLERS = {
+    "ENN": under_sampling.EditedNearestNeighbours(sampling_strategy="all", kind_sel="mode"),
+    "IHT": under_sampling.InstanceHardnessThreshold(random_state=0),
+    "ENN, default": under_sampling.EditedNearestNeighbours(),
+    "NeighbourhoodCleaningRule": under_sampling.NeighbourhoodCleaningRule(),
+    "RandomUnderSampler": under_sampling.RandomUnderSampler(random_state=0),
+}
+JUDGES = {
+    "neighbours": KNeighborsClassifier(5),
+    "tree": DecisionTreeClassifier(random_state=0),
+    "forest": RandomForestClassifier(100, random_state=0),
+    "logistic": LogisticRegression(max_iter=300),
+}
+RANKERS = ("ANOVA", "mutual information", "mRMR", "ReliefF", "forest importance")
+
+
+def run_cleaner(name: str, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's suspicion and whether it is dropped. A sampler has only its verdict."""
+    if name in SAMPLERS:
+        dropped = np.ones(len(y), bool)
+        SAMPLERS[name].fit_resample(X, y)
+        dropped[SAMPLERS[name].sample_indices_] = False
+        return dropped.astype(float), dropped
+
+    from cleanlab.filter import find_label_issues
+    from cleanlab.rank import get_label_quality_scores
+
+    shares = cross_val_predict(CLEANLAB_MODELS[name], X, y, cv=5, method="predict_proba")
+    return 1 - get_label_quality_scores(y, shares), find_label_issues(y, shares, n_jobs=1)
+
+
+clean = cached(run_cleaner)
+
+
+@cached
+def accuracy(
+    judge: str,
+    train: tuple[np.ndarray, np.ndarray],
+    test: tuple[np.ndarray, np.ndarray],
+    weights: np.ndarray | None = None,
+) -> float:
+    """Return the balanced test accuracy of one judge."""
+    options = {} if weights is None else {"sample_weight": weights}
+    with warnings.catch_warnings(action="ignore"):
+        predicted = JUDGES[judge].fit(*train, **options).predict(test[0])
+    return balanced_accuracy_score(test[1], predicted)
+
+
+def mrmr(X: np.ndarray, y: np.ndarray, count: int = 10) -> np.ndarray:
+    """The usual quotient form: ANOVA's F over the mean correlation with the chosen columns."""
+    relevance = np.nan_to_num(f_classif(X, y)[0])
+    correlation = np.nan_to_num(np.abs(np.corrcoef(X.T)), nan=1).clip(0.001)
+    chosen = [int(relevance.argmax())]
+    while len(chosen) < count:
+        merit = relevance / correlation[chosen].mean(axis=0)
+        merit[chosen] = -np.inf
+        chosen.append(int(merit.argmax()))
+    return np.array(chosen)
+
+
+@cached
+def rank(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Return column positions, best first."""
+    if name == "mRMR":
+        return mrmr(X, y)
+    if name == "ANOVA":
+        scores = np.nan_to_num(f_classif(X, y)[0])
+    elif name == "mutual information":
+        scores = mutual_info_classif(X, y, random_state=0)
+    elif name == "ReliefF":
+        scores = relieff(X, y)
+    else:
+        scores = RandomForestClassifier(100, random_state=0).fit(X, y).feature_importances_
+    return np.argsort(-scores, kind="stable")
+
+
+def relieff(X: np.ndarray, y: np.ndarray, neighbours: int = 10) -> np.ndarray:
+    """Kononenko's ReliefF over all rows, with Manhattan distances on range-scaled columns."""
+    from sklearn.neighbors import NearestNeighbors
+
+    X = X / np.ptp(X, axis=0).clip(1e-12)
+    prior = np.bincount(y) / len(y)
+    scores = np.zeros(X.shape[1])
+    for label in range(len(prior)):
+        own = y == label
+        search = NearestNeighbors(n_neighbors=min(neighbours, own.sum() - 1), p=1).fit(X[own])
+        hits = X[own][search.kneighbors(return_distance=False)]
+        misses = X[own][search.kneighbors(X[~own], return_distance=False)]
+        scores -= np.abs(hits - X[own, None]).mean(axis=1).sum(axis=0)
+        scores += prior[label] / (1 - prior[y[~own]]) @ np.abs(misses - X[~own, None]).mean(axis=1)
+    return scores

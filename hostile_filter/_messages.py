@@ -1,0 +1,57 @@
+"""Errors, warnings and the wording that they share."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from types import ModuleType
+
+
+class DataError(ValueError):
+    """The input cannot be used. The message names the cause and the fix."""
+
+
+class MissingExtraError(ImportError):
+    """An optional dependency is not installed."""
+
+
+class DataWarning(UserWarning):
+    """Something about the table that changes how the result should be read."""
+
+
+def warn(notices: Iterable[str]) -> None:
+    """Raise notices as warnings. Inner code returns them, so each front end can show its own."""
+    for notice in notices:
+        warnings.warn(notice, DataWarning, stacklevel=3)
+
+
+def require(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        raise MissingExtraError(
+            f"This needs {module.partition('.')[0]}, which is not installed. "
+            f'In the hostile-filter source folder, run: pip install ".[{extra}]"'
+        ) from error
+
+
+def listed(items: Sequence[object], most: int = 8) -> str:
+    """Join the first few items.
+
+    >>> listed("abc", most=2)
+    'a, b and 1 more'
+    """
+    text = ", ".join(str(item) for item in items[:most])
+    return text if len(items) <= most else f"{text} and {len(items) - most:,} more"
+
+
+def quoted(items: Iterable[object], most: int = 8) -> str:
+    return listed([f"'{item}'" for item in items], most)
+
+
+def counted(count: int, noun: str) -> str:
+    """
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,81 @@
+"""Threads, compilation and progress reports."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Listener = Callable[[str, int, int], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a serial function that releases the GIL, and keep the result on disk.
+
+    Threads come from `run_all`, because numba's own do not survive a fork.
+    """
+    from numba import njit
+
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return njit(cache=True, **options)(function)
+    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
+        return njit(**options)(function)
+
+
+@contextmanager
+def reporting_to(listener: Listener | None) -> Iterator[None]:
+    """Send `(stage, steps done, steps in all)` to `listener` while the block runs."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+def report(stage: str, done: int = 0, total: int = 1) -> None:
+    if listener := _listener.get():
+        listener(stage, done, total)
+
+
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  The controller sees only libraries that are loaded.
+
+    return ThreadpoolController()
+
+
+def serial_blas() -> Any:
+    """Keep BLAS on one thread: its sums then round alike on any number of cores."""
+    return _thread_pools().limit(limits=1, user_api="blas")
+
+
+def run_all(
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, stage: str
+) -> list[Result]:
+    """Map `work` over `items` on threads, in order."""
+    # joblib's own pool polls every 10 ms, which is longer than many of these jobs take.
+    threads = min(effective_n_jobs(n_jobs), len(items))
+    pool = ThreadPoolExecutor(max(threads, 1))
+    results: list[Result] = []
+    report(stage, 0, len(items))
+    try:
+        for result in (pool.map if threads > 1 else map)(work, items):
+            results.append(result)
+            report(stage, len(results), len(items))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return results
+
+
+def slices(total: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]

@@ -1,0 +1,202 @@
+"""Decide what each column is, and read its cells accordingly."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from hostile_filter._messages import counted, quoted
+from hostile_filter._tables import parsing
+
+# The share of filled cells that must parse for text to count as numbers or dates.
+PARSED_SHARE = 0.9
+# In a shorter table, a measurement may well hold consecutive whole numbers.
+MIN_ROWS_FOR_ROW_NUMBERS = 30
+_ID_NAME = re.compile(
+    r"(?i:(^|[^a-z])(id|uuid|guid|key|index|idx|row|rowid|no|nr|number)\.?$|^id[^a-z]|^unnamed: )"
+    r"|[a-z](Id|ID)$|^$"
+)
+
+
+class Role(StrEnum):
+    NUMBER = "number"
+    CATEGORY = "category"
+    DATE = "date"
+    IDENTIFIER = "identifier"
+    TEXT = "free text"
+    CONSTANT = "constant"
+    EMPTY = "empty"
+    IGNORED = "ignored"
+
+
+USED_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
+
+
+@dataclass(slots=True)
+class Column:
+    """One input column.
+
+    `values` holds floats with NaN for missing or, for a category, codes into `levels` with -1
+    for missing. It is empty where the column is unused or lives in a sparse matrix.
+    """
+
+    name: Hashable
+    role: Role
+    values: np.ndarray = field(default_factory=lambda: np.empty(0))
+    levels: tuple[str, ...] = ()
+    # Decimal commas for a number, day before month for a date.
+    continental: bool = False
+    leak: bool = False
+    notice: str = ""
+
+    @property
+    def used(self) -> bool:
+        return self.role in USED_ROLES
+
+    def reread(self, cells: pd.Series) -> "Column":
+        """Read other rows of the same column, without deciding anything anew."""
+        if self.role is Role.CATEGORY:
+            codes, spellings = _distinct(cells)
+            known = pd.Index(parsing.folded(pd.Series(self.levels, dtype=object)))
+            return replace(self, values=_spread(known.get_indexer(parsing.folded(spellings)), codes))
+        values = _typed_values(cells)
+        if values is None:
+            codes, spellings = _distinct(cells)
+            parse = parsing.dates if self.role is Role.DATE else parsing.numbers
+            values = _spread(parse(parsing.folded(spellings), self.continental), codes)
+        return replace(self, values=values)
+
+
+def read_column(
+    name: Hashable, cells: pd.Series, role: Role | None = None, decimal_comma: bool = False
+) -> Column:
+    """Read one column, under `role` if the user gave one."""
+    if role is not None and role not in USED_ROLES:
+        return Column(name, role)
+    if isinstance(cells.dtype, pd.CategoricalDtype) or types.is_bool_dtype(cells):
+        role = role or Role.CATEGORY
+    values = None if role is Role.CATEGORY else _typed_values(cells)
+    if values is None:
+        return _read_text(name, cells, role, decimal_comma)
+    if cells.dtype.kind == "M":
+        return read_numbers(name, values, Role.DATE)
+    return read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
+
+
+def read_numbers(
+    name: Hashable, values: np.ndarray, role: Role = Role.NUMBER, may_identify: bool = False
+) -> Column:
+    if abs(values[0]) < np.inf and values[0] == values[-1] and (values == values[0]).all():
+        return Column(name, Role.CONSTANT)
+    if values[0] != values[0] and np.isnan(values).all():
+        return Column(name, Role.EMPTY)
+    if may_identify and _numbers_identify(name, values):
+        # The values stay, in case the table has nothing else.
+        return Column(name, Role.IDENTIFIER, values)
+    return Column(name, role, values)
+
+
+def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
+    if values[0] % 1 or values[-1] % 1 or (values[:64] % 1).any():
+        return False
+    if isinstance(name, str) and _ID_NAME.search(name.strip()):
+        return len(pd.unique(values)) >= 0.9 * len(values)
+    return (
+        len(values) >= MIN_ROWS_FOR_ROW_NUMBERS
+        and np.ptp(values) == len(values) - 1
+        and len(pd.unique(values // 1)) == len(values)
+    )
+
+
+def _typed_values(cells: pd.Series) -> np.ndarray | None:
+    if cells.dtype == object:
+        cells = cells.infer_objects()
+    if cells.dtype.kind == "M":
+        return parsing.seconds(cells)
+    if cells.dtype.kind == "m":
+        return cells.dt.total_seconds().to_numpy(float, na_value=np.nan)
+    if cells.dtype == np.float64:
+        return cells.to_numpy()
+    if cells.dtype.kind in "iuf":
+        return cells.to_numpy(float, na_value=np.nan)
+    return None
+
+
+def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Return codes and the distinct cells as text, so that each spelling is parsed once."""
+    if cells.dtype == object and types.infer_dtype(cells) != "string":
+        cells = cells.map(str, na_action="ignore")  # Lists and dicts cannot be hashed.
+    codes, distinct = pd.factorize(cells)
+    return codes, pd.Series(distinct).astype(str)
+
+
+def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return np.append(per_spelling, np.nan if per_spelling.dtype.kind == "f" else -1)[codes]
+
+
+def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comma: bool) -> Column:
+    codes, spellings = _distinct(cells)
+    folded = parsing.folded(spellings)
+    if role is not Role.CATEGORY:
+        column = _parsed(name, codes, folded, role, decimal_comma)
+        if column is not None:
+            return column
+    merged, levels = pd.factorize(folded.mask(folded.isin(parsing.BLANKS)))
+    values = _spread(merged, codes)
+    filled = int((values >= 0).sum())
+    if not filled:
+        return Column(name, Role.EMPTY)
+    if len(levels) == 1 and filled == len(values):
+        return Column(name, Role.CONSTANT)
+    if role is None and (len(levels) > max(20, filled / 2) or len(levels) == filled > 5):
+        wordy = pd.Series(levels).str.count(" ").mean() >= 2
+        return Column(name, Role.TEXT if wordy else Role.IDENTIFIER)
+    shown = spellings[merged >= 0].groupby(merged[merged >= 0]).first().str.strip()
+    return Column(name, Role.CATEGORY, values, tuple(shown))
+
+
+def _parsed(
+    name: Hashable, codes: np.ndarray, folded: pd.Series, role: Role | None, decimal_comma: bool
+) -> Column | None:
+    """Read text as numbers or dates, if nearly all of it is."""
+    filled = ~folded.isin(parsing.NUMBER_BLANKS).to_numpy()
+    if not filled.any():
+        return None
+    head = folded[filled].iloc[:200]
+    is_date = parsing.looks_like_dates(head)
+    if is_date:
+        shown = parsing.has_day_first(folded)
+        continental = bool(shown)
+        parsed = parsing.dates(folded.where(filled, ""), continental)
+        doubt = "has dates that fit both day/month and month/day; they were read month first. "
+        doubt += "Write them as 2024-12-31 if that is wrong."
+    elif role is None and np.isnan(parsing.numbers(head, decimal_comma)).all():
+        return None
+    else:
+        shown = parsing.has_decimal_commas(folded)
+        continental = decimal_comma if shown is None else shown
+        parsed = parsing.numbers(folded, continental)
+        if shown is None and not folded.str.contains("," if not continental else r"\.").any():
+            shown = continental
+        doubt = f"has numbers such as {'1.234' if continental else '1,234'}; the mark was read "
+        doubt += "as a thousands separator. Save them without one if that is wrong."
+
+    rows = np.bincount(codes + 1, minlength=len(folded) + 1)[1:]
+    stray = filled & np.isnan(parsed)
+    if role is None and rows[stray].sum() > (1 - PARSED_SHARE) * rows[filled].sum():
+        return None
+    kind = Role.DATE if is_date else Role.NUMBER
+    column = read_numbers(name, _spread(parsed, codes), kind, role is None and not is_date)
+    column.continental = continental
+    if stray.any():
+        column.notice = (
+            f"Column '{name}' holds {kind}s, apart from {counted(int(rows[stray].sum()), 'cell')} "
+            f"read as missing: {quoted(folded[stray], 3)}."
+        )
+    elif shown is None:
+        column.notice = f"Column '{name}' {doubt}"
+    return column

@@ -1,0 +1,111 @@
+"""Read numbers and dates out of text cells."""
+
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+from pandas.tseries.api import guess_datetime_format
+
+BLANKS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null>", "\\n")
+# In a column of categories these may be real values.
+NUMBER_BLANKS = (*BLANKS, "none", "nil", "-", "--", "–", "—", ".", "n.a.", "missing", "unknown")
+
+_DECORATION = "[$€£¥%'’ \u00a0\u202f]"
+_NUMBER = (
+    r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:{point}[0-9]*)?|{point}[0-9]+)"
+    r"(?:e[+-]?[0-9]+)?|[+-]?inf(?:inity)?"
+)
+_POINT_NUMBER = _NUMBER.format(group=",", point=r"\.")
+_COMMA_NUMBER = _NUMBER.format(group=r"\.", point=",")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DAY_AND_MONTH = r"^([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?(?:[0-9]{4}|[0-9]{2})\b"
+_DATE = re.compile(
+    rf"[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|{_DAY_AND_MONTH}"
+    rf"|(?:[a-z]+,? )?(?:[0-9]{{1,2}}(?:st|nd|rd|th|\.)?[- ]?{_MONTH}"
+    rf"|{_MONTH} [0-9]{{1,2}}(?:st|nd|rd|th)?),?[- ]?[0-9]{{2,4}}"
+)
+
+
+def folded(cells: pd.Series) -> pd.Series:
+    """Drop the differences of case, spacing and accent encoding that typing brings."""
+    spaced = cells.astype(str).str.normalize("NFC").str.replace("[\\s\u00a0]+", " ", regex=True)
+    return spaced.str.strip().str.lower()
+
+
+def _bare(cells: pd.Series) -> pd.Series:
+    signed = cells.str.replace("−", "-").str.replace(_DECORATION, "", regex=True)
+    return signed.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(
+        r"^([0-9.,]+)-$", r"-\1", regex=True
+    )
+
+
+def _fits(bare: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """Say which cells are numbers with a decimal point, and which with a decimal comma."""
+    point, comma = (bare.str.fullmatch(f"(?:{form})") for form in (_POINT_NUMBER, _COMMA_NUMBER))
+    return point.to_numpy(bool), comma.to_numpy(bool)
+
+
+def has_decimal_commas(cells: pd.Series) -> bool | None:
+    """Say which decimal mark folded cells use, or None if nothing shows it."""
+    point, comma = _fits(_bare(cells))
+    return None if point.sum() == comma.sum() else bool(comma.sum() > point.sum())
+
+
+def numbers(cells: pd.Series, decimal_comma: bool) -> np.ndarray:
+    """Parse folded cells; NaN where one is no number. `decimal_comma` settles only `1,234`.
+
+    >>> numbers(pd.Series(["1,5", "$1,234.50", "1,234", "x"]), decimal_comma=False).tolist()
+    [1.5, 1234.5, 1234.0, nan]
+    """
+    bare = _bare(cells)
+    point, comma = _fits(bare)
+    comma = comma & (decimal_comma | ~point)
+    point = point & ~comma
+    values = np.full(len(cells), np.nan)
+    values[point] = bare[point].str.replace(",", "").to_numpy(object).astype(float)
+    values[comma] = (
+        bare[comma].str.replace(".", "").str.replace(",", ".").to_numpy(object).astype(float)
+    )
+    return values
+
+
+def looks_like_dates(cells: pd.Series) -> bool:
+    return bool(np.mean([_DATE.match(cell) is not None for cell in cells]) >= 0.9)
+
+
+def has_day_first(cells: pd.Series) -> bool | None:
+    """Say whether dates such as 01/02/2024 start with the day, or None if nothing shows it."""
+    parts = cells.str.extract(_DAY_AND_MONTH).dropna()
+    first, second = parts[0].astype(int), parts[2].astype(int)
+    if (first > 12).any():
+        return True
+    if (second > 12).any() or (first == second).all():
+        return False
+    return True if (parts[1] == ".").all() else None
+
+
+def dates(cells: pd.Series, day_first: bool) -> np.ndarray:
+    """Parse folded cells to seconds since 1970; NaN where one is no date."""
+    cells = cells.str.upper().reset_index(drop=True)
+    values = np.full(len(cells), np.nan)
+    year_first = cells.str.match("[0-9]{4}").to_numpy(bool)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        for group, by_day in ((year_first, False), (~year_first, day_first)):
+            if not group.any():
+                continue
+            # One layout parses at compiled speed; only cells that break it go one by one.
+            for layout in (guess_datetime_format(cells[group].iloc[0], dayfirst=by_day), "mixed"):
+                todo = group & np.isnan(values)
+                values[todo] = seconds(
+                    pd.to_datetime(
+                        cells[todo], format=layout, dayfirst=by_day, errors="coerce", utc=True
+                    )
+                )
+    return values
+
+
+def seconds(moments: pd.Series) -> np.ndarray:
+    if moments.dt.tz is not None:
+        moments = moments.dt.tz_convert(None)
+    return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
