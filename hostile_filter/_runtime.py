@@ -3,18 +3,35 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
 from joblib import effective_n_jobs
+from numba import njit
+from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Listener = Callable[[str, int, int], None]
 
+COMPILING = "Compiling fast loops (each is compiled once per install)"
+
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+
+
+class _Announcer(event.Listener):
+    """numba raises this event only when nothing is in its cache."""
+
+    def on_start(self, _: event.Event) -> None:
+        report(COMPILING)
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
 
 
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -22,8 +39,6 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
     Threads come from `run_all`, because numba's own do not survive a fork.
     """
-    from numba import njit
-
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
     try:
         return njit(cache=True, **options)(function)
@@ -66,9 +81,14 @@ def run_all(
     threads = min(effective_n_jobs(n_jobs), len(items))
     pool = ThreadPoolExecutor(max(threads, 1))
     results: list[Result] = []
+    context = copy_context()
+
+    def in_context(item: Item) -> Result:
+        return context.copy().run(work, item)
+
     report(stage, 0, len(items))
     try:
-        for result in (pool.map if threads > 1 else map)(work, items):
+        for result in (pool.map if threads > 1 else map)(in_context, items):
             results.append(result)
             report(stage, len(results), len(items))
     finally:

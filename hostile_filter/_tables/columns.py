@@ -50,6 +50,8 @@ class Column:
     levels: tuple[str, ...] = ()
     # Decimal commas for a number, day before month for a date.
     continental: bool = False
+    # Whether the user left the column out, and so needs no notice of it.
+    chosen: bool = False
     leak: bool = False
     notice: str = ""
 
@@ -62,7 +64,9 @@ class Column:
         if self.role is Role.CATEGORY:
             codes, spellings = _distinct(cells)
             known = pd.Index(parsing.folded(pd.Series(self.levels, dtype=object)))
-            return replace(self, values=_spread(known.get_indexer(parsing.folded(spellings)), codes))
+            return replace(
+                self, values=_spread(known.get_indexer(parsing.folded(spellings)), codes)
+            )
         values = _typed_values(cells)
         if values is None:
             codes, spellings = _distinct(cells)
@@ -76,7 +80,7 @@ def read_column(
 ) -> Column:
     """Read one column, under `role` if the user gave one."""
     if role is not None and role not in USED_ROLES:
-        return Column(name, role)
+        return Column(name, role, chosen=True)
     if isinstance(cells.dtype, pd.CategoricalDtype) or types.is_bool_dtype(cells):
         role = role or Role.CATEGORY
     values = None if role is Role.CATEGORY else _typed_values(cells)

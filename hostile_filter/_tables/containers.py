@@ -76,3 +76,12 @@ def take_columns(X: Any, positions: np.ndarray) -> Any:
     if isinstance(X, pd.DataFrame):
         return X.iloc[:, positions]
     return X.tocsr()[:, positions].asformat(X.format) if sparse.issparse(X) else X[:, positions]
+
+
+def text_of(cell: object) -> str:
+    """Write a cell as a person would: nothing for a missing one, and 22 rather than 22.0."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, float | np.floating):
+        return "" if np.isnan(cell) else str(cell).removesuffix(".0")
+    return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)

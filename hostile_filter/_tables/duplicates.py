@@ -35,3 +35,11 @@ def label_counts(groups: np.ndarray, codes: np.ndarray, n_classes: int) -> np.nd
     return np.bincount(groups.astype(np.int64) * n_classes + codes, minlength=size).reshape(
         -1, n_classes
     )
+
+
+def average_within(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> None:
+    """Replace `values[rows]` by the mean of each row's group, in place."""
+    groups = pd.factorize(groups)[0]
+    sizes = np.bincount(groups)
+    for column in values.T:
+        column[rows] = (np.bincount(groups, column[rows]) / sizes)[groups]

@@ -22,6 +22,8 @@ SPARSE_COMPONENTS = 96
 # A cell this many typical deviations from the median has no say in the column's scale.
 OUTLIER = 1_000
 FIT_ROWS = 10_000
+# Within this many typical deviations of the median, robust scaling is close to linear.
+KNEE = 1.5
 
 
 @dataclass(frozen=True)
@@ -143,7 +145,7 @@ def _number_code(values: np.ndarray, sample: np.ndarray, scaling: Scaling) -> _N
     if scaling == "robust" and np.count_nonzero(np.diff(known)) == 1:
         # Standardising a rare flag would make it outweigh every other column.
         return _NumberCode(centre, known[-1] - known[0], 2, False, CATEGORY_GAP, marks_missing)
-    spread = 1.5 * deviations[(len(deviations) - 1) // 2]
+    spread = KNEE * deviations[(len(deviations) - 1) // 2]
     usual = offsets[np.abs(offsets) / OUTLIER <= spread] / spread
     compress = scaling == "robust"
     gain = 1 / ((_compressed(usual) if compress else usual).std() or 1)

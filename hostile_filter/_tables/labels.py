@@ -86,7 +86,7 @@ def check_classes(labels: Labels) -> None:
     if len(classes) * n_rows > MAX_ROWS_TIMES_CLASSES:
         raise DataError(
             f"{n_rows:,} rows × {len(classes):,} classes of '{name}' is past the limit of "
-            f"{MAX_ROWS_TIMES_CLASSES:,}. Use hostile_filter.distributed (--scheduler), or a sample."
+            f"{MAX_ROWS_TIMES_CLASSES:,}. Use hostile_filter.distributed or a sample."
         )
 
 

@@ -18,6 +18,7 @@ from hostile_filter._tables.labels import Labels, check_classes, read_labels
 # A sparse matrix up to this width is read like a dense one.
 MAX_DENSIFIED_WIDTH = 256
 LEAK_AGREEMENT = 0.99
+Overrides = Mapping[Role, Iterable[Hashable]]
 LIBRARY_ADVICE = "To use one, give it the dtype 'category' or float in a data frame."
 
 
@@ -54,7 +55,7 @@ class Table:
         left_out = [
             f"{column.name} ({column.role})"
             for column in self.columns
-            if not column.used and column.role is not Role.IGNORED
+            if not column.used and not column.chosen
         ]
         if left_out:
             notices.append(f"Columns left out: {listed(left_out, 20)}. {advice}")
@@ -126,6 +127,35 @@ def find_column(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
     near = matches or [names[keys.index(match)] for match in get_close_matches(key, keys)]
     hint = f"Did you mean {quoted(near)}?" if near else f"The columns are {quoted(names, 20)}."
     raise DataError(f"There is no column '{wanted}'. {hint}")
+
+
+def role_overrides(
+    ignore: Iterable[Hashable],
+    id: Iterable[Hashable],
+    categorical: Iterable[Hashable],
+    numeric: Iterable[Hashable],
+) -> Overrides:
+    return {
+        Role.IGNORED: ignore,
+        Role.IDENTIFIER: id,
+        Role.CATEGORY: categorical,
+        Role.NUMBER: numeric,
+    }
+
+
+def roles_by_name(
+    wanted: Overrides, names: Iterable[Hashable], target: Hashable
+) -> dict[Hashable, Role]:
+    """Check the user's overrides, and key them by the columns' own names."""
+    names, roles = list(names), dict[Hashable, Role]()
+    for role, columns in wanted.items():
+        for column in [columns] if isinstance(columns, str) else columns:
+            name = find_column(column, names)
+            if name == target and role is not Role.CATEGORY:
+                raise DataError(f"'{name}' is the target, so it cannot be given another role.")
+            if roles.setdefault(name, role) is not role:
+                raise DataError(f"Column '{name}' was given two roles. Choose one.")
+    return roles
 
 
 def refuse_duplicate_names(names: Sequence[Hashable]) -> None:

@@ -1,0 +1,1 @@
+"""F5: features judged by the rows that their intervals discriminate."""

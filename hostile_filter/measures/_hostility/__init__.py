@@ -1,0 +1,1 @@
+"""Hostility: how much a row's surroundings belong to other classes."""
