@@ -1,0 +1,1 @@
+"""From class shares to what to do: error probabilities, then kept rows and weights."""

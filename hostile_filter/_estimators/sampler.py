@@ -1,0 +1,166 @@
+"""`HostilityFilter`, the cleaning sampler."""
+
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from imblearn.under_sampling.base import BaseCleaningSampler
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+
+from hostile_filter._decision.plan import STRATEGIES, Policy, analyse, sample_by_weight
+from hostile_filter._estimators.common import (
+    HOSTILITY_CONSTRAINTS,
+    accept_raw_tables,
+    check_columns,
+    settings_of,
+)
+from hostile_filter._messages import warn
+from hostile_filter._tables.containers import take_rows
+from hostile_filter._tables.table import read_table
+from hostile_filter.measures._hostility.estimate import Method
+
+
+class HostilityFilter(BaseCleaningSampler):
+    """Remove or weigh down the rows whose labels are probably wrong.
+
+    `fit_resample` takes a raw table and returns the caller's own rows: the same container,
+    index, dtypes, values and order.
+
+    Parameters
+    ----------
+    action : {"remove", "reweight"}
+        A pipeline cannot carry weights out of a sampler, so "reweight" keeps each row with
+        probability equal to its weight. `sample_weight_` has the exact weights.
+    delta : "auto", "minority" or float
+        "auto" flags rows whose label is more likely wrong than right. A float flags hostility ≥ δ.
+        "minority" sets δ to the smallest class's share, which undersamples the larger classes.
+    n_remove : int or float, optional
+        Flag this many of the most hostile rows, or this fraction, instead of using δ.
+    sampling_strategy : str or list
+        The classes that may lose rows: "all", "majority", "not minority", "not majority" or a
+        list. "auto" is all, but with ``delta="minority"`` it spares classes below average size.
+    min_class_size : int
+        No class is cut below this, and a smaller class is left alone.
+    method : {"ensemble", "paper"}
+        "paper" is the published measure and rule: flag hostility ≥ 0.5.
+    sigma : float
+        Rows per cluster in the first layer, and clusters per cluster after it.
+    scale : bool
+        Whether to put the columns on one scale.
+    n_jobs : int, optional
+        Threads; -1 is all cores. The result does not depend on it.
+    random_state : int, RandomState or None
+        The seed.
+
+    Attributes
+    ----------
+    hostility_ : ndarray
+        For each input row, the share of its surroundings that other classes hold.
+    error_probability_ : ndarray
+        For each input row, the probability that its label is wrong. Zero where that cannot be
+        told; equal to `hostility_` under ``method="paper"``.
+    suggested_labels_ : ndarray
+        For each input row, its label or, where that is probably wrong, the likeliest other.
+    sample_weight_ : ndarray
+        For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
+        or one minus hostility where flagged.
+    sample_indices_ : ndarray
+        The kept positions, ascending.
+    delta_ : float
+        The cut that was used.
+    noise_rate_ : float
+        The estimated share of wrong labels.
+    sampling_strategy_ : dict
+        The classes that could lose rows, each with its number of input rows.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[[3, 30]] = 2
+    >>> cleaner = HostilityFilter()
+    >>> X_kept, y_kept = cleaner.fit_resample(X, y)
+    >>> cleaner.suggested_labels_[[3, 30]].tolist()
+    [0, 0]
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **HOSTILITY_CONSTRAINTS,
+        "action": [StrOptions({"remove", "reweight"})],
+        "n_remove": [
+            None,
+            Interval(Integral, 0, None, closed="left"),
+            Interval(RealNotInt, 0, 1, closed="left"),
+        ],
+        "sampling_strategy": [StrOptions(set(STRATEGIES)), list],
+        "min_class_size": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self,
+        *,
+        action: Literal["remove", "reweight"] = "remove",
+        delta: float | Literal["auto", "minority"] = "auto",
+        n_remove: float | None = None,
+        sampling_strategy: str | list[Any] = "auto",
+        min_class_size: int = 5,
+        method: Method = "ensemble",
+        sigma: float = 5,
+        scale: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        super().__init__(sampling_strategy=sampling_strategy)
+        self.action = action
+        self.delta = delta
+        self.n_remove = n_remove
+        self.min_class_size = min_class_size
+        self.method = method
+        self.sigma = sigma
+        self.scale = scale
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Score the rows and choose which to keep."""
+        self._validate_params()
+        table, settings = read_table(X, y), settings_of(self)
+        check_columns(self, X, reset=True)
+        policy = Policy(
+            delta=self.delta,
+            n_remove=self.n_remove,
+            sampling_strategy=self.sampling_strategy,
+            min_class_size=self.min_class_size,
+        )
+        analysis = analyse(table, settings, policy)
+        diagnosis, plan, labels = analysis.diagnosis, analysis.plan, table.labels
+        warn(table.notices() + analysis.notices)
+
+        self.hostility_ = diagnosis.hostility
+        self.error_probability_ = diagnosis.error_probability
+        self.suggested_labels_ = labels.classes[diagnosis.suggested]
+        self.noise_rate_ = diagnosis.noise_rate
+        self.sample_weight_ = plan.weights
+        self.delta_ = plan.delta
+        self.sampling_strategy_ = dict(
+            zip(labels.classes[plan.eligible], labels.sizes[plan.eligible].tolist(), strict=True)
+        )
+        if self.action == "reweight":
+            self.sample_indices_ = sample_by_weight(plan, labels.codes, settings.generator())
+        else:
+            self.sample_indices_ = np.flatnonzero(~plan.flagged)
+        return self
+
+    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        """Return the kept rows of `X` and `y`."""
+        # The inherited method would reset the index, convert the dtypes and refuse text.
+        return self._fit_resample(X, y)
+
+    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+        kept = self.fit(X, y).sample_indices_
+        return take_rows(X, kept), take_rows(y, kept)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = accept_raw_tables(super().__sklearn_tags__())
+        tags.sampler_tags.sample_indices = True
+        return tags

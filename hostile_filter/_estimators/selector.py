@@ -1,0 +1,107 @@
+"""`F5Selector`, the feature selector."""
+
+from collections.abc import Hashable, Sequence
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
+from sklearn.utils.validation import check_is_fitted
+
+from hostile_filter._decision.features import choose_features
+from hostile_filter._estimators.common import accept_raw_tables, check_columns
+from hostile_filter._messages import warn
+from hostile_filter._tables.containers import take_columns
+from hostile_filter._tables.table import read_table
+from hostile_filter.measures._f5.ranking import RankingMethod
+
+
+class F5Selector(SelectorMixin, BaseEstimator):
+    """Select the features that discriminate the most rows, each given those before it.
+
+    The unit is the caller's column, whether it holds numbers, categories or dates. `transform`
+    returns the chosen columns in their input order, and a data frame stays a data frame.
+
+    Parameters
+    ----------
+    n_features_to_select : "auto", int or float
+        A count, a fraction, or "auto": stop when a round gains no more than chance would.
+    method : {"tolerant", "paper"}
+        "paper" is published F5, whose intervals hold one class only.
+    keep : list of names or positions, optional
+        Columns that are always selected. They rank first, and count toward the number.
+
+    Attributes
+    ----------
+    ranking_ : ndarray
+        The rank of each input column; 1 is best.
+    scores_ : ndarray
+        The score of each column on its own.
+    rounds_ : DataFrame
+        One row a round: ``feature``, ``discriminated`` (the rows that lie in their own class's
+        interval for the first time), ``gain``, ``intervals`` (by class) and ``rows_left``.
+    n_features_ : int
+        The number of selected columns.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> X, y = load_iris(return_X_y=True, as_frame=True)
+    >>> selector = F5Selector(2).fit(X, y)
+    >>> selector.get_feature_names_out().tolist()
+    ['petal length (cm)', 'petal width (cm)']
+    >>> selector.rounds_["intervals"][1][0]
+    petal width (cm) ≤ 0.6
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_features_to_select": [
+            StrOptions({"auto"}),
+            Interval(Integral, 1, None, closed="left"),
+            Interval(RealNotInt, 0, 1, closed="right"),
+        ],
+        "method": [StrOptions({"tolerant", "paper"})],
+        "keep": [None, str, "array-like"],
+    }
+
+    def __init__(
+        self,
+        n_features_to_select: float | Literal["auto"] = "auto",
+        *,
+        method: RankingMethod = "tolerant",
+        keep: Sequence[Hashable] | None = None,
+    ) -> None:
+        self.n_features_to_select = n_features_to_select
+        self.method = method
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Rank the columns."""
+        self._validate_params()
+        table = read_table(X, y)
+        check_columns(self, X, reset=True)
+        keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
+        choice = choose_features(table, self.method, self.n_features_to_select, keep)
+        warn(table.notices() + choice.notices)
+        self.ranking_ = np.argsort(choice.ranking.order) + 1
+        self.scores_ = choice.ranking.scores
+        self.rounds_ = choice.ranking.rounds
+        self.n_features_ = choice.count
+        return self
+
+    def transform(self, X: Any) -> Any:
+        """Return the selected columns, with their dtypes."""
+        support = self.get_support(indices=True)
+        check_columns(self, X, reset=False)
+        return take_columns(X, support)
+
+    def _get_support_mask(self) -> np.ndarray:
+        check_is_fitted(self)
+        return self.ranking_ <= self.n_features_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = accept_raw_tables(super().__sklearn_tags__())
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags

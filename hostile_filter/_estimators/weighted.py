@@ -1,0 +1,138 @@
+"""`HostilityWeightedClassifier`, which hands exact weights to any classifier that takes them."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar, Literal, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
+from sklearn.pipeline import Pipeline
+from sklearn.utils import get_tags
+from sklearn.utils._param_validation import HasMethods
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+
+from hostile_filter._decision.plan import Policy, analyse
+from hostile_filter._estimators.common import HOSTILITY_CONSTRAINTS, check_columns, settings_of
+from hostile_filter._messages import DataError, warn
+from hostile_filter._tables.table import read_table
+from hostile_filter.measures._hostility.estimate import Method
+
+
+def _inner_has(method: str) -> Callable[[Any], bool]:
+    return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
+
+
+class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+    """Fit a classifier with each row weighted by how far its label can be trusted.
+
+    Parameters
+    ----------
+    estimator : classifier
+        Its `fit` must take `sample_weight`; in a pipeline, the last step's must. It is cloned.
+    delta, method, sigma, scale, n_jobs, random_state
+        As for `HostilityFilter`.
+
+    Attributes
+    ----------
+    estimator_ : classifier
+        The fitted clone.
+    sample_weight_ : ndarray
+        The weights that it was given, the caller's own included.
+    classes_ : ndarray
+        Its classes.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> X, y = load_iris(return_X_y=True)
+    >>> y[3] = 2
+    >>> model = HostilityWeightedClassifier(GaussianNB()).fit(X, y)
+    >>> bool(model.sample_weight_[3] < 0.1), model.predict(X[[3]]).tolist()
+    (True, [0])
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        **HOSTILITY_CONSTRAINTS,
+        "estimator": [HasMethods(["fit", "predict"])],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        *,
+        delta: float | Literal["auto", "minority"] = "auto",
+        method: Method = "ensemble",
+        sigma: float = 5,
+        scale: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
+    ) -> None:
+        self.estimator = estimator
+        self.delta = delta
+        self.method = method
+        self.sigma = sigma
+        self.scale = scale
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
+        """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
+        self._validate_params()
+        weight_parameter = _weight_parameter(self.estimator)
+        table = read_table(X, y)
+        check_columns(self, X, reset=True)
+        own = (
+            np.ones(len(table.rows)) if sample_weight is None else np.asarray(sample_weight, float)
+        )
+        if own.shape != table.rows.shape:
+            raise DataError(
+                f"sample_weight has shape {own.shape}, but there are {len(table.rows):,} rows. "
+                "Give one weight a row."
+            )
+        analysis = analyse(table, settings_of(self), Policy(delta=self.delta))
+        warn(table.notices() + analysis.notices)
+        self.sample_weight_ = analysis.plan.weights * own
+        fit_params[weight_parameter] = self.sample_weight_
+        self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
+        self.classes_ = self.estimator_.classes_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return self._fitted().predict(X)
+
+    @available_if(_inner_has("predict_proba"))
+    def predict_proba(self, X: Any) -> np.ndarray:
+        return self._fitted().predict_proba(X)
+
+    @available_if(_inner_has("predict_log_proba"))
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        return self._fitted().predict_log_proba(X)
+
+    @available_if(_inner_has("decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        return self._fitted().decision_function(X)
+
+    def _fitted(self) -> Any:
+        check_is_fitted(self, "estimator_")
+        return self.estimator_
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags = get_tags(self.estimator).input_tags
+        return tags
+
+
+def _weight_parameter(estimator: Any) -> str:
+    """Return the name under which `estimator.fit` takes weights."""
+    if isinstance(estimator, Pipeline):
+        name, last = estimator.steps[-1]
+        inner = _weight_parameter(last)
+        return inner if get_config()["enable_metadata_routing"] else f"{name}__{inner}"
+    if not has_fit_parameter(estimator, "sample_weight"):
+        raise ValueError(
+            f"{type(estimator).__name__}.fit takes no sample_weight. Choose another classifier, or "
+            "put HostilityFilter(action='reweight') before it in an imbalanced-learn pipeline."
+        )
+    return "sample_weight"
