@@ -1,0 +1,1 @@
+"""Findings as plain data, for the commands, the JSON and the page alike."""

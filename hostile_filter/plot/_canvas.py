@@ -1,0 +1,46 @@
+"""What the pictures share: axes, class styles, legends and safe text."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hostile_filter._messages import printable, require
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
+_MARKERS = "os^DvP"
+WIDTH = 5.6
+# A figure with this label takes the height that its picture needs.
+FIT_TO_CONTENT = "fit to content"
+
+
+def axes(ax: "Axes | None", height: float) -> "Axes":
+    if ax is None:
+        pyplot = require("matplotlib.pyplot", "plot")
+        ax = pyplot.figure(figsize=(WIDTH, height), layout="constrained").add_subplot()
+    elif ax.figure.get_label() == FIT_TO_CONTENT:
+        ax.figure.figure.set_size_inches(WIDTH, height)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def class_style(at: int) -> dict[str, Any]:
+    return {"color": _COLOURS[at % len(_COLOURS)], "marker": _MARKERS[at % len(_MARKERS)]}
+
+
+def legend(ax: "Axes", keys: Sequence[Any], names: list[str], scale: float = 1) -> None:
+    columns = int(np.clip(56 // (max(map(len, names)) + 5), 1, 7))
+    ax.legend(
+        keys[:42], names[:42], ncols=columns, loc="lower left", bbox_to_anchor=(0, 1), fontsize=8,
+        frameon=False, markerscale=scale, columnspacing=1, handletextpad=0.3, borderaxespad=0.2,
+    )  # fmt: skip
+
+
+def texts(values: Any, most: int = 20) -> list[str]:
+    """Shorten the user's text, and keep matplotlib from reading `$x$` as mathematics."""
+    safe = (printable(str(value)) for value in values)
+    short = (text if len(text) <= most else text[: most - 1] + "…" for text in safe)
+    return [text.replace("$", r"\$") for text in short]

@@ -1,0 +1,55 @@
+"""The rows on a plane."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from hostile_filter._tables.encoding import encode
+from hostile_filter._tables.table import Table, read_table
+from hostile_filter.measures._hostility.views import plane
+from hostile_filter.plot._canvas import axes, class_style, legend, texts
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAP_ROWS = 3_000
+
+
+def row_map(X: Any, y: Any, flagged: Any = None, *, ax: "Axes | None" = None) -> "Axes":
+    """Draw up to 3,000 rows on the plane that best separates the classes.
+
+    `flagged` is a boolean for each row, such as ``cleaner.error_probability_ >= 0.5``; those
+    rows get a ring.
+    """
+    return draw_map(read_table(X, y), flagged, ax)
+
+
+def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
+    rows = np.random.default_rng(0).permutation(len(table.rows))[: 3 * MAP_ROWS]
+    codes = table.labels.codes[rows]
+    place = plane(encode(table, "robust")[rows], codes)[:MAP_ROWS]
+    rows, codes = rows[:MAP_ROWS], codes[:MAP_ROWS]
+    ax = axes(ax, 4 + 0.06 * len(table.labels.classes))
+    size = float(np.clip(9_000 / len(rows), 5, 18))
+    dots = [
+        ax.scatter(
+            *place[codes == at].T,
+            s=size,
+            alpha=0.75,
+            linewidths=0,
+            rasterized=True,
+            **class_style(at),
+        )
+        for at in range(len(table.labels.classes))
+    ]
+    names = texts(table.labels.classes)
+    if flagged is not None and np.any(flagged):
+        ringed = place[np.asarray(flagged, bool)[rows]].T
+        ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.5}
+        dots.append(ax.scatter(*ringed, s=3 * size, rasterized=True, **ring))
+        names.append("flagged")
+    ax.set(
+        xticks=[], yticks=[], xlabel="Direction that best separates the classes", ylabel="Next best"
+    )
+    legend(ax, dots, names, scale=float(np.sqrt(36 / size)))
+    return ax
