@@ -1,0 +1,1 @@
+"""The command line. Commands import the library only when they run, to keep `--help` quick."""

@@ -1,0 +1,134 @@
+"""The `clean` command."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hostile_filter._cli import options
+from hostile_filter._messages import counted
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+
+
+def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        amount = float(text.removesuffix("%")) / 100 if text.endswith("%") else int(text)
+        if amount >= 0 and (isinstance(amount, int) or amount < 1):
+            return amount
+    except ValueError:
+        pass
+    raise click.BadParameter("give a number of rows, such as 20, or a share, such as 5%.")
+
+
+@click.command()
+@options.table
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(allow_dash=True),
+    help="Where the kept rows go; the extension sets the format.",
+)
+@click.option("--removed", type=click.Path(allow_dash=True), help="Where the other rows go.")
+@click.option(
+    "--action",
+    type=click.Choice(["remove", "reweight"], case_sensitive=False),
+    default="remove",
+    show_default=True,
+    help="reweight keeps every row and adds a sample_weight column.",
+)
+@options.delta
+@click.option(
+    "--remove",
+    "amount",
+    callback=_amount,
+    metavar="N|P%",
+    help="Flag this many of the most hostile rows instead.",
+)
+@click.option(
+    "--decisions",
+    type=options.INPUT,
+    metavar="REVIEW",
+    help="Apply the decisions in a review file, and nothing else.",
+)
+@options.scheduler
+@options.scoring
+@options.reading
+def clean(
+    output: str,
+    removed: str | None,
+    action: str,
+    delta: float | str,
+    amount: float | None,
+    decisions: str | None,
+    scheduler: str | None,
+    **shared: Any,
+) -> None:
+    """Remove or weigh down the rows whose labels are probably wrong.
+
+    \b
+    Examples:
+      hostile-filter clean data.csv -t label -o clean.csv --removed removed.csv
+      hostile-filter clean data.csv -t label -o weighted.parquet --action reweight
+      hostile-filter clean data.csv -t label -o clean.csv --decisions review.csv
+    """
+    rules = {
+        "--delta": delta != "auto",
+        "--remove": amount is not None,
+        "--decisions": decisions,
+        "--scheduler": scheduler,
+    }
+    if len(given := [name for name, is_given in rules.items() if is_given]) > 1:
+        raise click.UsageError(f"{' and '.join(given)} cannot be combined. Choose one.")
+    if action == "reweight" and (removed or decisions):
+        raise click.UsageError(
+            "--action reweight removes nothing, so it takes neither --removed nor --decisions."
+        )
+
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.plan import Policy
+    from hostile_filter._files import cleaning, formats
+    from hostile_filter._saving import save
+
+    run = Invocation(outputs=(output, removed), other_inputs=(decisions,), **shared)
+    if scheduler:
+        from hostile_filter._cli.cluster import clean_on_cluster
+
+        return run.finish(clean_on_cluster(run, scheduler, output, removed, action), _show)
+    run.check_table_outputs()
+    with run.dataset() as dataset:
+        if decisions:
+            outcome = cleaning.by_decisions(dataset, decisions, run.encoding)
+        else:
+            outcome = cleaning.by_scores(
+                dataset, run.settings, Policy(delta=delta, n_remove=amount), action
+            )
+        parts = {output: outcome.kept} | ({removed: outcome.removed} if removed else {})
+        files = {path: formats.render(dataset.source, part, path) for path, part in parts.items()}
+    save(files)
+    run.notices += outcome.notices
+    return run.finish(outcome.summary | {"output": output}, _show)
+
+
+def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
+    verb = "Removed" if result["action"] == "remove" else "Weighed down"
+    terminal.table(
+        ["Class", "Rows", verb, "Share"],
+        [
+            (c["class"], f"{c['rows']:,}", f"{c['flagged']:,}", f"{c['flagged'] / c['rows']:.1%}")
+            for c in result["classes"]
+        ],
+        right=(1, 2, 3),
+    )
+    terminal.say()
+    changed = f" and relabelled {result['relabelled']:,}" if result["relabelled"] else ""
+    where = "standard output" if result["output"] == "-" else result["output"]
+    terminal.say(
+        f"{verb} {result['flagged']:,} of {counted(result['rows'], 'row')}{changed}. "
+        f"Wrote {counted(result['kept'], 'row')} to {where}."
+    )
+    if result["noise_rate"] is not None:
+        terminal.say(f"Estimated share of wrong labels: {result['noise_rate']:.1%}.")

@@ -1,0 +1,90 @@
+"""The `explain` command."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hostile_filter._cli import options
+from hostile_filter._messages import DataError, counted
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+
+MAX_CLASSES, MAX_COLUMNS, MAX_CELL = 4, 40, 24
+
+
+@click.command()
+@options.table
+@click.option(
+    "--row",
+    required=True,
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The row, counting from 1 without the header.",
+)
+@options.scoring
+@options.reading
+def explain(row: int, **shared: Any) -> None:
+    """Show why one row looks right or wrong.
+
+    \b
+    Example:
+      hostile-filter explain data.csv -t label --row 17
+    """
+    from hostile_filter._audit.explanations import Explainer
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.plan import Policy, analyse
+
+    run = Invocation(**shared)
+    with run.dataset() as dataset:
+        if row > len(dataset.source.frame):
+            raise DataError(
+                f"There is no row {row}: the rows are 1 to {len(dataset.source.frame)}."
+            )
+        analysis = analyse(dataset.table, run.settings, Policy())
+        result = Explainer(analysis, dataset.source.cells).explain(row)
+    run.notices += analysis.diagnosis.notices
+    run.finish(result | {"target": dataset.source.target}, _show)
+
+
+def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
+    from hostile_filter._cli.terminal import probability
+
+    terminal.say(f"Row {result['row']} is labelled '{result['label']}': {result['kind']}.")
+    terminal.say(f"{result['reason']}.")
+    if result["kind"] != "cannot tell":
+        terminal.say(
+            f"Chance that the label is wrong: {probability(result['error_probability'])}. "
+            f"Suggested label: '{result['suggestion']}' ({probability(result['confidence'])} sure)."
+        )
+    terminal.say()
+    layers = result["surroundings"]
+    rivals = [entry["class"] for entry in layers[0]["shares"] if entry["class"] != result["label"]]
+    classes = [result["label"], *rivals[: MAX_CLASSES - 1]]
+    shares = [{entry["class"]: entry["share"] for entry in layer["shares"]} for layer in layers]
+    terminal.table(
+        ["Near to far", *map(str, classes)],
+        [
+            [
+                f"about {counted(layer['rows'], 'row')}",
+                *(f"{share[label]:.0%}" for label in classes),
+            ]
+            for layer, share in zip(layers, shares, strict=True)
+        ],
+        right=range(1, MAX_CLASSES + 1),
+    )
+    terminal.say()
+    terminal.say("Beside its most similar rows:")
+    rows = [result, *result["similar"]]
+    names = sorted(result["values"], key=lambda name: name != result["target"])
+    terminal.table(
+        ["", *(f"Row {row['row']}" for row in rows)],
+        [[name, *(_short(row["values"][name]) for row in rows)] for name in names[:MAX_COLUMNS]],
+        cut=1,
+    )
+    if len(names) > MAX_COLUMNS:
+        terminal.say(f"{len(names) - MAX_COLUMNS:,} more columns follow; --json has them all.")
+
+
+def _short(text: str) -> str:
+    return text if len(text) <= MAX_CELL else text[: MAX_CELL - 1] + "…"

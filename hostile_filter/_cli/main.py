@@ -1,0 +1,61 @@
+"""The `hostile-filter` command, and the one place where errors become messages."""
+
+import sys
+from typing import Any
+
+import click
+
+from hostile_filter._cli import clean, evaluate, explain, measure, rank, report, score
+from hostile_filter._messages import DataError, MissingExtraError, printable
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        for stream in (sys.stdout, sys.stderr):
+            if hasattr(stream, "reconfigure"):  # A narrow locale must not crash on "≤".
+                stream.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on this one.
+        except (DataError, MissingExtraError) as error:
+            message = str(error)
+        except OSError as error:
+            message = (
+                f"Cannot use '{error.filename}': {error.strerror}."
+                if error.filename
+                else str(error)
+            )
+        except MemoryError:
+            message = "Out of memory. Use a sample, or a Parquet folder with --scheduler."
+        raise click.ClickException(printable(message))
+
+
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="hostile-filter", message="hostile-filter %(version)s")
+def main() -> None:
+    """Find wrong labels and rank features in a table before you train a classifier.
+
+    \b
+    Examples:
+      hostile-filter clean data.csv -t label -o clean.csv
+      hostile-filter report data.csv -t label -o report.html
+    """
+
+
+for command in (
+    clean.clean,
+    rank.rank,
+    score.score,
+    measure.measure,
+    explain.explain,
+    evaluate.evaluate,
+    report.report,
+):
+    main.add_command(command)

@@ -1,0 +1,137 @@
+"""Options that several commands share."""
+
+import codecs
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+INPUT = click.Path(exists=True, allow_dash=True)
+OUTPUT = click.Path(dir_okay=False, allow_dash=True)
+
+
+def _together(*decorators: Decorator) -> Decorator:
+    def apply(function: Callable[..., Any]) -> Callable[..., Any]:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _separator(_: click.Context, __: click.Parameter, text: str | None) -> str | None:
+    text = {"tab": "\t", "\\t": "\t", "space": " ", ", ": ","}.get(text or "", text)
+    if text is not None and (len(text) != 1 or text in '"\r\n' or not text.isascii()):
+        raise click.BadParameter("give one character, such as ';', or 'tab' or 'space'.")
+    return text
+
+
+def _encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise click.BadParameter(f"'{name}' is unknown. Try utf-8, cp1252 or utf-16.") from None
+    return codecs.lookup(name).name
+
+
+def _delta(_: click.Context, __: click.Parameter, text: str) -> float | str:
+    if text.lower() in ("auto", "minority"):
+        return text.lower()
+    try:
+        if 0 < float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise click.BadParameter("give auto, minority, or a number above 0 and up to 1.")
+
+
+def _columns(name: str, text: str) -> Decorator:
+    return click.option(name, multiple=True, metavar="COL", help=f"{text} Can be repeated.")
+
+
+table = _together(
+    click.argument("data", type=INPUT),
+    click.option("-t", "--target", required=True, metavar="COL", help="The column of labels."),
+)
+reading = _together(
+    _columns("--ignore", "Leave a column out."),
+    _columns("--id", "Leave a column out as an identifier."),
+    _columns("--categorical", "Use a column as categories."),
+    _columns("--numeric", "Use a column as numbers."),
+    click.option(
+        "--sep", callback=_separator, metavar="CHAR", help="The separator, if it is not found."
+    ),
+    click.option(
+        "--encoding",
+        default="utf-8",
+        show_default=True,
+        callback=_encoding,
+        metavar="NAME",
+        help="The text encoding.",
+    ),
+    click.option("--sheet", metavar="NAME", help="The sheet of a workbook, by name or number."),
+    click.option(
+        "--no-header", is_flag=True, help="The first row is data; columns are 1, 2, ... or last."
+    ),
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    click.option("-q", "--quiet", is_flag=True, help="Print no notices and no progress."),
+)
+delta = click.option(
+    "--delta",
+    default="auto",
+    show_default=True,
+    callback=_delta,
+    metavar="auto|minority|0.7",
+    help="Flag labels that are probably wrong (auto), or hostility from this value up.",
+)
+model = click.option(
+    "--model",
+    type=click.Choice(["forest", "boosting", "logistic", "tree"], case_sensitive=False),
+    default="forest",
+    show_default=True,
+    help="The classifier to cross-validate.",
+)
+scheduler = click.option(
+    "--scheduler", metavar="ADDRESS", help="Score a Parquet folder on this Dask scheduler."
+)
+
+
+def top(default: int | None, text: str) -> Decorator:
+    count = click.IntRange(min=1)
+    return click.option(
+        "--top", type=count, default=default, show_default=True, metavar="N", help=text
+    )
+
+
+def method(*choices: str, text: str) -> Decorator:
+    kinds = click.Choice(choices, case_sensitive=False)
+    return click.option("--method", type=kinds, default=choices[0], show_default=True, help=text)
+
+
+tuning = _together(
+    click.option(
+        "--sigma",
+        type=click.IntRange(2, 1000),
+        default=5,
+        show_default=True,
+        metavar="N",
+        help="Rows per cluster in the first layer.",
+    ),
+    click.option(
+        "--seed",
+        type=click.IntRange(min=0),
+        default=0,
+        show_default=True,
+        metavar="N",
+        help="The random seed.",
+    ),
+    click.option(
+        "--jobs",
+        type=click.IntRange(min=-1),
+        default=-1,
+        metavar="N",
+        help="Threads; all cores by default.",
+    ),
+)
+scoring = _together(method("ensemble", "paper", text="How to estimate hostility."), tuning)

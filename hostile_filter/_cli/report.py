@@ -1,0 +1,82 @@
+"""The `report` command."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hostile_filter._cli import options
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+
+
+@click.command()
+@options.table
+@click.option(
+    "-o",
+    "--output",
+    type=options.OUTPUT,
+    help="Where the page goes; report.html unless --json is given.",
+)
+@options.top(50, "List this many suspects.")
+@options.model
+@options.delta
+@options.scoring
+@options.reading
+def report(output: str | None, top: int, model: str, delta: float | str, **shared: Any) -> None:
+    """Write the verdict, suspects, classes and features as one page.
+
+    \b
+    Example:
+      hostile-filter report data.csv -t label -o report.html
+    """
+    from hostile_filter._audit import page
+    from hostile_filter._audit.findings import audit_table
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.plan import Policy
+    from hostile_filter._saving import save
+
+    output = output or (None if shared["as_json"] else "report.html")
+    run = Invocation(outputs=(output,), **shared)
+    if output:
+        page.check_installed()
+    with run.dataset() as dataset:
+        about = {
+            "name": None if run.data == "-" else Path(run.data).name,
+            "rows": len(dataset.source.frame),
+            "notices": dataset.notices,
+            "command": _command(click.get_current_context()),
+        }
+        findings = audit_table(
+            dataset.table,
+            dataset.source.cells,
+            run.settings,
+            Policy(delta=delta),
+            model=model,
+            top=top,
+            about=about,
+        )
+        files = {output: findings.to_html().encode()} if output else {}
+    save(files)
+    run.finish(findings.to_dict() | {"output": output}, _show)
+
+
+def _command(context: click.Context) -> str:
+    """Rebuild the call without its folders, which a reader of the page has no use for."""
+    words = ["hostile-filter", "report", Path(context.params["data"]).name]
+    for option in context.command.params:
+        name = str(option.name)
+        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if given and name not in ("data", "output", "as_json", "quiet", "jobs"):
+            value = context.params[name]
+            for each in value if option.multiple else [value]:
+                words += [option.opts[0]] if each is True else [option.opts[0], str(each)]
+    return shlex.join(words)
+
+
+def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
+    terminal.say(f"{result['headline']} Verdict: {result['verdict']}.")
+    if result["output"] != "-":
+        terminal.say(f"Wrote {result['output']}.")

@@ -1,0 +1,108 @@
+"""The `score` command."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hostile_filter._cli import options
+from hostile_filter._messages import counted, listed
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+
+SHOWN = 20
+
+
+@click.command()
+@options.table
+@options.top(None, f"List this many. By default {SHOWN} are shown, and a file or --json has all.")
+@click.option(
+    "-o",
+    "--output",
+    type=options.OUTPUT,
+    metavar="REVIEW",
+    help="Write a review file (.csv, .tsv or .xlsx) for clean --decisions.",
+)
+@options.scheduler
+@options.scoring
+@options.reading
+def score(top: int | None, output: str | None, scheduler: str | None, **shared: Any) -> None:
+    """List the suspect rows, the likeliest to be wrong first.
+
+    \b
+    Examples:
+      hostile-filter score data.csv -t label --top 10
+      hostile-filter score data.csv -t label -o review.xlsx
+    """
+    if output and not output.lower().endswith((".csv", ".tsv", ".xlsx", "-")):
+        raise click.UsageError("A review file's name ends in .csv, .tsv or .xlsx.")
+    if output and scheduler:
+        raise click.UsageError(
+            "A review file needs the table in memory. Leave out -o or --scheduler."
+        )
+
+    from hostile_filter._audit.explanations import Explainer
+    from hostile_filter._audit.summaries import conflict_records
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.plan import Policy, analyse
+    from hostile_filter._files.review import review_bytes
+    from hostile_filter._saving import save
+
+    run = Invocation(outputs=(output,), **shared)
+    show = partial(_show, most=top or SHOWN)
+    if scheduler:
+        from hostile_filter._cli.cluster import score_on_cluster
+
+        return run.finish(score_on_cluster(run, scheduler, top or SHOWN), show)
+    with run.dataset() as dataset:
+        analysis = analyse(dataset.table, run.settings, Policy())
+        explainer = Explainer(analysis, dataset.source.cells)
+        suspects = explainer.suspects(top if top or output or run.as_json else SHOWN)
+        files = {output: review_bytes(dataset.source, suspects, output)} if output else {}
+    save(files)
+    run.notices += analysis.notices
+    result = {
+        "rows": len(dataset.source.frame),
+        "mislabelled": int(explainer.mislabelled.sum()),
+        "ambiguous": int(explainer.ambiguous.sum()),
+        "noise_rate": analysis.diagnosis.noise_rate,
+        "suspects": suspects,
+        "conflicts": conflict_records(analysis),
+        "output": output,
+    }
+    return run.finish(result, show)
+
+
+def _show(terminal: "Terminal", result: dict[str, Any], most: int) -> None:
+    from hostile_filter._cli.terminal import probability
+
+    if suspects := result["suspects"][:most]:
+        rows = [
+            (
+                s["row"],
+                s["label"],
+                "" if s["suggestion"] == s["label"] else s["suggestion"],
+                probability(s["error_probability"]),
+                s["kind"],
+                s["reason"],
+            )
+            for s in suspects
+        ]
+        terminal.table(["Row", "Label", "Suggested", "Wrong", "Kind", "Reason"], rows, right=(0, 3))
+        terminal.say()
+    for group in result["conflicts"][:5]:
+        pairs = [
+            f"{row} ('{label}')" for row, label in zip(group["rows"], group["labels"], strict=True)
+        ]
+        terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
+    terminal.say(
+        f"Of {counted(result['rows'], 'row')}: {result['mislabelled']:,} likely mislabelled, "
+        f"{result['ambiguous']:,} ambiguous (hard, but not shown to be wrong)."
+    )
+    if result["output"] not in (None, "-"):
+        terminal.say(
+            f"Wrote {counted(len(result['suspects']), 'suspect')} to {result['output']}. "
+            "Fill in its decision column with keep, drop, accept or a label, "
+            "then run clean --decisions."
+        )
