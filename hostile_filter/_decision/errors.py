@@ -40,10 +40,12 @@ def diagnose(found: Estimate) -> Diagnosis:
     labels, hostility = found.labels, found.hostility()
     if found.ensemble is None or found.truth is None:
         # The paper has no noise model: hostility stands in for the probability.
-        suggested = np.where(hostility >= 0.5, found.shares.argmax(axis=1), labels.codes)
+        error = hostility.copy()
+        _spare_even_splits(error, labels.codes, len(labels.classes), *found.twins)
+        suggested = np.where(error >= 0.5, found.shares.argmax(axis=1), labels.codes)
         confidence = found.shares[np.arange(len(suggested)), suggested]
         everything = np.ones(len(labels.classes), bool)
-        return Diagnosis(hostility, hostility.copy(), suggested, confidence, everything, [])
+        return Diagnosis(hostility, error, suggested, confidence, everything, [])
 
     pool = found.ensemble.pool
     distinct = distinct_classes(found.truth, labels, pool.evidence)
@@ -99,17 +101,17 @@ def judge(
         suggested[block] = posterior.argmax(axis=1)
         confidence[block] = posterior[own[0], suggested[block]]
     error[~distinct[codes]] = 0
-    split = _evenly_split(codes, len(noise), *twins)
-    error[split] = np.minimum(error[split], EVEN_SPLIT_CAP)
+    _spare_even_splits(error, codes, len(noise), *twins)
     error = error.clip(0, 1)
     trusted = error < 0.5
     return error, np.where(trusted, codes, suggested), np.where(trusted, 1 - error, confidence)
 
 
-def _evenly_split(
-    codes: np.ndarray, n_classes: int, rows: np.ndarray, groups: np.ndarray
-) -> np.ndarray:
-    """Return the rows whose label ties for the lead among identical rows."""
+def _spare_even_splits(
+    error: np.ndarray, codes: np.ndarray, n_classes: int, rows: np.ndarray, groups: np.ndarray
+) -> None:
+    """Where labels tie for the lead among identical rows, none of them is the likely error."""
     counts = label_counts(groups, codes[rows], n_classes)
     leading = counts == counts.max(axis=1, keepdims=True)
-    return rows[leading[groups, codes[rows]] & (leading.sum(axis=1) > 1)[groups]]
+    split = rows[leading[groups, codes[rows]] & (leading.sum(axis=1) > 1)[groups]]
+    error[split] = np.minimum(error[split], EVEN_SPLIT_CAP)

@@ -7,6 +7,7 @@ are read here, and the records go the way of any other text file's.
 import re
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from hostile_filter._files.records import Dialect, checked_records, typed_frame
@@ -22,6 +23,10 @@ _ATTRIBUTE = re.compile(
 
 @dataclass(kw_only=True)
 class ArffSource(TextSource):
+    def cells(self, rows: np.ndarray) -> pd.DataFrame:
+        # These marks belong to the format, and other formats have their own.
+        return super().cells(rows).replace(["?", "<null>"], "")
+
     def faithful(self, selection: Selection) -> bytes | None:
         # Any other change needs new declarations.
         only_rows = selection.columns is None and not selection.labels and not selection.extra

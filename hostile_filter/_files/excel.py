@@ -51,8 +51,6 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
     filled = [at for at in range(len(rows[0])) if any(key(row[at]) for row in rows)]
     names, target = name_columns([rows[0][at] for at in filled], options)
     body = rows[1:] if options.header else rows
-    if not body:
-        raise DataError(f"Sheet '{chosen}' has a header but no rows.")
     columns = {
         name: _column([row[at] for row in body]) for name, at in zip(names, filled, strict=True)
     }

@@ -31,7 +31,7 @@ FORMATS = {
 # Any of these, and standard input or output, is text in whatever style it has.
 PLAIN_TEXT = ("", ".txt", ".data")
 UNSUPPORTED = (".xls", ".ods", ".json", ".jsonl", ".zip", ".bz2", ".xz", ".feather", ".html")
-MAX_TEXT_BYTES = 4 * 2**30
+MAX_FILE_BYTES = 4 * 2**30
 BOM = "\ufeff"
 
 
@@ -118,14 +118,14 @@ def check_format(path: str, like: str) -> None:
 
 def _read_bytes(path: str) -> bytes:
     too_large = DataError(
-        f"'{path}' is past the limit of {MAX_TEXT_BYTES // 2**30} GiB for one file. "
+        f"'{path}' is past the limit of {MAX_FILE_BYTES // 2**30} GiB for one file. "
         "Split it into a folder of Parquet files and use --scheduler."
     )
     if path == "-":
         return sys.stdin.buffer.read()
     if Path(path).is_dir():
         raise DataError(f"'{path}' is a folder. Name one file, or add --scheduler for Parquet.")
-    if Path(path).stat().st_size > MAX_TEXT_BYTES:
+    if Path(path).stat().st_size > MAX_FILE_BYTES:
         raise too_large
     if not path.lower().endswith(".gz"):
         return Path(path).read_bytes()
@@ -133,7 +133,7 @@ def _read_bytes(path: str) -> bytes:
     try:
         with gzip.open(path) as packed:
             while unpacked.write(packed.read(2**24)):
-                if unpacked.tell() > MAX_TEXT_BYTES:
+                if unpacked.tell() > MAX_FILE_BYTES:
                     raise too_large
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise DataError(f"'{path}' is no complete gzip file ({error}). Fetch it again.") from None

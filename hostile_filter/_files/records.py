@@ -63,8 +63,6 @@ def checked_records(
                     "Mend or delete that line, quote any cell that holds the separator, or give "
                     "the right one with --sep."
                 )
-    if not records:
-        raise DataError("The file has a header but no rows.")
     return records
 
 

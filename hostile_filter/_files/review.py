@@ -74,7 +74,8 @@ def read_decisions(path: str, dataset: Dataset, encoding: str) -> Decisions:
         )
     except DataError as error:
         raise DataError(f"Cannot use '{path}' as a review file from `score -o`. {error}") from None
-    _check_stamps({text.lower() for text in stamp if text}, path, dataset.source)
+    if len(cells):
+        _check_stamps({text.lower() for text in stamp if text}, path, dataset.source)
 
     known = _class_cells(dataset)
     chosen: dict[int, tuple[str, Any]] = {}

@@ -67,7 +67,7 @@ class Column:
             return replace(
                 self, values=_spread(known.get_indexer(parsing.folded(spellings)), codes)
             )
-        values = _typed_values(cells)
+        values = _typed_values(cells.infer_objects())
         if values is None:
             codes, spellings = _distinct(cells)
             parse = parsing.dates if self.role is Role.DATE else parsing.numbers
@@ -81,6 +81,7 @@ def read_column(
     """Read one column, under `role` if the user gave one."""
     if role is not None and role not in USED_ROLES:
         return Column(name, role, chosen=True)
+    cells = cells.infer_objects() if cells.dtype == object else cells
     if isinstance(cells.dtype, pd.CategoricalDtype) or types.is_bool_dtype(cells):
         role = role or Role.CATEGORY
     values = None if role is Role.CATEGORY else _typed_values(cells)
@@ -117,8 +118,6 @@ def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
 
 
 def _typed_values(cells: pd.Series) -> np.ndarray | None:
-    if cells.dtype == object:
-        cells = cells.infer_objects()
     if cells.dtype.kind == "M":
         return parsing.seconds(cells)
     if cells.dtype.kind == "m":

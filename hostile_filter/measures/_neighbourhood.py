@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
-from sklearn.neighbors import NearestNeighbors
 
 from hostile_filter._messages import DataError, warn
 from hostile_filter._runtime import slices
@@ -70,9 +69,9 @@ class Neighbourhood:
         for label in range(len(self.table.labels.classes)):
             own = self.codes == label
             mine, others = self.points[own], self.points[~own]
-            enemy[own] = NearestNeighbors(n_neighbors=1).fit(others).kneighbors(mine)[0][:, 0]
+            enemy[own] = _search(others, 1).kneighbors(mine)[0][:, 0]
             if len(mine) > 1:
-                friend[own] = NearestNeighbors(n_neighbors=1).fit(mine).kneighbors()[0][:, 0]
+                friend[own] = _search(mine, 1).kneighbors()[0][:, 0]
         both = friend + enemy
         each = np.divide(friend, both, out=np.full(len(both), 0.5), where=both > 0)
         return self._result(each, friend.sum() / both.sum() if both.any() else 0.5)
@@ -113,8 +112,7 @@ class Neighbourhood:
             raise ValueError(f"k must be at least 1, not {k}.")
         wanted = min(max(k, SHARED_NEIGHBOURS), len(self.codes) - 1)
         if self._neighbours.shape[1] < wanted:
-            search = NearestNeighbors(n_neighbors=wanted).fit(self.points)
-            self._neighbours = search.kneighbors(return_distance=False)
+            self._neighbours = _search(self.points, wanted).kneighbors(return_distance=False)
         return self.codes[self._neighbours[:, :k]] != self.codes[:, None]
 
     def _check_size(self, name: str, limit: int) -> None:
@@ -168,6 +166,12 @@ def n3(X: Any, y: Any, *, scale: bool = True) -> MeasureResult:
 def lsc(X: Any, y: Any, *, scale: bool = True) -> MeasureResult:
     """Compute LSC: one minus the share of rows that are nearer than a row's nearest enemy."""
     return _neighbourhood(X, y, scale).lsc()
+
+
+def _search(points: np.ndarray, count: int) -> Any:
+    from sklearn.neighbors import NearestNeighbors  # Slow to import, and cleaning does without it.
+
+    return NearestNeighbors(n_neighbors=count).fit(points)
 
 
 def _neighbourhood(X: Any, y: Any, scale: bool) -> Neighbourhood:

@@ -3,10 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.utils.extmath import randomized_svd
 
 from hostile_filter._tables.encoding import encode
 from hostile_filter._tables.table import Table, read_table
-from hostile_filter.measures._hostility.views import plane
+from hostile_filter.measures._hostility.views import supervised_views
 from hostile_filter.plot._canvas import axes, class_style, legend, texts
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ def row_map(X: Any, y: Any, flagged: Any = None, *, ax: "Axes | None" = None) ->
 def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
     rows = np.random.default_rng(0).permutation(len(table.rows))[: 3 * MAP_ROWS]
     codes = table.labels.codes[rows]
-    place = plane(encode(table, "robust")[rows], codes)[:MAP_ROWS]
+    place = _plane(encode(table, "robust")[rows], codes)[:MAP_ROWS]
     rows, codes = rows[:MAP_ROWS], codes[:MAP_ROWS]
     ax = axes(ax, 4 + 0.06 * len(table.labels.classes))
     size = float(np.clip(9_000 / len(rows), 5, 18))
@@ -53,3 +54,16 @@ def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
     )
     legend(ax, dots, names, scale=float(np.sqrt(36 / size)))
     return ax
+
+
+def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return two coordinates a row that show the classes apart."""
+    codes = np.unique(codes, return_inverse=True)[1]
+    points = points - points.mean(axis=0)
+    seen = supervised_views(points, codes, np.random.default_rng(0))[1].see(points)
+    if codes.max() > 1:
+        return seen[:, :2]
+    # Two classes have one discriminant; the widest spread that is left gives the other axis.
+    first = seen[:, :1]
+    rest = points - first @ (first.T @ points) / max((first**2).sum(), 1e-30)
+    return np.hstack([first, randomized_svd(rest, 1, random_state=0)[0]])

@@ -14,6 +14,8 @@ from hostile_filter.measures._hostility.views import KINDS, plain_view, supervis
 # Coarser layers than this added nothing to the pool.
 MAX_LAYERS = 3
 FOLDS = 5
+# The folds are dealt anew after this many hierarchies, so that no one deal decides a row's fate.
+HIERARCHIES_PER_DEAL = 12
 # Hierarchies × rows to spend. A small table needs many hierarchies, and can afford them.
 EFFORT = 2_400_000
 MIN_HIERARCHIES, MAX_HIERARCHIES = 4, 64
@@ -42,9 +44,8 @@ class Ensemble:
         rng = np.random.default_rng(seed)
         count = _hierarchies(points, len(self.pool.prior), len(KINDS))
         groves = [
-            replace(grove, seeds=rng.integers(2**62, size=count), fold=None)
-            for grove in self.groves
-            if not grove.fold
+            replace(grove, seeds=rng.integers(2**62, size=count), held_out=None)
+            for grove in self.groves[: len(KINDS)]
         ]
         return Forest.grow(
             points, codes, self.pool.prior, groves,
@@ -70,29 +71,32 @@ def fit_ensemble(
     codes, prior = labels.codes, labels.sizes / len(points)
     shuffled = rng.permutation(len(points))
     n_teachers = max(TEACHER_ROWS, TEACHER_ROWS_PER_COLUMN * points.shape[1])
-    folds: np.ndarray | None = None
-    lessons: dict[int | None, np.ndarray]
+    lessons: list[tuple[np.ndarray, np.ndarray | None]]
     if len(points) >= n_teachers + POOL_ROWS:
         # Among this many teachers no row can bend a view its own way, so one view serves all.
-        lessons = {None: shuffled[-n_teachers:]}
+        count, repeats = _hierarchies(points, len(prior), len(KINDS)), 1
+        lessons = [(shuffled[-n_teachers:], None)]
     else:
         # A view that has seen a row's label would confirm it, so each fold learns from the rest.
-        folds = _stratified_folds(codes, shuffled)
-        lessons = {int(k): shuffled[folds[shuffled] != k][:n_teachers] for k in np.unique(folds)}
-
-    count = _hierarchies(points, len(prior), 1 + 2 * len(lessons))
-    groves = [Grove(0, plain_view(points.shape[1], rng), rng.integers(2**62, size=count))]
+        count = _hierarchies(points, len(prior), 1 + 2 * FOLDS)
+        repeats = max(count // HIERARCHIES_PER_DEAL, 1)
+        lessons = [
+            (shuffled[~held_out[shuffled]][:n_teachers], held_out)
+            for _ in range(repeats)
+            for held_out in _stratified_folds(codes, rng)
+        ]
     learnt = run_all(
         lambda job: supervised_views(points[job[0]], codes[job[0]], job[1]),
-        list(zip(lessons.values(), rng.spawn(len(lessons)), strict=True)),
+        [(rows, own) for (rows, _), own in zip(lessons, rng.spawn(len(lessons)), strict=True)],
         n_jobs,
         "Learning views",
     )
-    for fold, views in zip(lessons, learnt, strict=True):
+    groves = [Grove(0, plain_view(points.shape[1], rng), rng.integers(2**62, size=count))]
+    for (_, held_out), views in zip(lessons, learnt, strict=True):
         for kind, view in enumerate(views, start=1):
-            groves.append(Grove(kind, view, rng.integers(2**62, size=count), fold))
+            groves.append(Grove(kind, view, rng.integers(2**62, size=count // repeats), held_out))
     forest = Forest.grow(
-        points, codes, prior, groves, folds=folds, sigma=sigma, n_layers=n_layers, n_jobs=n_jobs
+        points, codes, prior, groves, sigma=sigma, n_layers=n_layers, n_jobs=n_jobs
     )
 
     report("Pooling")
@@ -128,10 +132,10 @@ def _hierarchies(points: np.ndarray, n_classes: int, n_groves: int) -> int:
     return int(np.clip(EFFORT / cost, MIN_HIERARCHIES, MAX_HIERARCHIES))
 
 
-def _stratified_folds(codes: np.ndarray, shuffled: np.ndarray) -> np.ndarray:
+def _stratified_folds(codes: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
     # Classes go in order of appearance, so that renaming them changes nothing.
     _, first_seen = np.unique(codes, return_index=True)
+    shuffled = rng.permutation(len(codes))
     dealt = shuffled[np.argsort(first_seen[codes[shuffled]], kind="stable")]
-    folds = np.empty(len(codes), np.int8)
-    folds[dealt] = np.arange(len(codes)) % FOLDS
-    return folds
+    folds = np.argsort(dealt) % FOLDS
+    return [folds == fold for fold in np.unique(folds)]

@@ -14,12 +14,12 @@ PSEUDO_COUNT = 1.0
 
 @dataclass(frozen=True)
 class Grove:
-    """The hierarchies to grow under one view. With a `fold`, they speak for its rows only."""
+    """The hierarchies to grow under one view. They speak for the `held_out` rows, or for all."""
 
     kind: int
     view: View
     seeds: np.ndarray
-    fold: int | None = None
+    held_out: np.ndarray | None = None
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,6 @@ class Forest:
     hierarchies: list[list[Hierarchy]]
     codes: np.ndarray
     prior: np.ndarray
-    folds: np.ndarray | None
 
     @classmethod
     def grow(
@@ -38,7 +37,6 @@ class Forest:
         prior: np.ndarray,
         groves: list[Grove],
         *,
-        folds: np.ndarray | None = None,
         sigma: float,
         n_layers: int,
         n_jobs: int | None,
@@ -55,7 +53,7 @@ class Forest:
 
         jobs = [(at, seed) for at, grove in enumerate(groves) for seed in grove.seeds]
         grown = iter(run_all(grow_one, jobs, n_jobs, "Clustering"))
-        return cls(groves, [[next(grown) for _ in g.seeds] for g in groves], codes, prior, folds)
+        return cls(groves, [[next(grown) for _ in g.seeds] for g in groves], codes, prior)
 
     @property
     def n_layers(self) -> int:
@@ -67,10 +65,10 @@ class Forest:
         sums = np.zeros((len(KINDS), self.n_layers, len(rows), n_classes + 1), np.float32)
         votes = np.zeros((len(KINDS), 1, len(rows), 1), np.float32)
         for grove, hierarchies in zip(self.groves, self.hierarchies, strict=True):
-            if grove.fold is None or self.folds is None:
+            if grove.held_out is None:
                 slots = np.arange(len(rows))
             else:
-                slots = np.flatnonzero(self.folds[rows] == grove.fold)
+                slots = np.flatnonzero(grove.held_out[rows])
             served = rows[slots]
             votes[grove.kind, 0, slots] += len(hierarchies)
             for tree in hierarchies:

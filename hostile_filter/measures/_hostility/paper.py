@@ -3,8 +3,6 @@
 import warnings
 
 import numpy as np
-from sklearn.cluster import KMeans
-from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
 from hostile_filter._messages import DataError
@@ -57,6 +55,10 @@ def stable_layer(class_hostility: np.ndarray) -> int:
 def _kmeans(
     points: np.ndarray, weights: np.ndarray, k: int, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
+    # scikit-learn takes a second to import, and the default method does without it.
+    from sklearn.cluster import KMeans
+    from sklearn.exceptions import ConvergenceWarning
+
     seed = int(rng.integers(2**31))
     dense = without_padding(points) if points.any() else points
     start: str | np.ndarray = "k-means++"

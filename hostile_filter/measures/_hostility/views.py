@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import linalg
-from sklearn.utils.extmath import randomized_svd
 
 from hostile_filter._tables.encoding import padded
 from hostile_filter.measures._f5.binning import bin_values
@@ -55,19 +54,6 @@ def supervised_views(
         View(_with_dropout(relevance**2, rng)),
         View(np.ones((1, projection.shape[1]), np.float32), columns, projection),
     )
-
-
-def plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Return two coordinates a row that show the classes apart."""
-    codes = np.unique(codes, return_inverse=True)[1]
-    points = points - points.mean(axis=0)
-    seen = supervised_views(points, codes, np.random.default_rng(0))[1].see(points)
-    if codes.max() > 1:
-        return seen[:, :2]
-    # Two classes have one discriminant; the widest spread that is left gives the other axis.
-    first = seen[:, :1]
-    rest = points - first @ (first.T @ points) / max((first**2).sum(), 1e-30)
-    return np.hstack([first, randomized_svd(rest, 1, random_state=0)[0]])
 
 
 def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

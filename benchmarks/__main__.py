@@ -1,0 +1,13 @@
+import argparse
+import importlib
+import warnings
+
+NAMES = ("cleaning", "imbalance", "ablation", "ranking", "paper", "speed", "cluster")
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument("name", choices=NAMES)
+    parser.add_argument("parts", nargs="*", help="for `cleaning` and `speed`: run only these parts")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    importlib.import_module(f"benchmarks.{arguments.name}").main(*arguments.parts)

@@ -1,0 +1,164 @@
+"""Time and memory, beside the peers. Nothing here is cached."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+import tempfile
+import time
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_classification
+from sklearn.metrics import average_precision_score
+
+from benchmarks.printing import show
+from benchmarks.tables import flip_uniformly
+from hostile_filter import F5Selector, HostilityFilter, hostility
+
+
+def table(n_rows: int, width: int = 20, n_classes: int = 3, informative: int = 10):
+    """Return rows, noisy labels, and which labels are wrong."""
+    X, truth = make_classification(
+        n_rows, width, n_informative=informative, n_classes=n_classes, flip_y=0, random_state=0
+    )
+    given = flip_uniformly(truth, np.random.default_rng(0))
+    return X, given, given != truth
+
+
+def timed(work, *arguments, repeats: int = 1, **options):
+    """Return the median seconds, and the last result."""
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        result = work(*arguments, **options)
+        seconds.append(time.perf_counter() - start)
+    return float(np.median(seconds)), result
+
+
+def ours(X, y, n_jobs=-1):
+    return HostilityFilter(n_jobs=n_jobs).fit(X, y).error_probability_
+
+
+def command(*words: str, **environment: str) -> None:
+    call = [sys.executable, "-m", "hostile_filter", *words]
+    subprocess.run(call, check=True, capture_output=True, env=os.environ | environment)
+
+
+def filtering() -> None:
+    import cleanlab  # noqa: F401  Its import is no part of its time.
+
+    from benchmarks import peers
+
+    peers.SAMPLERS["ENN"].set_params(n_jobs=-1)
+    both, boosting = ("cleanlab, boosting", "ENN"), ("cleanlab, boosting",)
+    shapes = {
+        "10,000 × 20": ((10_000,), both),
+        "100,000 × 20": ((100_000,), both),
+        "1,000,000 × 20": ((1_000_000,), boosting),
+        "50,000 × 384": ((50_000, 384, 3, 40), boosting),
+        "100,000 × 20, 100 classes": ((100_000, 20, 100), boosting),
+    }
+    rows = {}
+    for name, (shape, rivals) in shapes.items():
+        X, y, wrong = table(*shape)
+        own, suspicion = timed(ours, X, y, repeats=3)
+        for rival in rivals:
+            theirs, (their_suspicion, _) = timed(peers.run_cleaner, rival, X, y)
+            rows[f"{name}: {rival}"] = {
+                "our seconds": own,
+                "their seconds": theirs,
+                "ratio": f"{theirs / own:.1f}×",
+                "our AP": average_precision_score(wrong, suspicion),
+                "their AP": average_precision_score(wrong, their_suspicion),
+            }
+    show("The default filter", pd.DataFrame(rows).T)
+
+
+def _alone(folder: str, n_jobs: int) -> tuple[float, float]:
+    warnings.simplefilter("ignore")
+    ours(*table(30_000)[:2])
+    X, y = (np.load(Path(folder, name)) for name in ("X.npy", "y.npy"))
+    seconds = timed(ours, X, y, n_jobs, repeats=3 if len(y) <= 10**6 else 1)[0]
+    # The kernel's high-water mark for this process; `getrusage` would include the parent's.
+    peak = Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]
+    return seconds, int(peak) / 2**20
+
+
+def growth() -> None:
+    rows = {}
+    for n_rows in (10**4, 10**5, 10**6, 10**7):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, array in zip("Xy", table(n_rows), strict=False):
+                np.save(Path(folder, name), array)
+            runs = []
+            for n_jobs in (2, 1) if n_rows < 10**7 else (2,):
+                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+                    runs.append(pool.submit(_alone, folder, n_jobs).result())
+        rows[f"{n_rows:,}"] = {"seconds": runs[0][0], "peak GiB": runs[0][1]}
+        if len(runs) > 1:
+            rows[f"{n_rows:,}"]["gain from a second thread"] = runs[1][0] / runs[0][0]
+    results = pd.DataFrame(rows).T.rename_axis("rows × 20")
+    results["growth"] = results["seconds"] / results["seconds"].shift()
+    show("Growth on two threads; memory is the whole process, input included", results, 2)
+
+
+def others() -> None:
+    from sklearn.cluster import KMeans
+    from sklearn.feature_selection import mutual_info_classif
+
+    small, tall, wide = table(10_000)[:2], table(100_000)[:2], table(200, 20_000)[:2]
+    kmeans = KMeans(2000, n_init=1, random_state=0)
+    ranking = timed(F5Selector(20).fit, *tall, repeats=5)[0]
+    pairs = {
+        "paper's hostility, 10,000 × 20: KMeans(2000)": (
+            timed(hostility, *small, repeats=3)[0],
+            timed(kmeans.fit, small[0], repeats=3)[0],
+        ),
+        "ranking 100,000 × 20: mutual_info_classif": (
+            ranking,
+            timed(mutual_info_classif, *tall, n_jobs=-1)[0],
+        ),
+        "ranking 100,000 × 20: argsort of the columns": (
+            ranking,
+            timed(np.argsort, tall[0], axis=0, repeats=5)[0],
+        ),
+        "50 of 200 × 20,000: mutual_info_classif": (
+            timed(F5Selector(50).fit, *wide, repeats=3)[0],
+            timed(mutual_info_classif, *wide, n_jobs=-1)[0],
+        ),
+    }
+    results = pd.DataFrame(pairs, ["our seconds", "their seconds"]).T
+    show("The measures", results.assign(ratio=results.iloc[:, 1] / results.iloc[:, 0]), 2)
+
+
+def shell() -> None:
+    X, y, _ = table(1_000_000)
+    with tempfile.TemporaryDirectory() as folder:
+        big, small, out = (str(Path(folder, f"{name}.csv")) for name in ("big", "small", "out"))
+        frame = pd.DataFrame(X).assign(y=y)
+        frame.to_csv(big, index=False, float_format="%.6f")
+        frame.head(200).to_csv(small, index=False)
+        clean = ("clean", "-t", "y", "-o", out)
+        seconds = {
+            "--help": timed(command, "--help", repeats=5)[0],
+            "clean, 200 rows, first run": timed(command, *clean, small, NUMBA_CACHE_DIR=folder)[0],
+            "clean, 200 rows, later runs": timed(command, *clean, small, NUMBA_CACHE_DIR=folder)[0],
+            "clean, 1,000,000 rows": timed(command, *clean, big, NUMBA_CACHE_DIR=folder, repeats=3)[
+                0
+            ],
+            "the filter alone on those rows": timed(ours, X, y, repeats=3)[0],
+            "pandas.read_csv of that file": timed(pd.read_csv, big, repeats=3)[0],
+        }
+    show("The command", pd.Series(seconds, name="seconds").to_frame(), 2)
+
+
+def main(*parts: str) -> None:
+    X, y, _ = table(1_000)
+    ours(X, y), F5Selector().fit(X, y), hostility(X, y)
+    for part in (filtering, growth, others, shell):
+        if not parts or part.__name__ in parts:
+            part()

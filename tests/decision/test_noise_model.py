@@ -1,0 +1,81 @@
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import average_precision_score
+
+from hostile_filter import DataWarning, HostilityFilter
+
+
+def classes(n, gap, n_classes=2, seed=0):
+    rng = np.random.default_rng(seed)
+    y = rng.integers(n_classes, size=n)
+    return rng.normal(size=(n, n_classes)) + gap * np.eye(n_classes)[y], y, rng
+
+
+def test_even_noise_is_measured_and_the_probabilities_are_honest():
+    X, truth, rng = classes(2000, 3, n_classes=3)
+    wrong = rng.random(2000) < 0.2
+    cleaner = HostilityFilter().fit(
+        X, np.where(wrong, (truth + rng.integers(1, 3, 2000)) % 3, truth)
+    )
+    assert cleaner.noise_rate_ == pytest.approx(wrong.mean(), abs=0.03)
+    sure = cleaner.error_probability_ > 0.8
+    assert wrong[sure].mean() == pytest.approx(cleaner.error_probability_[sure].mean(), abs=0.04)
+    assert (cleaner.suggested_labels_ == truth).mean() > 0.95
+    assert cleaner.sample_weight_ == pytest.approx(1 - cleaner.error_probability_)
+
+
+def test_one_way_noise_is_blamed_on_the_class_that_receives_it():
+    X, truth, rng = classes(2000, 2.2)
+    wrong = (truth == 0) & (rng.random(2000) < 0.3)
+    y = truth | wrong
+    cleaner = HostilityFilter().fit(X, y)
+    assert (cleaner.error_probability_[y == 0] >= 0.5).mean() < 0.01
+    by_error, by_hostility = (
+        average_precision_score(wrong, score)
+        for score in (cleaner.error_probability_, cleaner.hostility_)
+    )
+    assert by_error > by_hostility + 0.03
+
+
+def test_overlap_is_not_noise():
+    X, y, _ = classes(2000, 1.5)
+    cleaner = HostilityFilter().fit(X, y)
+    assert (cleaner.hostility_ >= 0.5).mean() > 0.12
+    assert len(cleaner.sample_indices_) >= 0.98 * 2000
+
+
+def test_junk_columns_do_not_hide_a_ring():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(-1, 1, (1200, 22))
+    wrong = rng.random(1200) < 0.1
+    y = (np.hypot(X[:, 0], X[:, 1]) < 0.8) ^ wrong
+    assert average_precision_score(wrong, HostilityFilter().fit(X, y).error_probability_) > 0.8
+
+
+@pytest.mark.parametrize("shape", [(500, 5), (120, 400), (2000, 10)])
+@pytest.mark.parametrize("action", ["remove", "reweight"])
+def test_random_labels_cannot_be_told(shape, action):
+    rng = np.random.default_rng(0)
+    with pytest.warns(DataWarning, match="features say little about the labels"):
+        cleaner = HostilityFilter(action=action).fit(
+            rng.normal(size=shape), rng.integers(3, size=shape[0])
+        )
+    assert len(cleaner.sample_indices_) == shape[0]
+    assert cleaner.noise_rate_ == 0
+
+
+def test_a_rare_class_that_overlaps_everything_is_kept():
+    X, y, _ = classes(1500, 4)
+    y[:40] = 2
+    with pytest.warns(DataWarning, match="Cannot tell which labels are wrong in class '2'"):
+        cleaner = HostilityFilter().fit(X, y)
+    assert cleaner.sample_indices_[:40].tolist() == list(range(40))
+
+
+def test_losing_one_outcome_of_a_category_is_announced():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame({"sex": rng.choice(["m", "f"], 600), "age": rng.normal(40, 9, 600)})
+    y = np.where(X["sex"] == "m", rng.random(600) < 0.1, rng.random(600) < 0.9)
+    with pytest.warns(DataWarning, match="100% of class 'True' where sex = m"):
+        HostilityFilter(delta=0.5).fit(X, y)

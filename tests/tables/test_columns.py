@@ -1,0 +1,89 @@
+import datetime
+import decimal
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hostile_filter._tables.columns import Role, read_column
+
+N = 40
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells", "role"),
+    [
+        ("x", RNG.normal(size=N), "number"),
+        ("x", np.linspace(0, 1, N), "number"),
+        ("income", RNG.choice(10**6, N, replace=False), "number"),
+        ("x", pd.array([1, None, 5, 3] * 10, "Int64"), "number"),
+        ("x", ["1.5", "?", " ", "2"] * 10, "number"),
+        ("x", [decimal.Decimal("1.5"), decimal.Decimal(2)] * 20, "number"),
+        ("x", pd.to_timedelta([1, 2] * 20, "D"), "number"),
+        ("x", ["a", "b"] * 20, "category"),
+        ("x", [True, False] * 20, "category"),
+        ("x", pd.array([True, None] * 20, "boolean"), "category"),
+        ("x", [[1], {"a": 2}] * 20, "category"),
+        ("x", pd.Categorical(range(N)), "category"),
+        ("x", pd.date_range("2020", periods=N, tz="Europe/Paris"), "date"),
+        ("x", [datetime.date(2020, 1, 1), datetime.date(2021, 5, 5)] * 20, "date"),
+        ("x", RNG.permutation(N), "identifier"),
+        ("customerId", RNG.choice(10**6, N, replace=False), "identifier"),
+        ("x", [f"A-{at}" for at in range(N)], "identifier"),
+        ("id", np.arange(N, dtype=float), "number"),
+        ("x", [f"a remark about row {at}" for at in range(N)], "free text"),
+        ("x", [3.0] * N, "constant"),
+        ("x", ["same", "Same "] * 20, "constant"),
+        ("x", [np.nan] * N, "empty"),
+        ("x", ["", "?"] * 20, "empty"),
+    ],
+)
+def test_role(name, cells, role):
+    assert read_column(name, pd.Series(cells)).role == role
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["1234.5", "-2", "0.25"],
+        ["1,234.5", "−2", ".25"],
+        ["1.234,5", "(2)", "0,25"],
+        ["$1 234.50", "-$2", "2.5E-1"],
+        ["1'234.5", "2-", "0.25 %"],
+    ],
+)
+def test_numbers_as_people_write_them(cells):
+    column = read_column("x", pd.Series(cells))
+    assert column.values.tolist() == [1234.5, -2, 0.25]
+    assert not column.notice
+
+
+@pytest.mark.parametrize(
+    "layout", ["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%y", "%d %b %Y", "%B %d, %Y"]
+)
+def test_date_spellings_agree(layout):
+    dates = pd.Series(pd.date_range("2024-01-02", periods=N, freq="5D"))
+    column = read_column("x", dates.dt.strftime(layout))
+    assert column.role is Role.DATE
+    assert column.values.tolist() == read_column("x", dates).values.tolist()
+    assert not column.notice
+
+
+@pytest.mark.parametrize(
+    ("cells", "said"),
+    [
+        (["01/02/2024", "03/04/2024"], "read month first"),
+        (["1,234", "999"], "thousands separator"),
+        ([*map(str, range(0, 60, 2)), "twelve"], "1 cell read as missing: 'twelve'"),
+    ],
+)
+def test_a_doubtful_reading_is_announced(cells, said):
+    assert said in read_column("x", pd.Series(cells)).notice
+
+
+def test_other_rows_are_read_as_the_first_were():
+    towns = read_column("x", pd.Series(["Köln", "Bonn", "köln "]))
+    assert towns.reread(pd.Series(["BONN", "Ulm", None])).values.tolist() == [1, -1, -1]
+    prices = read_column("x", pd.Series(["1,5", "2,25"]))
+    assert prices.reread(pd.Series(["1,234"])).values.tolist() == [1.234]

@@ -1,0 +1,107 @@
+"""The Dask path, on two worker processes that the tests start on loopback."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow.parquet as pq
+import pytest
+from dask.distributed import Client, LocalCluster, get_task_stream
+from sklearn.datasets import make_classification
+from sklearn.metrics import average_precision_score
+
+from hostile_filter import HostilityFilter, distributed
+
+ROWS = 60_000
+SIZES = {"sample_size": 20_000, "cell_size": 15_000}
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def noisy():
+    X, truth = make_classification(ROWS, 12, n_informative=8, n_classes=3, flip_y=0, random_state=0)
+    rng = np.random.default_rng(0)
+    wrong = rng.random(ROWS) < 0.2
+    y = np.where(wrong, (truth + rng.integers(1, 3, ROWS)) % 3, truth)
+    frame = pd.DataFrame(X, np.arange(ROWS) * 2).add_prefix("x")
+    return frame.assign(town=rng.choice(["a", "b"], ROWS), y=y), wrong
+
+
+@pytest.fixture(scope="module")
+def scored(client, noisy):
+    return distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES).compute()
+
+
+def test_it_finds_what_memory_finds(noisy, scored):
+    (frame, wrong), scores = noisy, scored
+    in_memory = HostilityFilter().fit(frame.drop(columns="y"), frame["y"]).error_probability_
+    assert list(scores) == ["hostility", "error_probability", "suggested_label"]
+    assert scores.index.equals(frame.index)
+    assert average_precision_score(wrong, scores["error_probability"]) == pytest.approx(
+        average_precision_score(wrong, in_memory), abs=0.01
+    )
+    assert ((scores["suggested_label"] != frame["y"]) == (scores["error_probability"] >= 0.5)).all()
+
+
+def test_no_step_gathers_the_table(client, noisy, monkeypatch):
+    learnt, learn = [], distributed._learn
+    monkeypatch.setattr(distributed, "_learn", lambda s, *a: learnt.append(len(s)) or learn(s, *a))
+    with get_task_stream() as stream:
+        distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES)["hostility"].max().compute()
+    largest = max(task["nbytes"] for task in stream.data if task.get("nbytes"))
+    assert learnt[0] < 0.35 * ROWS
+    assert 0 < largest < 0.4 * noisy[0].memory_usage().sum()
+
+
+def test_losing_a_worker_changes_nothing(client, noisy, scored):
+    workers = client.run(os.getpid)
+    future = client.compute(distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES))
+    while not (
+        busy := [w for w, keys in client.processing().items() if "_score_cell" in str(keys)]
+    ):
+        assert not future.done()
+        time.sleep(0.005)
+    os.kill(workers[busy[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
+    pd.testing.assert_frame_equal(future.result(), scored, check_exact=True)
+    client.wait_for_workers(2, timeout=60)
+    assert set(client.run(os.getpid).values()) != set(workers.values())
+
+
+@pytest.fixture
+def folder(cli, mixed):
+    mixed.loc[0, "kind"] = None
+    Path("pets").mkdir()
+    for at in range(4):
+        mixed[50 * at : 50 * at + 50].astype({"size": "float32"}).to_parquet(
+            f"pets/{at}.parquet", index=False
+        )
+    return "pets", "-t", "kind"
+
+
+def test_the_commands_on_a_parquet_folder(client, cli, folder, flipped):
+    table = (*folder, "--scheduler", client.scheduler.address)
+    result = cli.json("clean", *table, "-o", "kept", "--removed", "gone")
+    assert (result["removed"], result["unlabelled"]) == (8, 1)
+    assert pd.read_parquet("gone")["id"].tolist() == (flipped + 1).tolist()
+    assert pq.read_table("kept").schema.equals(pq.read_table("pets").schema)
+    assert pq.read_table("kept").num_rows == 192
+
+    assert "Weighed down 8" in cli("clean", *table, "-o", "weighted", "--action", "reweight").stdout
+    light = pd.read_parquet("weighted")["sample_weight"].to_numpy() < 0.5
+    assert np.flatnonzero(light).tolist() == flipped.tolist()
+    assert sorted(s["row"] for s in cli.json("score", *table)["suspects"]) == (flipped + 1).tolist()
+    assert "exists" in cli.error("clean", *table, "-o", "kept")
+
+
+def test_a_folder_needs_a_scheduler(cli, folder):
+    assert "add --scheduler" in cli.error("score", *folder)
