@@ -91,16 +91,17 @@ def judge(
     """Apply Bayes' rule. Return the error probability, the suggested class and its probability."""
     error, confidence = np.empty(len(codes)), np.empty(len(codes))
     suggested = np.empty_like(codes)
+    # A class that cannot be told apart neither loses rows nor is offered as their true class.
+    to_label = np.where(np.outer(distinct, distinct), noise.T, np.eye(len(noise)))
     for block in slices(len(codes), 300_000 // len(noise)):
         own = (np.arange(block.stop - block.start), codes[block])
-        posterior = truth[block] * noise.T[codes[block]]
+        posterior = truth[block] * to_label[codes[block]]
         posterior /= (posterior @ np.ones(len(noise)))[:, None]
         posterior[own] = 0
         # Summing the other classes keeps small probabilities apart, which 1 - p would not.
         error[block] = posterior @ np.ones(len(noise))
         suggested[block] = posterior.argmax(axis=1)
         confidence[block] = posterior[own[0], suggested[block]]
-    error[~distinct[codes]] = 0
     _spare_even_splits(error, codes, len(noise), *twins)
     error = error.clip(0, 1)
     trusted = error < 0.5

@@ -6,11 +6,12 @@ are read here, and the records go the way of any other text file's.
 
 import re
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files.records import Dialect, checked_records, typed_frame
+from hostile_filter._files.records import Dialect, find_records, lines
 from hostile_filter._files.source import ReadOptions, Selection, name_columns
 from hostile_filter._files.text import TextSource
 from hostile_filter._messages import DataError
@@ -29,65 +30,65 @@ class ArffSource(TextSource):
 
     def faithful(self, selection: Selection) -> bytes | None:
         # Any other change needs new declarations.
-        only_rows = selection.columns is None and not selection.labels and not selection.extra
-        return super().faithful(selection) if only_rows else None
+        return super().faithful(selection) if selection.only_rows else None
 
 
-def is_arff(lines: list[str]) -> bool:
-    content = (line.strip() for line in lines)
+def is_arff(data: bytes) -> bool:
+    content = (line.strip() for line in lines(data))
     first = next((line for line in content if line and not line.startswith("%")), "")
     return first.lower().startswith("@relation")
 
 
-def read_arff(lines: list[str], bom: str, options: ReadOptions, format: str) -> ArffSource:
-    declared, nominal, start = [], [], len(lines)
-    for at, line in enumerate(lines):
+def read_arff(data: bytes, bom: str, options: ReadOptions, format: str) -> ArffSource:
+    declared, nominal, head = [], [], []
+    rest = lines(data)
+    for at, line in enumerate(rest):
+        head.append(line)
         if line.strip().lower().startswith("@data"):
-            start = at + 1
             break
         if line.strip().lower().startswith("@attribute"):
             if not (match := _ATTRIBUTE.match(line.strip())):
                 raise DataError(f"Line {at + 1} should read '@attribute NAME TYPE'. Mend it.")
             declared.append(re.sub(r"\\(.)", r"\1", match[1] or "") or match[2] or match[3] or "")
             nominal.append(match[4].startswith("{"))
-    if not declared or start == len(lines):
+    body = "".join(line for line in islice(rest, 100_000) if not line.lstrip().startswith("%"))
+    if not declared or not body.strip():
         raise DataError("The file has no rows: it needs @attribute lines, then @data and records.")
-    data = "".join(line for line in lines[start:] if not line.lstrip().startswith("%"))
-    if data.lstrip().startswith("{"):
+    if body.lstrip().startswith("{"):
         raise DataError("Sparse ARFF is not supported. Save the file as dense ARFF or as CSV.")
 
     names, target = name_columns(declared, ReadOptions(target=options.target))
-    quote = re.search(r"""(?:^|,) *(['"])""", data, re.MULTILINE)
-    dialect = Dialect(",", quote[1] if quote else "'", "\\" if quote else None)
-    records = checked_records(lines, start, dialect, len(names), comment="%")
+    quote = re.search(r"""(?:^|,) *(['"])""", body, re.MULTILINE)
+    dialect = Dialect(",", quote[1] if quote else "'", "\\" if quote else None, comment="%")
+    preamble = "".join(head)
+    records = find_records(data, len(preamble.encode()), dialect, len(names))
     return ArffSource(
-        frame=typed_frame(records, names, dialect, target, decimal_comma=False),
+        frame=records.typed_frame(names, target, decimal_comma=False),
         target=target,
         format=format if format == "keel" else "arff",
         categorical=[name for name, is_set in zip(names, nominal, strict=True) if is_set],
-        preamble=bom + "".join(lines[:start]),
+        preamble=bom + preamble,
         header="",
         records=records,
-        dialect=dialect,
         encoding=options.encoding,
     )
 
 
 def arff_bytes(cells: pd.DataFrame, target: str, nominal: list[str], keel: bool) -> bytes:
-    lines, columns = ["@relation table"], []
+    out, columns = ["@relation table"], []
     for name, column in cells.items():
         text = [_token(text_of(cell).strip()) for cell in column.tolist()]
         if column.dtype.kind not in "iuf" or name == target or name in nominal:
             kind = "{" + ", ".join(sorted(set(text) - {"?"})) + "}"
         else:
             kind = f"real [{column.min()}, {column.max()}]" if keel else "numeric"
-        lines.append(f"@attribute {_token(str(name))} {kind}")
+        out.append(f"@attribute {_token(str(name))} {kind}")
         columns.append(text)
     if keel:
-        lines.append("@inputs " + ", ".join(_token(str(name)) for name in cells if name != target))
-        lines.append(f"@outputs {_token(target)}")
-    lines += ["@data", *map(",".join, zip(*columns, strict=True)), ""]
-    return "\n".join(lines).encode()
+        out.append("@inputs " + ", ".join(_token(str(name)) for name in cells if name != target))
+        out.append(f"@outputs {_token(target)}")
+    out += ["@data", *map(",".join, zip(*columns, strict=True)), ""]
+    return "\n".join(out).encode()
 
 
 def _token(text: str) -> str:

@@ -1,5 +1,6 @@
 """A file's table, with its labels read the way that people type them."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,7 @@ class Dataset:
 def load(path: str, options: ReadOptions, roles: Overrides) -> Dataset:
     source = formats.read(path, options)
     labels, notices = typed_labels(source.frame[source.target], source.decimal_comma)
-    declared = dict.fromkeys(source.categorical, Role.CATEGORY)
+    declared: dict[Hashable, Role] = dict.fromkeys(source.categorical, Role.CATEGORY)
     table = read_table(
         source.frame.drop(columns=source.target),
         labels,

@@ -4,9 +4,10 @@ import csv
 from collections import Counter
 from itertools import islice
 
+import numpy as np
 import pandas as pd
 
-from hostile_filter._files.records import Dialect, checked_records, each_record, typed_frame
+from hostile_filter._files.records import Dialect, find_records, lines
 from hostile_filter._files.source import (
     HEAD_ROWS,
     ReadOptions,
@@ -23,62 +24,58 @@ MAX_CELL_CHARACTERS = 10_000_000
 SEPARATORS = "\t;|, "
 
 
-def read_delimited(lines: list[str], bom: str, options: ReadOptions, format: str) -> TextSource:
+def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> TextSource:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    dialect, start = _layout(lines, options)
-    _, first, stop = next(each_record(lines, start, dialect, comment=None))
-    cells = dialect.split(first)
-    while len(cells) > 1 and not cells[-1].strip() and options.header:  # A trailing separator.
+    dialect, preamble, first = _layout(list(islice(lines(data), 5 * HEAD_ROWS)), options)
+    cells, header = dialect.split(first), first if options.header else ""
+    while header and len(cells) > 1 and not cells[-1].strip():  # A trailing separator.
         cells.pop()
-    header = first if options.header else ""
-    records, width = (
-        checked_records(lines, stop if header else start, dialect, len(cells)),
-        len(cells),
-    )
-    if not header and all(not dialect.split(record)[-1].strip() for record in records[:HEAD_ROWS]):
-        width -= 1
-    names, target = name_columns(cells[:width], options)
+    records = find_records(data, len((preamble + header).encode()), dialect, len(cells))
+    head = [dialect.split(record) for record in records.take(slice(HEAD_ROWS)).texts()]
+    if not header and len(cells) > 1 and not any(row[-1].strip() for row in head):
+        cells.pop()
+    names, target = name_columns(cells, options)
 
-    notices = []
-    if header and (repeats := records.count(header)):
-        records = [record for record in records if record != header]
-        notices.append(f"Skipped {counted(repeats, 'repeat')} of the header row.")
-    sample = [cell for record in records[:HEAD_ROWS] for cell in dialect.split(record)[:200]]
-    commas = parsing.has_decimal_commas(parsing.folded(pd.Series(sample, dtype=object)))
+    notices, own = [], header.encode()
+    alike = np.flatnonzero(records.stops - records.starts == len(own))
+    if repeats := [at for at in alike.tolist() if data.startswith(own, records.starts[at])]:
+        records = records.take(np.delete(np.arange(len(records)), repeats))
+        notices.append(f"Skipped {counted(len(repeats), 'repeat')} of the header row.")
+    sample = pd.Series([cell for row in head for cell in row[:200]], dtype=object)
+    decimal_comma = bool(parsing.has_decimal_commas(parsing.folded(sample)))
     return TextSource(
-        frame=typed_frame(records, names, dialect, target, bool(commas)),
+        frame=records.typed_frame(names, target, decimal_comma),
         target=target,
         format=format,
-        decimal_comma=bool(commas),
+        decimal_comma=decimal_comma,
         notices=notices,
-        preamble=bom + "".join(lines[:start]),
+        preamble=bom + preamble,
         header=header,
         records=records,
-        dialect=dialect,
         encoding=options.encoding,
     )
 
 
-def _layout(lines: list[str], options: ReadOptions) -> tuple[Dialect, int]:
-    """Return the dialect, and the line of the header or, without one, of the first row."""
-    best: tuple[tuple[bool, bool, bool], Dialect, int] | None = None
-    for sep in options.sep or SEPARATORS:
-        dialect = Dialect(sep)
-        reader = csv.reader(lines[: 5 * HEAD_ROWS], **dialect.options)
-        starts, rows = [0], []
-        for row in islice(reader, HEAD_ROWS):
-            rows.append(row if any(c.strip(SEPARATORS + "\x1a") for c in row) else [])
-            starts.append(reader.line_num)
-        named = find_header(rows, options.target) if options.header else None
-        at = first_full_row(rows) if named is None else named
-        width, count = Counter(len(row) for row in rows[at:] if row).most_common(1)[0]
-        regular = width > 1 and count >= 0.8 * sum(map(bool, rows[at:]))
-        merit = (
-            named is not None and len(rows[at]) > 1 and (regular or sep != " "),
-            regular,
-            width > 1 and sep != " ",
-        )
-        if best is None or merit > best[0]:
-            best = (merit, dialect, starts[at])
-    assert best is not None
-    return best[1], best[2]
+def _layout(head: list[str], options: ReadOptions) -> tuple[Dialect, str, str]:
+    """Return the dialect, the text above the table, and the table's first record."""
+    readings = [_reading(head, Dialect(sep), options) for sep in options.sep or SEPARATORS]
+    return max(readings, key=lambda reading: reading[0])[1]
+
+
+def _reading(
+    head: list[str], dialect: Dialect, options: ReadOptions
+) -> tuple[tuple[bool, ...], tuple[Dialect, str, str]]:
+    """Read the top of the file under one separator, and say how well that fits."""
+    reader = csv.reader(head, **dialect.options)
+    starts, rows = [0], []
+    for row in islice(reader, HEAD_ROWS):
+        rows.append(row if any(cell.strip(SEPARATORS + "\x1a") for cell in row) else [])
+        starts.append(reader.line_num)
+    named = find_header(rows, options.target) if options.header else None
+    at = first_full_row(rows) if named is None else named
+    width, count = Counter(len(row) for row in rows[at:] if row).most_common(1)[0]
+    regular = width > 1 and count >= 0.8 * sum(map(bool, rows[at:]))
+    # Spaces turn up in any text, so they count as the separator only in regular rows.
+    splits = len(rows[at]) > 1 and (regular or dialect.sep != " ")
+    above, first = "".join(head[: starts[at]]), "".join(head[starts[at] : starts[at + 1]])
+    return (splits and named is not None, regular, splits), (dialect, above, first)

@@ -49,20 +49,20 @@ def read(path: str, options: ReadOptions) -> Source:
     if format == "parquet":
         return parquet.read_parquet(data, options)
     try:
-        lines = io.TextIOWrapper(io.BytesIO(data), options.encoding, newline="").readlines()
-        if any("\0" in line for line in lines):
+        if not (options.encoding == "utf-8" and data.isascii()):  # Those bytes would not change.
+            data = data.decode(options.encoding).encode()
+        if b"\0" in data:
             raise UnicodeError
     except UnicodeError:
         raise DataError(
             f"'{path}' is not {options.encoding} text. Name its encoding with --encoding, such as "
             "cp1252 or utf-16, or save it as UTF-8."
         ) from None
-    del data
-    bom = BOM if lines and lines[0].startswith(BOM) else ""
-    lines[:1] = [line.removeprefix(BOM) for line in lines[:1]]
+    bom = BOM if data.startswith(BOM.encode()) else ""
+    data = data.removeprefix(BOM.encode())
     try:
-        reader = arff.read_arff if arff.is_arff(lines) else read_delimited
-        return reader(lines, bom, options, format)
+        reader = arff.read_arff if arff.is_arff(data) else read_delimited
+        return reader(data, bom, options, format)
     except (csv.Error, pd.errors.ParserError) as error:
         raise DataError(f"Cannot split '{path}' into cells ({error}). Check its quotes.") from None
 

@@ -1,19 +1,22 @@
-"""Cut lines of text into records, and records into cells."""
+"""Cut UTF-8 text into records, and records into cells."""
 
 import csv
 import io
 import re
-import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import DataError, counted
+from hostile_filter._runtime import kernel, run_all, slices
 
 MISSING = ["", "?", "NA", "N/A", "NaN", "nan", "NULL", "null"]
+BLOCK_CELLS = 1_000_000
+_LF, _CR, _SPACE = b"\n\r "
+_UNCLOSED = -1
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,7 @@ class Dialect:
     sep: str
     quote: str = '"'
     escape: str | None = None
+    comment: str | None = None
 
     @property
     def options(self) -> dict[str, Any]:
@@ -48,77 +52,134 @@ class Dialect:
         return self.quote + text.replace(self.quote, 2 * self.quote) + self.quote
 
 
-def checked_records(
-    lines: list[str], start: int, dialect: Dialect, width: int, comment: str | None = None
-) -> list[str]:
-    """Return the non-empty records from line `start` on; refuse a ragged one."""
-    records, sep, quote = [], dialect.sep, dialect.quote
-    for at, record, _ in each_record(lines, start, dialect, comment):
-        records.append(record)
-        if quote in record or sep == " " or record.count(sep) + 1 != width:
-            cells = dialect.split(record)
-            if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-                raise DataError(
-                    f"Line {at + 1} has {counted(len(cells), 'field')}, but the table has {width}. "
-                    "Mend or delete that line, quote any cell that holds the separator, or give "
-                    "the right one with --sep."
-                )
-    return records
+@dataclass(frozen=True)
+class Records:
+    """Record i is `data[starts[i]:stops[i]]`, with its line end."""
 
+    data: bytes
+    starts: np.ndarray
+    stops: np.ndarray
+    dialect: Dialect
 
-def typed_frame(
-    records: list[str], names: list[str], dialect: Dialect, target: str, decimal_comma: bool
-) -> pd.DataFrame:
-    """Let pandas read the plain numbers at its speed; the column reader takes what is left."""
-    return parse(
-        records,
-        names,
-        dialect,
-        dtype={target: "category"},
-        na_values={name: MISSING for name in names if name != target},
-        decimal="," if decimal_comma and dialect.sep != "," else ".",
-    )
+    def __len__(self) -> int:
+        return len(self.starts)
 
+    def take(self, rows: np.ndarray | slice) -> "Records":
+        return replace(self, starts=self.starts[rows], stops=self.stops[rows])
 
-def parse(records: list[str], names: list[str], dialect: Dialect, **how: Any) -> pd.DataFrame:
-    if not records:
-        return pd.DataFrame(columns=names, dtype=str)
-    # pandas misreads bare carriage returns next to leading spaces.
-    text = "\n".join(records) if records[0].endswith("\r") else "".join(records)
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+    def texts(self) -> list[str]:
+        spans = zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        return [self.data[start:stop].decode() for start, stop in spans]
+
+    def joined(self, before: bytes = b"") -> bytes:
+        """Return the records' bytes, copying each unbroken stretch at once."""
+        first = self.starts != np.append(-1, self.stops)[:-1]
+        spans = zip(
+            self.starts[first].tolist(), self.stops[np.roll(first, -1)].tolist(), strict=True
+        )
+        return b"".join([before, *(self.data[start:stop] for start, stop in spans)])
+
+    def cells(self, names: list[str], **how: Any) -> pd.DataFrame:
+        if not len(self):
+            return pd.DataFrame(columns=names, dtype=str)
+        text = self.joined()
+        # pandas misreads bare carriage returns next to leading spaces, and needs every line end.
+        if not (np.frombuffer(self.data, np.uint8)[self.stops[:-1] - 1] == _LF).all():
+            text = "\n".join(record.rstrip("\r\n") for record in self.texts()).encode()
         frame = pd.read_csv(
-            io.BytesIO(text.encode()),
+            io.BytesIO(text),
             header=None,
             names=names,
             usecols=range(len(names)),
             index_col=False,
             keep_default_na=False,
-            **dialect.options,
+            low_memory=False,
+            **self.dialect.options,
             **how,
         )
-    if len(frame) != len(records):
-        raise DataError("The file's quotes or line ends are inconsistent. Save it again as CSV.")
-    return frame
+        if len(frame) != len(self):
+            raise DataError("The file's quotes or line ends are inconsistent. Save it again.")
+        return frame
+
+    def typed_frame(self, names: list[str], target: str, decimal_comma: bool) -> pd.DataFrame:
+        """Let pandas read the plain numbers at its speed; the column reader takes what is left."""
+        missing = {name: MISSING for name in names if name != target}
+        decimal = "," if decimal_comma and self.dialect.sep != "," else "."
+
+        def read(texts: list[str]) -> list[pd.DataFrame]:
+            how = {"dtype": dict.fromkeys(texts, str), "na_values": missing, "decimal": decimal}
+            blocks = slices(len(self), max(BLOCK_CELLS // len(names), 5_000)) or [slice(0)]
+            return run_all(lambda rows: self.take(rows).cells(names, **how), blocks, -1, "Reading")
+
+        parts = read([target])
+        # A column with text in one block is text in all: its numbers must keep their spelling.
+        kinds = pd.DataFrame(
+            [[kind.kind in "iuf" for kind in part.dtypes] for part in parts], columns=names
+        )
+        if mixed := list(kinds.columns[kinds.any() & ~kinds.all()]):
+            parts = read([target, *mixed])
+        return pd.concat(parts, ignore_index=True)
 
 
-def each_record(
-    lines: list[str], start: int, dialect: Dialect, comment: str | None
-) -> Iterator[tuple[int, str, int]]:
-    """Yield the first line, the text and the stop line of each record that is not empty."""
-    blank = f"{dialect.sep}{dialect.quote} \t\r\n\x1a"
-    at = start
-    while at < len(lines):
-        record, stop = lines[at], at + 1
-        if comment and record.lstrip().startswith(comment):
-            record = ""
-        elif dialect.quote in record:  # Only a quoted cell can run on to further lines.
-            following = chain(map(lines.__getitem__, range(at, len(lines))), [""])
-            reader = csv.reader(following, **dialect.options)
-            next(reader)
-            stop = at + reader.line_num
-            if stop > len(lines):
-                raise DataError(f"Line {at + 1} opens a quote that is never closed. Close it.")
-            record = "".join(lines[at:stop])
-        if record.lstrip(blank):
-            yield at, record, stop
-        at = stop
+def lines(data: bytes) -> Iterator[str]:
+    return iter(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
+
+
+def find_records(data: bytes, start: int, dialect: Dialect, width: int) -> Records:
+    """Return the records from byte `start` on that are not empty; refuse a ragged one."""
+    marks = (ord(mark) if mark else -1 for mark in astuple(dialect))
+    found = np.empty((data.count(b"\n") + (b"\r" in data and data.count(b"\r")) + 1, 4), np.int64)
+    count = _scan(np.frombuffer(data, np.uint8), start, *marks, found)
+    starts, stops, fields, filled = found[:count].T
+    for at in np.flatnonzero((fields < width) | (filled > width))[:1]:
+        line = sum(1 for _ in lines(data[: starts[at]])) + 1
+        if fields[at] == _UNCLOSED:
+            raise DataError(f"Line {line} opens a quote that is never closed. Close it.")
+        raise DataError(
+            f"Line {line} has {counted(int(fields[at]), 'field')}, but the table has {width}. "
+            "Mend or delete it, quote any cell that holds the separator, or name that with --sep."
+        )
+    return Records(data, starts.copy(), stops.copy(), dialect)
+
+
+@kernel
+def _scan(
+    data: np.ndarray, at: int, sep: int, quote: int, escape: int, comment: int, found: np.ndarray
+) -> int:
+    """Note each record's start, stop, fields and last filled field; return how many there are."""
+    count, size = 0, len(data)
+    while at < size:
+        start, fields, filled = at, 1, 0
+        fresh, quoted, remark = True, False, False
+        while at < size:
+            byte = data[np.uintp(at)]
+            at += 1
+            if quoted:
+                if byte == quote and not (at < size and data[np.uintp(at)] == quote):
+                    quoted = False
+                elif byte > _SPACE:
+                    filled = fields
+                    if byte == quote or byte == escape:  # noqa: SIM109  numba is slow with `in`.
+                        at += 1
+            elif byte == _LF or byte == _CR:  # noqa: SIM109
+                if byte == _CR and at < size and data[np.uintp(at)] == _LF:
+                    at += 1
+                break
+            elif remark or (fresh and byte == _SPACE):
+                continue
+            elif byte == sep:
+                fields += 1
+                fresh = True
+            elif fresh and byte == comment and fields == 1:
+                remark = True
+            else:
+                quoted, fresh = fresh and byte == quote, False
+                if byte > _SPACE and not quoted:
+                    filled = fields
+                if byte == escape:
+                    at += 1
+        if filled or quoted:
+            found[count, 0], found[count, 1] = start, min(at, size)
+            found[count, 2], found[count, 3] = _UNCLOSED if quoted else fields, filled
+            count += 1
+    return count

@@ -35,6 +35,10 @@ class Selection:
     # A column to append: its name, and one number for each of `rows`.
     extra: tuple[str, np.ndarray] | None = None
 
+    @property
+    def only_rows(self) -> bool:
+        return self.columns is None and not self.labels and not self.extra
+
 
 @dataclass(kw_only=True)
 class Source:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files.records import MISSING, Dialect, parse
+from hostile_filter._files.records import MISSING, Records
 from hostile_filter._files.source import (
     Selection,
     Source,
@@ -19,13 +19,11 @@ class TextSource(Source):
     # Everything above the header, then the header itself if there is one.
     preamble: str
     header: str
-    records: list[str]
-    dialect: Dialect
+    records: Records
     encoding: str
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
-        records = [self.records[row] for row in rows]
-        return parse(records, list(self.frame), self.dialect, dtype=str).fillna("")
+        return self.records.take(rows).cells(list(self.frame), dtype=str).fillna("")
 
     def typed_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Turn a column into numbers only where that loses nothing: `00501` stays text."""
@@ -46,10 +44,14 @@ class TextSource(Source):
         return cells
 
     def faithful(self, selection: Selection) -> bytes | None:
-        names, rows = list(self.frame), selection.rows.tolist()
-        header, records = self.header, [self.records[row] for row in rows]
+        chosen = self.records.take(selection.rows)
+        if selection.only_rows:
+            data = chosen.joined((self.preamble + self.header).encode())
+            return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
+        names, rows = list(self.frame), selection.rows
+        header, records = self.header, chosen.texts()
         for at in np.searchsorted(selection.rows, list(selection.labels)):
-            label = self.dialect.quoted(text_of(selection.labels[rows[at]]))
+            label = self.records.dialect.quoted(text_of(selection.labels[rows[at]]))
             records[at] = self._edited(records[at], replace=(names.index(self.target), label))
         if selection.columns is not None:
             keep = [names.index(name) for name in selection.columns]
@@ -59,7 +61,7 @@ class TextSource(Source):
             mark = "," if self.decimal_comma else "."
             added = [name, *(text_of(value).replace(".", mark) for value in values.tolist())]
             header, *records = (
-                self._edited(record, range(len(names)), append=self.dialect.quoted(cell))
+                self._edited(record, range(len(names)), append=self.records.dialect.quoted(cell))
                 for record, cell in zip([header, *records], added, strict=True)
             )
         return "".join([self.preamble, header, *records]).encode(self.encoding)
@@ -74,13 +76,13 @@ class TextSource(Source):
         if not record:
             return record
         body = record.rstrip("\r\n")
-        fields = self.dialect.raw_fields(body)
+        fields = self.records.dialect.raw_fields(body)
         if replace:
             at, cell = replace
             fields[at] = fields[at][: len(fields[at]) - len(fields[at].lstrip(" "))] + cell
         if keep is not None:
             fields = [fields[at] for at in keep]
         return (
-            self.dialect.sep.join(fields if append is None else [*fields, append])
+            self.records.dialect.sep.join(fields if append is None else [*fields, append])
             + record[len(body) :]
         )

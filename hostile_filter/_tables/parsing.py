@@ -11,7 +11,8 @@ BLANKS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null>", "\\n")
 # In a column of categories these may be real values.
 NUMBER_BLANKS = (*BLANKS, "none", "nil", "-", "--", "–", "—", ".", "n.a.", "missing", "unknown")
 
-_DECORATION = "[$€£¥%'’ \u00a0\u202f]"
+_DECORATION = "[$€£¥%'’ ]"
+_UNIT = r"^[^a-z]*[0-9]([a-z°μ][a-z°μ/.]*[23]?)$"
 _NUMBER = (
     r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:{point}[0-9]*)?|{point}[0-9]+)"
     r"(?:e[+-]?[0-9]+)?|[+-]?inf(?:inity)?"
@@ -28,16 +29,20 @@ _DATE = re.compile(
 
 
 def folded(cells: pd.Series) -> pd.Series:
-    """Drop the differences of case, spacing and accent encoding that typing brings."""
-    spaced = cells.astype(str).str.normalize("NFC").str.replace("[\\s\u00a0]+", " ", regex=True)
+    """Drop the differences of case, spacing, width and accent encoding that typing brings."""
+    spaced = cells.astype(str).str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
     return spaced.str.strip().str.lower()
 
 
 def _bare(cells: pd.Series) -> pd.Series:
-    signed = cells.str.replace("−", "-").str.replace(_DECORATION, "", regex=True)
-    return signed.str.replace(r"^\((.+)\)$", r"-\1", regex=True).str.replace(
-        r"^([0-9.,]+)-$", r"-\1", regex=True
-    )
+    """Strip currencies, grouping spaces and a shared unit, and put any minus sign in front."""
+    bare = cells.str.replace("−", "-").str.replace(_DECORATION, "", regex=True)
+    head = bare[~cells.isin(NUMBER_BLANKS)].iloc[:200]
+    units = head.str.extract(_UNIT)[0].dropna()
+    if len(units) > 0.9 * len(head) and units.nunique() == 1:
+        bare = bare.str.removesuffix(units.iloc[0])
+    bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
+    return bare.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)
 
 
 def _fits(bare: pd.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 _COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#555555")
 _MARKERS = "os^DvP"
+N_COLOURS = len(_COLOURS)
 WIDTH = 5.6
 # A figure with this label takes the height that its picture needs.
 FIT_TO_CONTENT = "fit to content"

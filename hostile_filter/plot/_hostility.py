@@ -52,7 +52,11 @@ def pairwise(result: HostilityResult, *, ax: "Axes | None" = None) -> "Axes":
     ax = axes(ax, min(2.4 + 0.3 * count, WIDTH))
     top = max(shares.max(), 0.05)
     image = ax.imshow(
-        np.ma.array(shares, mask=np.eye(count)), cmap="Blues", vmin=0, vmax=top, aspect="auto"
+        np.ma.array(shares, mask=np.eye(count, dtype=bool)),
+        cmap="Blues",
+        vmin=0,
+        vmax=top,
+        aspect="auto",
     )
     size = 9 if count <= 12 else 7
     slant: dict[str, Any] = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}

@@ -34,7 +34,8 @@ def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
     size = float(np.clip(9_000 / len(rows), 5, 18))
     dots = [
         ax.scatter(
-            *place[codes == at].T,
+            place[codes == at, 0],
+            place[codes == at, 1],
             s=size,
             alpha=0.75,
             linewidths=0,
@@ -45,9 +46,9 @@ def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
     ]
     names = texts(table.labels.classes)
     if flagged is not None and np.any(flagged):
-        ringed = place[np.asarray(flagged, bool)[rows]].T
+        ringed = place[np.asarray(flagged, bool)[rows]]
         ring: dict[str, Any] = {"facecolors": "none", "edgecolors": "black", "linewidths": 0.5}
-        dots.append(ax.scatter(*ringed, s=3 * size, rasterized=True, **ring))
+        dots.append(ax.scatter(ringed[:, 0], ringed[:, 1], s=3 * size, rasterized=True, **ring))
         names.append("flagged")
     ax.set(
         xticks=[], yticks=[], xlabel="Direction that best separates the classes", ylabel="Next best"

@@ -10,7 +10,7 @@ from hostile_filter._tables.columns import Column
 from hostile_filter._tables.table import Table, read_table
 from hostile_filter.measures import Interval
 from hostile_filter.measures._f5.rounds import shown
-from hostile_filter.plot._canvas import axes, class_style, legend, texts
+from hostile_filter.plot._canvas import N_COLOURS, axes, class_style, legend, texts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,6 +42,10 @@ def draw_rounds(table: Table, rounds: pd.DataFrame, ax: "Axes | None") -> "Axes"
                 lane = (line - 0.25 + 0.5 * at / len(classes), 0.5 / len(classes))
                 bars = _stretches(intervals[label], column.levels, values)
                 ax.broken_barh(bars, lane, color=class_style(at)["color"], linewidth=0)
+                if len(classes) > N_COLOURS:
+                    starts = [start for start, _ in bars]
+                    middle = [lane[0] + lane[1] / 2] * len(bars)
+                    ax.scatter(starts, middle, s=12, clip_on=False, zorder=3, **class_style(at))
         for place, text, side in _scale(column, values):
             ax.text(place, line + 0.29, text, size=7, ha=side, va="top", color="#444444")
     counts = [f"\n+{count:,} rows" for count in rounds["discriminated"]]
@@ -49,7 +53,7 @@ def draw_rounds(table: Table, rounds: pd.DataFrame, ax: "Axes | None") -> "Axes"
     ax.set_yticks(range(len(rounds)), ticks, size=8)
     ax.set(xlim=(0, 1), ylim=(max(len(rounds), 1) - 0.4, -0.4), xticks=[])
     ax.spines[:].set_visible(False)
-    keys = [ax.plot([], [], "s", color=class_style(at)["color"])[0] for at in range(len(classes))]
+    keys = [ax.plot([], [], linestyle="", **class_style(at))[0] for at in range(len(classes))]
     legend(ax, keys, texts(classes))
     return ax
 

@@ -79,3 +79,12 @@ def test_losing_one_outcome_of_a_category_is_announced():
     y = np.where(X["sex"] == "m", rng.random(600) < 0.1, rng.random(600) < 0.9)
     with pytest.warns(DataWarning, match="100% of class 'True' where sex = m"):
         HostilityFilter(delta=0.5).fit(X, y)
+
+
+def test_a_mistyped_label_does_not_claim_its_neighbours():
+    X, y, _ = classes(120, 5, n_classes=3)
+    truth, neighbour = y.copy(), np.argsort(((X - X[0]) ** 2).sum(axis=1))[1]
+    y[0], y[neighbour] = 9, (y[neighbour] + 1) % 3
+    cleaner = HostilityFilter().fit(X, y)
+    assert np.setdiff1d(range(120), cleaner.sample_indices_).tolist() == [neighbour]
+    assert cleaner.suggested_labels_[neighbour] == truth[neighbour]

@@ -1,7 +1,9 @@
 """Text files as people save them give the clean file's result, and come back as they were."""
 
 import gzip
+import io
 import re
+from csv import reader
 from pathlib import Path
 
 import pandas as pd
@@ -9,8 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hostile_filter._files import formats
+from hostile_filter._files import formats, records
 from hostile_filter._files.dataset import load
+from hostile_filter._files.records import Dialect, find_records
 from hostile_filter._files.source import ReadOptions, Selection
 from hostile_filter._messages import DataError
 
@@ -197,3 +200,26 @@ def test_any_text_is_read_or_clearly_refused(tmp_path, start, pieces, header):
         assert source.cells(rows).shape == source.frame.shape
         for output in ("out.csv", "out.tsv", "out.arff"):
             assert formats.render(source, Selection(rows, list(source.frame)[::-1]), output)
+
+
+@settings(max_examples=500)
+@given(st.lists(st.sampled_from([",", '"', '""', " ", "a", "é", "\n", "\r\n"]), max_size=30))
+def test_the_record_scanner_agrees_with_the_csv_module(pieces):
+    text, dialect = "".join(pieces), Dialect(",")
+    rows = list(reader(io.StringIO(text + "\nend", newline=""), **dialect.options))
+    width = max(map(len, rows))
+    full = [row for row in rows[:-1] if any(cell.strip() for cell in row)]
+    if rows[-1] != ["end"] or any(len(row) < width for row in full):
+        with pytest.raises(DataError, match=r"Line \d+ (opens a quote|has)"):
+            find_records(text.encode(), 0, dialect, width)
+    else:
+        found = find_records(text.encode(), 0, dialect, width).texts()
+        assert [dialect.split(record) for record in found] == full
+
+
+def test_text_in_one_block_does_not_change_how_the_others_are_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(records, "BLOCK_CELLS", 1)
+    path = tmp_path / "in.csv"
+    path.write_text("x;z;y\n" + "1,125;0,5;a\n2;1;b\n" * 3000 + "oops;1;a\n")
+    values = load(str(path), ReadOptions(target="y"), {}).table.columns[0].values
+    assert set(values[:-1]) == {1.125, 2}

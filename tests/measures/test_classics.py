@@ -2,6 +2,7 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import problexity
 import pytest
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
@@ -71,7 +72,6 @@ def test_neighbourhood_measures_match_the_full_matrix(table, scale):
 
 @pytest.mark.parametrize("name", ["n3", "lsc"])
 def test_neighbourhood_measures_match_problexity(table, name):
-    problexity = pytest.importorskip("problexity")
     X, y = table
     theirs = getattr(problexity.classification, name)(X, y % 2)
     assert float(getattr(measures, name)(X, y % 2, scale=False)) == pytest.approx(theirs)

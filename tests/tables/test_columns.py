@@ -22,6 +22,7 @@ RNG = np.random.default_rng(0)
         ("x", [decimal.Decimal("1.5"), decimal.Decimal(2)] * 20, "number"),
         ("x", pd.to_timedelta([1, 2] * 20, "D"), "number"),
         ("x", ["a", "b"] * 20, "category"),
+        ("x", ["5 kg", "500 g"] * 20, "category"),
         ("x", [True, False] * 20, "category"),
         ("x", pd.array([True, None] * 20, "boolean"), "category"),
         ("x", [[1], {"a": 2}] * 20, "category"),
@@ -51,6 +52,7 @@ def test_role(name, cells, role):
         ["1.234,5", "(2)", "0,25"],
         ["$1 234.50", "-$2", "2.5E-1"],
         ["1'234.5", "2-", "0.25 %"],
+        ["1234.5 kg", "-2 kg", "０.２５kg"],
     ],
 )
 def test_numbers_as_people_write_them(cells):

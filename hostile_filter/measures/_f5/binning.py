@@ -41,12 +41,20 @@ def _assign(
             span *= 2
         for at in range(size, span):
             edges[at] = np.inf
-        for row in range(n_rows):
-            value, code, step = values[column, row], np.uintp(0), np.uintp(span // 2)
+        # A binary search, one step for many rows at a time, so that their loads overlap.
+        for first in range(0, n_rows, 512):
+            last, step = min(first + 512, n_rows), span // 2
+            for row in range(first, last):
+                codes[column, np.uintp(row)] = 0
             while step:
-                code += step * np.uintp(edges[code + step] <= value)
-                step >>= np.uintp(1)
-            codes[column, row] = np.intp(code) if value == value else size
+                for row in range(first, last):
+                    code = codes[column, np.uintp(row)]
+                    above = edges[np.uintp(code + step)] <= values[column, np.uintp(row)]
+                    codes[column, np.uintp(row)] = code + step * above
+                step //= 2
+        for row in range(n_rows if known < n_rows else 0):
+            if np.isnan(values[column, row]):
+                codes[column, row] = size
         sizes[column] = size
 
 

@@ -62,7 +62,8 @@ def rank(table: Table, method: RankingMethod, pinned: Sequence[int] = ()) -> Ran
         rounds = published_rounds(bins, codes, first)
     else:
         rounds = tolerant_rounds(bins, codes, first, len(used))
-    order, records, cut = list(pinned), [], len(pinned)
+    order, cut = list(pinned), len(pinned)
+    records: list[tuple[object, ...]] = []
     left = np.ones(len(codes), bool)
     for found in rounds:
         position = int(candidates[found.column])

@@ -102,7 +102,7 @@ def fit_ensemble(
     report("Pooling")
     # No view that speaks for these rows has seen their labels.
     pool_rows = np.sort(shuffled[: min(POOL_ROWS, 100 * POOL_ROWS // len(prior))])
-    pool = fit_pool(forest.shares(pool_rows), codes[pool_rows], prior)
+    pool = fit_pool(forest.shares(pool_rows), codes[pool_rows], labels.sizes)
     return Ensemble(groves, pool, sigma, n_layers), forest
 
 

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from hostile_filter._runtime import kernel
 from hostile_filter._tables.encoding import LANES
 
 # One Lloyd step on this many rows places a split. More made the ensemble slower, not better.
 SPLIT_SAMPLE = 32
+# An intrinsic is called without its first parameter, which a type checker cannot know.
+intrinsic: Any = extending.intrinsic
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 
 
@@ -107,14 +108,14 @@ def bisect(
     # Rows 0 and 1 sum the two sides; row 2 is the normal of the plane, row 3 twice a point on it.
     work = np.empty((4, width), np.float32)
     # The nodes to visit: start, stop, quota, and how many layers have no cluster above them.
-    stack = np.empty((n_leaves, 4), np.int32)
+    stack = np.empty((n_leaves, 4), np.intp)
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_leaves, len(limits)
     depth, leaves, draws, opened = 1, 0, 0, 0
 
     while depth:
         depth -= 1
-        start, stop = np.intp(stack[depth, 0]), np.intp(stack[depth, 1])
-        quota, unopened = np.intp(stack[depth, 2]), np.intp(stack[depth, 3])
+        start, stop = stack[depth, 0], stack[depth, 1]
+        quota, unopened = stack[depth, 2], stack[depth, 3]
         size, n_left = stop - start, 0
         # A random metric may be blind to all that differs here; metric 0 sees every coordinate.
         for attempt in range(3 if quota > 1 else 0):
@@ -137,7 +138,7 @@ def bisect(
             for step in range(sampled):
                 at = _draw(seed, draws + step, size) if size > SPLIT_SAMPLE else step
                 row = order[np.uintp(start + at)]
-                side = np.intp(_dot(points, row, work, 2) > cut)
+                side = 1 if _dot(points, row, work, 2) > cut else 0
                 _add(work, side, points, row)
                 n_right += side
             if 0 < n_right < sampled:
@@ -152,7 +153,7 @@ def bisect(
             n_left = n_right = 0
             for at in range(start, stop):
                 row = order[np.uintp(at)]
-                side = np.intp(_dot(points, row, work, 2) > cut)
+                side = 1 if _dot(points, row, work, 2) > cut else 0
                 order[np.uintp(start + n_left)] = spare[np.uintp(n_right)] = row
                 n_left += 1 - side
                 n_right += side

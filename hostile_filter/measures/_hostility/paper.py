@@ -61,8 +61,10 @@ def _kmeans(
 
     seed = int(rng.integers(2**31))
     dense = without_padding(points) if points.any() else points
-    start: str | np.ndarray = "k-means++"
-    if len(points) * k > MAX_PLUS_PLUS:
+    start: str | np.ndarray
+    if len(points) * k <= MAX_PLUS_PLUS:
+        start, dense = "k-means++", dense.astype(float)  # It would convert at every step.
+    else:
         leaf_of = bisect(points, k, seed)[0]
         # The kernel may fall a few clusters short; random rows make up the number.
         start = np.vstack([_means(dense, leaf_of, weights), rng.permutation(dense)])[:k]

@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 
 # Penalties, in nats against the summed log likelihood, so that they fade as the table grows.
 # The exponents stay alike and the biases small.
-EXPONENT_SPREAD, BIAS = 8.0, 1.0
+EXPONENT_SPREAD, BIAS = 3.0, 1.0
 # Noise spread evenly over the classes is cheap to believe, once there is a few per cent of it.
 EVEN_NOISE_REWARD, EVEN_NOISE_ONSET = 3.0, 0.03
 # Extra noise from one class to another looks like overlap, so it must be earned. The floor keeps
@@ -22,27 +22,33 @@ PAIR_NOISE_COST, PAIR_NOISE_FLOOR = 0.5, 1.0
 ODDS = (1e-4, 0.9)
 # With more classes than this, noise is taken to be even.
 MAX_CLASSES_WITH_PAIRS = 200
+# A smaller class is often a typing slip. Against its tiny prior, it would claim its neighbours.
+MIN_ROWS_FOR_EVIDENCE = 3
 
 
 @dataclass(frozen=True)
 class Pool:
     exponents: np.ndarray
     bias: np.ndarray
-    prior: np.ndarray
+    sizes: np.ndarray
     # noise[c, j] = P(label j is given | the true class is c)
     noise: np.ndarray
     # By how many nats in all the fitted rows' labels are likelier than under the priors alone.
     evidence: float
 
+    @property
+    def prior(self) -> np.ndarray:
+        return self.sizes / self.sizes.sum()
+
     def truth(self, shares: np.ndarray) -> np.ndarray:
         """Return P(true class | surroundings) from `Forest.shares`."""
-        logits = np.tensordot(self.exponents.astype(np.float32), _evidence(shares, self.prior), 1)
+        logits = np.tensordot(self.exponents.astype(np.float32), _evidence(shares, self.sizes), 1)
         logits += (self.bias + np.log(self.prior)).astype(np.float32)
         return _softmax(logits.T).T
 
 
-def fit_pool(shares: np.ndarray, codes: np.ndarray, prior: np.ndarray) -> Pool:
-    evidence = _evidence(shares, prior)
+def fit_pool(shares: np.ndarray, codes: np.ndarray, sizes: np.ndarray) -> Pool:
+    evidence, prior = _evidence(shares, sizes), sizes / sizes.sum()
     n_sources, n_rows, n_classes = evidence.shape
     # Classes run down the first axis, because NumPy is slow to sum along a short last one.
     flat = np.ascontiguousarray(evidence.transpose(0, 2, 1)).reshape(n_sources, -1)
@@ -97,15 +103,16 @@ def fit_pool(shares: np.ndarray, codes: np.ndarray, prior: np.ndarray) -> Pool:
     )  # fmt: skip
     exponents, bias, even, extra = np.split(found.x, cuts)
     odds = odds_of(even, extra)
-    pool = Pool(exponents, bias, prior, odds / odds.sum(axis=1, keepdims=True), 0.0)
+    pool = Pool(exponents, bias, sizes, odds / odds.sum(axis=1, keepdims=True), 0.0)
     likelihood = (pool.truth(shares) * pool.noise.T[codes]).sum(axis=1)
     seen = given.mean(axis=0)[codes]
     return replace(pool, evidence=float(np.log(likelihood / seen).sum()))
 
 
-def _evidence(shares: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def _evidence(shares: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Return the log of share over prior, with views and layers on one axis."""
-    evidence = shares.reshape(-1, *shares.shape[2:]) / prior.astype(np.float32)
+    evidence = shares.reshape(-1, *shares.shape[2:]) * (sizes.sum() / sizes).astype(np.float32)
+    evidence[..., sizes < MIN_ROWS_FOR_EVIDENCE] = 1
     return np.log(evidence, out=evidence)
 
 

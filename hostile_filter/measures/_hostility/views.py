@@ -73,7 +73,7 @@ def _discriminants(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     between = (means.T * sizes / n_rows) @ means
     residuals = points - means.astype(np.float32)[codes]
     within = (residuals.T @ residuals).astype(float) / n_rows
-    used = max(np.count_nonzero(np.diag(within)), 1)
+    used = max(int(np.count_nonzero(np.diag(within))), 1)
     shrinkage = min(1, 0.7 * used / n_rows + 0.001)
     ridge = shrinkage * np.trace(within) / used + 1e-6 * np.trace(between) / used + 1e-30
     count = min(max(len(sizes) - 1, 1), width, MAX_DISCRIMINANTS)
