@@ -59,7 +59,7 @@ def one_case(table: str, setting: str, seed: int) -> list[dict]:
 
 
 def main() -> None:
-    cases = product(tables.NOISE, SETTINGS, tables.SEEDS[:2])
+    cases = product(tables.NOISE, SETTINGS, tables.SEEDS[:1])
     results = Parallel(n_jobs=-1)(delayed(one_case)(*case) for case in cases)
     flat = pd.DataFrame([record for records in results for record in records])
     show("Ablation", means(flat, "variant", FINDING))

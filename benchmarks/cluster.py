@@ -4,6 +4,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import dask
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -35,7 +36,8 @@ def main() -> None:
         with cluster, Client(cluster):
             started = time.perf_counter()
             scores = distributed.score(dd.read_parquet(folder), "y")
-            on_cluster = np.asarray(scores["error_probability"].compute())
+            # Part by part: `compute` on the frame would first join them all on one worker.
+            on_cluster = np.concatenate(dask.compute(*scores["error_probability"].to_delayed()))
             seconds = time.perf_counter() - started
     started = time.perf_counter()
     in_memory = ours(X, y)

@@ -48,29 +48,38 @@ def typed_labels(cells: pd.Series, decimal_comma: bool) -> tuple[pd.Series, list
     codes, distinct = pd.factorize(cells)
     spellings = pd.Series([text_of(cell) for cell in distinct], dtype=object)
     keys = label_keys(spellings)
-    blank = keys.isin(parsing.BLANKS)
-    others = spellings[~blank].str.strip()
-    if len(others) and others.str.fullmatch("[A-Z]{2,4}").all() and (others.str.len() == 2).any():
-        blank &= spellings != "NA"  # Among codes such as US and DE, NA is one too.
-    rows = pd.Series(np.bincount(codes + 1, minlength=len(keys) + 1)[1:])
-    by_use = rows.sort_values(ascending=False, kind="stable").index
-    usual = spellings[by_use].groupby(keys[by_use]).transform("first").sort_index()
-    classes = usual.str.strip().mask(blank)
+    filled = ~_blank(spellings, keys)
+    # The commonest spelling comes first, and names the class.
+    by_use = np.argsort(-np.bincount(codes[codes >= 0], minlength=len(keys)), kind="stable")
+    by_use = by_use[filled[by_use]]
+    spellings, keys = spellings[by_use], keys[by_use]
+    class_of = np.full(len(distinct) + 1, -1)
+    class_of[by_use] = pd.factorize(keys)[0]
+    names = _class_names(spellings[~keys.duplicated()], decimal_comma)
+    labels = pd.Series(pd.Categorical.from_codes(class_of[codes], names), name=cells.name)
 
     notices = []
-    variants = spellings[~blank].groupby(keys[~blank], sort=False)
-    if (
-        merged := [quoted(group) for _, group in variants if len(group) > 1]
-        if keys.duplicated().any()
-        else []
-    ):
-        notices.append(f"Read as one class each: {listed([f'({m})' for m in merged], 5)}.")
-    if keys[~blank].str.fullmatch("-?(?:0|[1-9][0-9]{0,14})").all():
-        classes = keys.mask(blank, "0").astype("int64").astype("Int64").mask(blank)
-    elif decimal_comma and keys[~blank].str.fullmatch("-?[0-9]+(?:,[0-9]+)?").all():
-        classes = classes.str.replace(",", ".")
-    class_codes, names = pd.factorize(classes)
-    labels = pd.Categorical.from_codes(np.append(class_codes, -1)[codes], pd.Index(list(names)))
+    if (shared := keys.duplicated(keep=False)).any():
+        merged = [f"({quoted(group)})" for _, group in spellings[shared].groupby(keys[shared])]
+        notices.append(f"Read as one class each: {listed(merged, 5)}.")
     if missing := int(labels.isna().sum()):
         notices.append(f"{counted(missing, 'row')} without a label will pass through unscored.")
-    return pd.Series(labels, name=cells.name), notices
+    return labels, notices
+
+
+def _blank(spellings: pd.Series, keys: pd.Series) -> np.ndarray:
+    blank = keys.isin(parsing.BLANKS)
+    others = spellings[~blank].str.strip()
+    if others.str.fullmatch("[A-Z]{2,4}").all() and (others.str.len() == 2).any():
+        blank &= spellings != "NA"  # Among codes such as US and DE, NA is one too.
+    return blank.to_numpy(bool)
+
+
+def _class_names(spellings: pd.Series, decimal_comma: bool) -> list[str] | list[int]:
+    """Whole numbers become numbers again, so that 10 sorts after 9."""
+    keys = label_keys(spellings)
+    if keys.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
+        return [int(key) for key in keys]
+    if decimal_comma and keys.str.fullmatch("-?[0-9]+(?:,[0-9]+)?").all():
+        return [key.replace(",", ".") for key in keys]
+    return [spelling.strip() for spelling in spellings]

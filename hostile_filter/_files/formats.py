@@ -71,9 +71,10 @@ def render(source: Source, selection: Selection, path: str) -> bytes:
     """Return the selection in the format that `path` asks for."""
     report("Writing")
     format = FORMATS.get(extension(path))
-    as_it_was = format == source.format or (format, source.format) == ("csv", "text")
-    if format is None and source.format not in ("xlsx", "parquet"):
-        as_it_was = True
+    if format is None:
+        as_it_was = source.format not in ("xlsx", "parquet")
+    else:
+        as_it_was = format == source.format or (format, source.format) == ("csv", "text")
     if as_it_was and (data := source.faithful(selection)) is not None:
         return _packed(data, path)
 

@@ -57,7 +57,7 @@ def as_features(X: Any) -> Any:
 
 def take_rows(data: Any, rows: np.ndarray) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series):
-        return data.iloc[rows]
+        return data.take(rows)
     if isinstance(data, pd.Index | pd.api.extensions.ExtensionArray):
         return data[rows]
     if sparse.issparse(data):

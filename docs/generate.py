@@ -1,0 +1,116 @@
+"""Write `cli.md` and `api.md` from the code. Run it after changing an option or a docstring."""
+
+import dataclasses
+import inspect
+import re
+from pathlib import Path
+
+import click
+
+import hostile_filter
+from hostile_filter import distributed, measures, plot
+from hostile_filter._cli.main import main
+
+CLI_INTRODUCTION = """# Command line
+
+Results go to standard output; notices and progress go to standard error. `-` as a file is standard
+input or output. Rows are numbered from 1, without the header. `--json` prints one object and
+nothing else; every object has `notices`. The exit status is 0 on success, 1 for bad data and 2 for
+a wrong call. Every command takes `-h`, and `hostile-filter --version` prints the version.
+
+| Command | Main JSON fields |
+| --- | --- |
+| `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `classes`; without `--scheduler` also `flagged_rows` and `columns` |
+| `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `score`, `discriminated`, `running_share`, `rules`) |
+| `score` | `mislabelled`, `ambiguous`, `conflicts`, `suspects` (`row`, `label`, `suggestion`, `error_probability`, `hostility`, `kind`, `reason`) |
+| `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |
+| `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `similar` |
+| `evaluate` | `verdict`, `summary`, `results` (`action`, `balanced_accuracy`, `log_loss`) |
+| `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions` |
+"""  # noqa: E501
+API_INTRODUCTION = """# Python API
+
+Everything that is not on this page is private. Bad data raises `ValueError`, and notices are
+warnings of the class `DataWarning`.
+"""
+
+
+def option_table(options: list[click.Option]) -> str:
+    rows = ["| Option | Meaning |", "| --- | --- |"]
+    for option in options:
+        choices = "|".join(getattr(option.type, "choices", ()))
+        value = "" if option.is_flag else f" {option.metavar or choices or 'PATH'}"
+        shows_default = option.show_default and option.default is not None
+        note = (
+            " Required."
+            if option.required
+            else f" Default: {option.default}." * bool(shows_default)
+        )
+        usage = (", ".join(option.opts) + value).replace("|", "\\|")
+        rows.append(f"| `{usage}` | {option.help}{note} |")
+    return "\n".join(rows) + "\n"
+
+
+def cli_page() -> str:
+    options = {
+        name: [each for each in command.params if isinstance(each, click.Option)]
+        for name, command in main.commands.items()
+    }
+    common = set.intersection(*({option.help for option in own} for own in options.values()))
+    shared = [option for option in options["clean"] if option.help in common]
+    parts = [CLI_INTRODUCTION, "## Options of every command\n", option_table(shared)]
+    for name, command in main.commands.items():
+        summary, examples = inspect.cleandoc(command.help).split("\n\n\b\n")
+        calls = "\n".join(line.strip() for line in examples.splitlines()[1:])
+        own = [option for option in options[name] if option.help not in common]
+        parts += [f"## {name}\n", f"{summary}\n", f"```sh\n{calls}\n```\n", option_table(own)]
+    return "\n".join(parts)
+
+
+def markdown(docstring: str) -> str:
+    text = inspect.cleandoc(docstring).replace("``", "`")
+    text = re.sub(r"^(\w+)\n-+\n", r"**\1**\n\n", text, flags=re.MULTILINE)
+    text = re.sub(r"^(\w[\w, ]*?)(?: : (.+))?\n(?=    \S)", _entry, text, flags=re.MULTILINE)
+    return re.sub(r"^>>> .*(?:\n.+)*", r"```pycon\n\g<0>\n```", text, flags=re.MULTILINE)
+
+
+def _entry(match: re.Match) -> str:
+    return f"- `{match[1]}`" + (f" ({match[2]}):\n" if match[2] else ":\n")
+
+
+def signature(function: object) -> str:
+    whole = inspect.signature(function)
+    bare = [each.replace(annotation=each.empty) for each in whole.parameters.values()]
+    bare = [each for each in bare if each.name != "self"]
+    return str(whole.replace(parameters=bare, return_annotation=whole.empty))
+
+
+def api_page() -> str:
+    parts, seen = [API_INTRODUCTION], set()
+    for module in (hostile_filter, measures, plot, distributed):
+        parts.append(f"## `{module.__name__}`\n")
+        for name in module.__all__:
+            member = getattr(module, name)
+            if inspect.ismodule(member) or member in seen:
+                continue
+            seen.add(member)
+            parts.append(f"### {name}\n")
+            is_result = dataclasses.is_dataclass(member) or name in ("Audit", "DataWarning")
+            if not is_result:
+                parts.append(f"```text\n{name}{signature(member)}\n```\n")
+            parts.append(markdown(member.__doc__) + "\n")
+            methods = [
+                f"- `{key}{signature(method)}`: {method.__doc__}"
+                for key, method in (vars(member) if inspect.isclass(member) else {}).items()
+                if inspect.isfunction(method) and method.__doc__ and not key.startswith("_")
+            ]
+            if methods:
+                parts += ["**Methods**\n", "\n".join(methods) + "\n"]
+    return "\n".join(parts)
+
+
+PAGES = {"cli.md": cli_page, "api.md": api_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        Path(__file__).with_name(name).write_text(page(), "utf-8")

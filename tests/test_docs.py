@@ -1,0 +1,68 @@
+"""The manual and the examples stay true."""
+
+import re
+import runpy
+import shlex
+import subprocess
+import sysconfig
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+
+
+@pytest.mark.parametrize("name", ["cli.md", "api.md"])
+def test_the_references_are_current(name):
+    generated = runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"][name]()
+    assert (ROOT / "docs" / name).read_text("utf-8") == generated, "run: python docs/generate.py"
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def test_the_python_in_a_page_runs(page, tmp_path, monkeypatch):
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_first_command_prints_what_it_shows_and_finds_the_flipped_rows(cli):
+    Path("examples").symlink_to(ROOT / "examples")
+    words = shlex.split(blocks(PAGES[0], "sh")[0].rpartition("&& hostile-filter ")[2])
+    assert cli(*words).stdout in blocks(PAGES[0], "text")[0]
+    maker = runpy.run_path(str(ROOT / "examples/make_table.py"))
+    wine = pd.read_csv("examples/wine.csv")
+    pd.testing.assert_frame_equal(wine, maker["wine_with_wrong_labels"](), check_dtype=False)
+    assert not set(maker["FLIPPED_ROWS"]) & set(pd.read_csv("clean.csv")["sample_id"])
+
+
+@pytest.mark.parametrize(
+    ("name", "printed"),
+    [
+        ("remove_noise", "cleaned:  0.9"),
+        ("imbalanced_search", "delta=minority"),
+        ("reweight", "\nweighted: accuracy 0.9"),
+        ("tracking_graphs", "sparse"),
+    ],
+)
+def test_a_python_example(name, printed, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / f"examples/{name}.py"))
+    assert printed in capsys.readouterr().out
+
+
+def test_the_shell_example(monkeypatch):
+    monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
+    printed = subprocess.check_output(["sh", ROOT / "examples/rank_features.sh"], text=True)
+    assert re.search(r"^sample_id(,[^,]+){3},cultivar$", printed, re.MULTILINE)
