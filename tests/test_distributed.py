@@ -2,7 +2,6 @@
 
 import os
 import signal
-import time
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -63,18 +62,22 @@ def test_no_step_gathers_the_table(client, noisy, monkeypatch):
     assert 0 < largest < 0.4 * noisy[0].memory_usage().sum()
 
 
-def test_losing_a_worker_changes_nothing(client, noisy, scored):
-    workers = client.run(os.getpid)
-    future = client.compute(distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES))
-    while not (
-        busy := [w for w, keys in client.processing().items() if "_score_cell" in str(keys)]
-    ):
-        assert not future.done()
-        time.sleep(0.005)
-    os.kill(workers[busy[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
-    pd.testing.assert_frame_equal(future.result(), scored, check_exact=True)
+def test_losing_a_worker_changes_nothing(client, noisy, scored, monkeypatch, tmp_path):
+    marker = tmp_path / "killed"
+
+    def die_once_at_the_third_cell(cell, model):
+        from hostile_filter.distributed import _score_cell  # The worker's own, unpatched.
+
+        if cell.index[0] == 2 and not marker.exists():
+            marker.touch()
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return _score_cell(cell, model)
+
+    monkeypatch.setattr(distributed, "_score_cell", die_once_at_the_third_cell)
+    again = distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES).compute()
+    assert marker.exists()
+    pd.testing.assert_frame_equal(again, scored, check_exact=True)
     client.wait_for_workers(2, timeout=60)
-    assert set(client.run(os.getpid).values()) != set(workers.values())
 
 
 @pytest.fixture

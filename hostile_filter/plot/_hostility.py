@@ -35,13 +35,11 @@ def distribution(result: HostilityResult, y: Any, *, ax: "Axes | None" = None) -
         heights = np.sqrt(np.histogram(result.instance[labels.codes == at], edges)[0])
         tops = at + 0.42 - 0.84 * heights / heights.max()
         ax.stairs(tops, edges, baseline=at + 0.42, fill=True, color=class_style(at)["color"])
-    ax.axvline(
-        result.delta, color="black", linestyle="--", linewidth=1, label=f"δ = {result.delta:.2g}"
-    )
+    ax.axvline(result.delta, color="black", linestyle="--", linewidth=1)
     ax.set_yticks(range(len(labels.classes)), texts(labels.classes))
     ax.set(xlim=(0, 1), ylim=(len(labels.classes) - 0.5, -0.6))
     ax.set_xlabel("Hostility (bar height: square root of rows)")
-    ax.legend(frameon=False, loc="lower center", bbox_to_anchor=(result.delta, 0.98))
+    ax.text(result.delta, -0.65, f"δ = {result.delta:.2g}", ha="center", va="bottom")
     return ax
 
 

@@ -25,7 +25,18 @@ def test_a_harmful_rule_is_advised_against(cli):
     rng = np.random.default_rng(0)
     x = rng.random(600)
     pd.DataFrame({"x": x, "y": (x * 30).astype(int) % 2}).to_csv("in.csv", index=False)
-    words = "evaluate", "in.csv", "-t", "y", "--model", "tree", "--delta", "0.01", "--method", "paper"
+    words = (
+        "evaluate",
+        "in.csv",
+        "-t",
+        "y",
+        "--model",
+        "tree",
+        "--delta",
+        "0.01",
+        "--method",
+        "paper",
+    )
     assert cli.json(*words)["verdict"] == "do not clean"
 
 
