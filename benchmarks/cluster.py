@@ -12,7 +12,7 @@ from dask.distributed import Client, LocalCluster
 from sklearn.metrics import average_precision_score
 
 from benchmarks.printing import show
-from benchmarks.speed import ours, table
+from benchmarks.speed import table
 from hostile_filter import distributed
 
 ROWS, WORKERS, WORKER_BYTES, ROWS_PER_FILE = 14_000_000, 2, 2**30, 200_000
@@ -39,11 +39,6 @@ def main() -> None:
             # Part by part: `compute` on the frame would first join them all on one worker.
             on_cluster = np.concatenate(dask.compute(*scores["error_probability"].to_delayed()))
             seconds = time.perf_counter() - started
-    started = time.perf_counter()
-    in_memory = ours(X, y)
-    results = {
-        f"{WORKERS} workers of {WORKER_BYTES / 2**30:g} GiB": (seconds, on_cluster),
-        "in memory": (time.perf_counter() - started, in_memory),
-    }
-    rows = {name: (took, average_precision_score(wrong, p)) for name, (took, p) in results.items()}
-    show(f"{ROWS:,} × 20, {X.nbytes / 2**30:.2f} GiB", pd.DataFrame(rows, ["seconds", "AP"]).T)
+    result = {"seconds": seconds, "AP": average_precision_score(wrong, on_cluster)}
+    name = f"{WORKERS} workers of {WORKER_BYTES / 2**30:g} GiB"
+    show(f"{ROWS:,} × 20, {X.nbytes / 2**30:.2f} GiB", pd.DataFrame({name: result}).T)
