@@ -129,6 +129,6 @@ def _verdict(results: list[dict[str, Any]], model: str) -> tuple[str, str]:
     measure = f"the {model} model's balanced accuracy"
     if gains[best]["low"] > 0:
         return best, f"{doing[best]} raises {measure} by {gains[best]['change']:.3f}."
-    if gains[worst]["high"] < 0 and gains[best]["change"] <= 0:
+    if gains[worst]["high"] < 0:
         return "do not clean", f"{doing[worst]} lowers {measure} by {-gains[worst]['change']:.3f}."
     return "no clear difference", f"Neither removing nor weighting clearly raises {measure}."

@@ -21,23 +21,13 @@ def test_cleaning_helps_a_tree_on_noisy_labels(cli):
     assert result["results"][1]["balanced_accuracy"]["low"] > 0
 
 
-def test_a_harmful_rule_is_advised_against(cli):
-    rng = np.random.default_rng(0)
-    x = rng.random(600)
-    pd.DataFrame({"x": x, "y": (x * 30).astype(int) % 2}).to_csv("in.csv", index=False)
-    words = (
-        "evaluate",
-        "in.csv",
-        "-t",
-        "y",
-        "--model",
-        "tree",
-        "--delta",
-        "0.01",
-        "--method",
-        "paper",
-    )
-    assert cli.json(*words)["verdict"] == "do not clean"
+def test_a_rule_that_wipes_out_the_minority_is_advised_against(cli):
+    y = np.arange(1500) % 6 == 0
+    X = np.random.default_rng(0).normal(size=(1500, 2)) + 0.7 * y[:, None]
+    pd.DataFrame(X).add_prefix("x").assign(y=y).to_csv("in.csv", index=False)
+    words = "evaluate", "in.csv", "-t", "y", "--model", "tree", "--delta", "0.3"
+    result = cli.json(*words, "--method", "paper")
+    assert result["verdict"] == "do not clean", result["results"]
 
 
 @pytest.mark.parametrize(
