@@ -29,7 +29,7 @@ def check(requirement: str, folder: Path) -> None:
         call = [*without_override, environment / "bin/hostile-filter", *words, *TABLE]
         return subprocess.run(call, cwd=work, env=variables, capture_output=True, text=True)
 
-    subprocess.run([*install, f"hostile-filter @ {requirement}"], check=True)
+    subprocess.run([*install, requirement], check=True)
     refusal = run("report")
     assert refusal.returncode == 1 and 'pip install ".[report]"' in refusal.stderr, refusal.stderr
 
