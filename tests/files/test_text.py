@@ -40,7 +40,7 @@ RESAVINGS = {
     "no last line end": lambda f: csv(f).rstrip(),
     "empty rows": lambda f: "\n" + csv(f).replace("\n5", "\n\n,,,,,,,\n5") + "\n \n",
     "a title": lambda f: "Pets, by kind\nkind\n,,,,,,,\n" + csv(f),
-    "trailing separators": lambda f: csv(f, lineterminator=",\n"),
+    "trailing separators": lambda f: csv(f).replace("\n", ",\n"),
     "a trailing separator in the header": lambda f: csv(f).replace("\n", ",\n", 1),
     "a repeated header": lambda f: csv(f[:90]) + csv(f[90:]),
     "upper case": lambda f: csv(f).upper(),
