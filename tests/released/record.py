@@ -1,0 +1,65 @@
+"""Write `files/`. Run it only with the release installed that the files are to stand for."""
+
+import json
+import os
+import pickle
+import runpy
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+from click.testing import CliRunner
+from imblearn.pipeline import make_pipeline
+from sklearn.naive_bayes import GaussianNB
+
+from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier
+from hostile_filter._cli.main import main
+
+interface = runpy.run_path(str(Path(__file__).with_name("interface.py")))
+os.chdir(Path(__file__).with_name("files"))
+
+
+def run(*words):
+    return CliRunner().invoke(main, words, catch_exceptions=False).stdout
+
+
+rng = np.random.default_rng(0)
+truth = rng.permutation(np.arange(120) % 2)
+X = (rng.normal(size=(120, 3)) + 4 * truth[:, None]).round(2)
+X[1] = X[0]
+labels = truth ^ np.isin(np.arange(120), [7, 32, 57, 82, 107])
+labels[1] = 1 - labels[0]
+y = np.array(["cat", "dog"])[labels]
+pets = pd.DataFrame(X, columns=["size", "weight", "depth"])
+pets.assign(id=range(1, 121), town=rng.choice(["Köln", "Bonn"], 120), kind=y).to_csv(
+    "pets.csv", index=False, lineterminator="\n"
+)
+
+DECISIONS = {8: "accept", 33: "drop", 58: "keep", 83: "label: fox"}
+for name in ("review.csv", "review.xlsx"):
+    run("score", *interface["TABLE"], "-o", name)
+review = pd.read_csv("review.csv")
+review.assign(decision=review["row"].map(DECISIONS)).to_csv("review.csv", index=False)
+book = openpyxl.load_workbook("review.xlsx")
+for row, decision, *_ in book.active.iter_rows(min_row=2):
+    decision.value = DECISIONS.get(row.value)
+book.properties.creator = None
+book.save("review.xlsx")
+
+steps = F5Selector(2), HostilityFilter(delta=0.6), HostilityWeightedClassifier(GaussianNB())
+pipeline = make_pipeline(*steps).fit(X, y)
+Path("pipeline.pickle").write_bytes(pickle.dumps(pipeline))
+
+recorded = {
+    "library": interface["library"](),
+    "flags": interface["flags"](),
+    "json": {
+        name: sorted(interface["shape"](json.loads(run(*words, "--json"))))
+        for name, words in interface["CALLS"].items()
+    },
+    "attributes": [sorted(vars(step)) for _, step in pipeline.steps],
+    "predictions": "".join(label[0] for label in pipeline.predict(X)),
+}
+Path("interface.json").write_text(json.dumps(recorded, indent=1) + "\n")
+Path("out.csv").unlink()
