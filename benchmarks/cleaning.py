@@ -22,19 +22,29 @@ def dropped_by(cleaner: HostilityFilter) -> np.ndarray:
 
 
 def run(name: str, X: np.ndarray, y: np.ndarray, ours: HostilityFilter):
-    """Return each row's suspicion, and whether it is dropped."""
+    """Return each row's suspicion under each ranking, and whether it is dropped."""
     if name == "no cleaning":
-        return np.zeros(len(y)), np.zeros(len(y), bool)
+        return {"none": np.zeros(len(y))}, np.zeros(len(y), bool)
     if name in (OURS, "paper"):
         cleaner = ours if name == OURS else HostilityFilter(method="paper").fit(X, y)
-        return cleaner.error_probability_, dropped_by(cleaner)
+        return {"default": cleaner.error_probability_}, dropped_by(cleaner)
     return peers.clean(name, X, y)
 
 
-def detection(wrong: np.ndarray, suspicion: np.ndarray, dropped: np.ndarray) -> dict[str, float]:
+def detection(wrong: np.ndarray, rankings: dict, dropped: np.ndarray) -> dict[str, float]:
     if not wrong.any():
         return {"dropped": dropped.mean()}
-    return {"AP": average_precision_score(wrong, suspicion), "F1": f1_score(wrong, dropped)}
+    precisions = {f"AP by {by}": average_precision_score(wrong, s) for by, s in rankings.items()}
+    return precisions | {"F1": f1_score(wrong, dropped)}
+
+
+def with_best_ranking(results: pd.DataFrame, by: list[str]) -> pd.DataFrame:
+    """Add the column AP: in each group, that of the ranking that does best there on average."""
+    results = results.assign(AP=np.nan)
+    for _, group in results.filter(like="AP by").groupby([results[key] for key in by]):
+        if group.notna().any(axis=None):
+            results.loc[group.index, "AP"] = group[group.mean().idxmax()]
+    return results
 
 
 def calibration_error(probability: np.ndarray, wrong: np.ndarray) -> float:
@@ -47,9 +57,9 @@ def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=
     X, given, truth, *test = tables.noisy_case(table, setting, seed)
     ours, wrong, records = HostilityFilter().fit(X, given), given != truth, []
     for name in contenders:
-        suspicion, dropped = run(name, X, given, ours)
+        rankings, dropped = run(name, X, given, ours)
         record = {"table": table, "setting": setting, "contender": name}
-        record |= detection(wrong, suspicion, dropped)
+        record |= detection(wrong, rankings, dropped)
         if judged and setting != "junk":
             train = (X[~dropped], given[~dropped])
             each = {judge: peers.accuracy(judge, train, tuple(test)) for judge in peers.JUDGES}
@@ -71,7 +81,8 @@ def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=
 
 def gather(cases, **options) -> pd.DataFrame:
     results = Parallel(n_jobs=-1)(delayed(one_case)(*case, **options) for case in cases)
-    return pd.DataFrame([record for records in results for record in records])
+    flat = pd.DataFrame([record for records in results for record in records])
+    return with_best_ranking(flat, ["setting", "contender"])
 
 
 def means(results: pd.DataFrame, by: str, columns: list[tuple[str, str]]) -> pd.DataFrame:
@@ -104,23 +115,7 @@ def held_out() -> None:
     show("Tables that no constant was tuned on", means(results, "contender", FINDING))
 
 
-def natural() -> None:
-    rows = {}
-    for table, X, given, truth in tables.natural_noise():
-        ours = HostilityFilter().fit(X, given)
-        for name in CONTENDERS[1:]:
-            scores = detection(given != truth, *run(name, X, given, ours))
-            rows.setdefault(name, {}).update(
-                {f"{m}, {table}": value for m, value in scores.items()}
-            )
-    if not rows:
-        return print(f"\nNo real label errors under {tables.PUBLIC_DATA}; set HOSTILE_FILTER_DATA.")
-    results = pd.DataFrame(rows).T
-    summary = {f"{m}, mean": results.filter(like=m).mean(axis=1) for m in ("AP", "F1")}
-    return show("Real label errors", results.filter(like="AP").assign(**summary))
-
-
 def main(*parts: str) -> None:
-    for part in (tuned, held_out, natural):
+    for part in (tuned, held_out):
         if not parts or part.__name__ in parts:
             part()

@@ -40,22 +40,38 @@ JUDGES = {
 RANKERS = ("ANOVA", "mutual information", "mRMR", "ReliefF", "forest importance")
 
 
-def run_cleaner(name: str, X: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each row's suspicion and whether it is dropped. A sampler has only its verdict."""
-    if name in SAMPLERS:
-        dropped = np.ones(len(y), bool)
-        SAMPLERS[name].fit_resample(X, y)
-        dropped[SAMPLERS[name].sample_indices_] = False
-        return dropped.astype(float), dropped
+def cross_validated(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    return cross_val_predict(CLEANLAB_MODELS[name], X, y, cv=5, method="predict_proba")
 
+
+def cleanlab_findings(y: np.ndarray, proba: np.ndarray) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Return each row's suspicion under each of cleanlab's rankings, and whether it is dropped."""
+    from cleanlab.count import estimate_py_and_noise_matrices_from_probabilities
     from cleanlab.filter import find_label_issues
     from cleanlab.rank import get_label_quality_scores
 
-    shares = cross_val_predict(CLEANLAB_MODELS[name], X, y, cv=5, method="predict_proba")
-    return 1 - get_label_quality_scores(y, shares), find_label_issues(y, shares, n_jobs=1)
+    rankings = {
+        method: 1 - get_label_quality_scores(y, proba, method=method)
+        for method in ("self_confidence", "normalized_margin")
+    }
+    weighted = proba * estimate_py_and_noise_matrices_from_probabilities(y, proba)[1][y] + 1e-12
+    rankings["noise matrix"] = 1 - weighted[np.arange(len(y)), y] / weighted.sum(axis=1)
+    return rankings, find_label_issues(y, proba, n_jobs=1)
 
 
-clean = cached(run_cleaner)
+def clean(
+    name: str, X: np.ndarray, y: np.ndarray, cache=cached
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """Return each row's suspicion by ranking, and whether it is dropped."""
+    if name in SAMPLERS:
+        dropped = cache(sampled_out)(name, X, y)
+        return {"verdict": dropped.astype(float)}, dropped
+    return cleanlab_findings(y, cache(cross_validated)(name, X, y))
+
+
+def sampled_out(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    SAMPLERS[name].fit_resample(X, y)
+    return ~np.isin(np.arange(len(y)), SAMPLERS[name].sample_indices_)
 
 
 @cached

@@ -67,13 +67,13 @@ def filtering() -> None:
         X, y, wrong = table(*shape)
         own, suspicion = timed(ours, X, y, repeats=3)
         for rival in rivals:
-            theirs, (their_suspicion, _) = timed(peers.run_cleaner, rival, X, y)
+            theirs, (rankings, _) = timed(peers.clean, rival, X, y, cache=lambda work: work)
             rows[f"{name}: {rival}"] = {
                 "our seconds": own,
                 "their seconds": theirs,
                 "ratio": f"{theirs / own:.1f}×",
                 "our AP": average_precision_score(wrong, suspicion),
-                "their AP": average_precision_score(wrong, their_suspicion),
+                "their AP": max(average_precision_score(wrong, s) for s in rankings.values()),
             }
     show("The default filter", pd.DataFrame(rows).T)
 
