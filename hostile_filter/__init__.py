@@ -7,10 +7,11 @@ from hostile_filter._messages import DataWarning
 
 if TYPE_CHECKING:
     from hostile_filter import measures, plot
-    from hostile_filter._audit.findings import Audit, audit
     from hostile_filter._estimators.sampler import HostilityFilter
     from hostile_filter._estimators.selector import F5Selector
     from hostile_filter._estimators.weighted import HostilityWeightedClassifier
+    from hostile_filter._workflows.audit import Audit, audit
+    from hostile_filter._workflows.label_scores import LabelScores, score_labels
     from hostile_filter.measures import F5Result, HostilityResult, f5, f5_classif, hostility
 
 __all__ = [
@@ -21,18 +22,20 @@ __all__ = [
     "HostilityFilter",
     "HostilityResult",
     "HostilityWeightedClassifier",
+    "LabelScores",
     "audit",
     "f5",
     "f5_classif",
     "hostility",
     "measures",
     "plot",
+    "score_labels",
 ]
 
 # Names load on first use: importing scikit-learn takes too long for `hostile-filter --help`.
 _HOMES = {
-    "Audit": "_audit.findings",
-    "audit": "_audit.findings",
+    **dict.fromkeys(["Audit", "audit"], "_workflows.audit"),
+    **dict.fromkeys(["LabelScores", "score_labels"], "_workflows.label_scores"),
     "HostilityFilter": "_estimators.sampler",
     "F5Selector": "_estimators.selector",
     "HostilityWeightedClassifier": "_estimators.weighted",

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from types import ModuleType
+from typing import Self
 
 
 class DataError(ValueError):
@@ -14,14 +15,38 @@ class MissingExtraError(ImportError):
     """An optional dependency is not installed."""
 
 
+class Notice(str):
+    """A sentence for the user, with a `code` that stays the same when the wording changes."""
+
+    code: str
+
+    def __new__(cls, code: str, text: str) -> Self:
+        notice = super().__new__(cls, text)
+        notice.code = code
+        return notice
+
+    def __reduce__(self) -> tuple[type, tuple[str, str]]:
+        return Notice, (self.code, str(self))
+
+
 class DataWarning(UserWarning):
-    """Something about the table that changes how the result should be read."""
+    """Something about the table that changes how the result should be read.
+
+    Attributes
+    ----------
+    code : str
+        A stable name for the kind of notice, such as "cannot-tell", "leak" or "copies".
+    """
+
+    code = "notice"
 
 
-def warn(notices: Iterable[str]) -> None:
+def warn(notices: Iterable[Notice]) -> None:
     """Raise notices as warnings. Inner code returns them, so each front end can show its own."""
     for notice in notices:
-        warnings.warn(notice, DataWarning, stacklevel=3)
+        warning = DataWarning(str(notice))
+        warning.code = notice.code
+        warnings.warn(warning, stacklevel=3)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -34,16 +34,26 @@ class _Announcer(event.Listener):
 event.register("numba:compile", _Announcer())
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile a serial function that releases the GIL, and keep the result on disk.
 
     Threads come from `run_all`, because numba's own do not survive a fork.
     """
-    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    options |= {"nogil": True, "error_model": "numpy"}
     try:
         return njit(cache=True, **options)(function)
     except RuntimeError:  # Neither the install nor the user's cache folder is writable.
         return njit(**options)(function)
+
+
+def vector_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Like `kernel`, but sums may be reordered, which lets them use vector instructions."""
+    return kernel(function, fastmath={"reassoc", "contract"})
+
+
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a helper into the kernels that call it, which must be in the same file."""
+    return njit(inline="always")(function)
 
 
 @contextmanager

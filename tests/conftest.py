@@ -73,6 +73,33 @@ def mixed(blobs, flipped):
     )
 
 
+@pytest.fixture
+def messy():
+    """Three well-separated classes with 5% wrong labels, typed by people."""
+    rng, n = np.random.default_rng(0), 6000
+    truth = rng.integers(3, size=n)
+    X = (rng.normal(size=(n, 3)) + 12 * np.eye(3)[truth]).round(3)
+    given = np.where(rng.random(n) < 0.05, (truth + rng.integers(1, 3, n)) % 3, truth)
+    frame = pd.DataFrame(
+        {
+            "id": np.arange(n),
+            "size": X[:, 0],
+            "weight": [f"{value} kg" for value in X[:, 1]],
+            "depth": X[:, 2],
+            "shop": pd.array(rng.integers(1, 4, n), "Int64"),
+            "town": rng.choice(["Köln", "köln ", "Bonn"], n),
+            "kind": np.array(["cat", "dog", "fox"], object)[given],
+        }
+    )
+    frame.loc[10::50, "kind"] = frame["kind"].str.upper() + " "
+    frame.loc[[5, 2500, 5999], "kind"] = [None, "", "n/a"]
+    frame.loc[[20, 4000], "weight"], frame.loc[4100, "shop"] = "heavy", None
+    first = np.flatnonzero(given == truth)[30]
+    frame.iloc[[3000, 5000], 1:] = frame.iloc[[first, first], 1:].to_numpy()
+    frame.loc[5000, "kind"] = "dog" if given[first] == 0 else "cat"
+    return frame
+
+
 class Command:
     """Runs the command in this process, and insists on the exit status and on no traceback."""
 

@@ -14,6 +14,7 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import average_precision_score
 
 from hostile_filter import HostilityFilter, distributed
+from hostile_filter._workflows import cells
 
 ROWS = 60_000
 SIZES = {"sample_size": 20_000, "cell_size": 15_000}
@@ -53,8 +54,8 @@ def test_it_finds_what_memory_finds(noisy, scored):
 
 
 def test_no_step_gathers_the_table(client, noisy, monkeypatch):
-    learnt, learn = [], distributed._learn
-    monkeypatch.setattr(distributed, "_learn", lambda s, *a: learnt.append(len(s)) or learn(s, *a))
+    learnt, learn = [], cells._learn
+    monkeypatch.setattr(cells, "_learn", lambda s, *a: learnt.append(len(s.rows)) or learn(s, *a))
     with get_task_stream() as stream:
         distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES)["hostility"].max().compute()
     largest = max(task["nbytes"] for task in stream.data if task.get("nbytes"))
@@ -66,14 +67,14 @@ def test_losing_a_worker_changes_nothing(client, noisy, scored, monkeypatch, tmp
     marker = tmp_path / "killed"
 
     def die_once_at_the_third_cell(cell, model):
-        from hostile_filter.distributed import _score_cell  # The worker's own, unpatched.
+        from hostile_filter._workflows.cells import _score_cell  # The worker's own, unpatched.
 
         if cell.index[0] == 2 and not marker.exists():
             marker.touch()
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
         return _score_cell(cell, model)
 
-    monkeypatch.setattr(distributed, "_score_cell", die_once_at_the_third_cell)
+    monkeypatch.setattr(cells, "_score_cell", die_once_at_the_third_cell)
     again = distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES).compute()
     assert marker.exists()
     pd.testing.assert_frame_equal(again, scored, check_exact=True)
@@ -108,3 +109,17 @@ def test_the_commands_on_a_parquet_folder(client, cli, folder, flipped):
 
 def test_a_folder_needs_a_scheduler(cli, folder):
     assert "add --scheduler" in cli.error("score", *folder)
+
+
+def test_the_scores_can_be_described_and_written(client, messy, tmp_path):
+    scores = distributed.score(dd.from_pandas(messy, 3), "kind")
+    scores.to_parquet(tmp_path / "scores")
+    written = pd.read_parquet(tmp_path / "scores")
+    assert written["hostility"].isna().sum() == 3
+    assert set(written["suggested_label"].dropna()) == {"cat", "dog", "fox"}
+    assert scores.describe().compute().loc["count", "hostility"] == len(messy) - 3
+
+
+def test_dask_refuses_by_name_what_it_does_not_offer(cli, folder, pets):
+    words = "score", *folder, "--scheduler", "tcp://127.0.0.1:1", "--reference", pets
+    assert "does not offer --reference" in cli.error(*words, status=2)

@@ -9,6 +9,7 @@ from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Cleaning
 
 
 def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
@@ -54,6 +55,7 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     metavar="REVIEW",
     help="Apply the decisions in a review file, and nothing else.",
 )
+@options.reference
 @options.scheduler
 @options.scoring
 @options.reading
@@ -87,48 +89,49 @@ def clean(
         raise click.UsageError(
             "--action reweight removes nothing, so it takes neither --removed nor --decisions."
         )
+    if decisions and shared["reference"]:
+        raise click.UsageError("--decisions scores nothing, so it takes no --reference.")
 
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
-    from hostile_filter._files import cleaning, formats
-    from hostile_filter._saving import save
+    from hostile_filter._workflows import cleaning
 
     run = Invocation(outputs=(output, removed), other_inputs=(decisions,), **shared)
+    policy, request = (
+        Policy(delta=delta, n_remove=amount),
+        cleaning.Request(action, output, removed),
+    )
     if scheduler:
-        from hostile_filter._cli.cluster import clean_on_cluster
+        from hostile_filter._workflows import folders
 
-        return run.finish(clean_on_cluster(run, scheduler, output, removed, action), _show)
-    run.check_table_outputs()
-    with run.dataset() as dataset:
-        if decisions:
-            outcome = cleaning.by_decisions(dataset, decisions, run.encoding)
-        else:
-            outcome = cleaning.by_scores(
-                dataset, run.settings, Policy(delta=delta, n_remove=amount), action
-            )
-        parts = {output: outcome.kept} | ({removed: outcome.removed} if removed else {})
-        files = {path: formats.render(dataset.source, part, path) for path, part in parts.items()}
-    save(files)
-    run.notices += outcome.notices
-    return run.finish(outcome.summary | {"output": output}, _show)
+        with run.terminal.progress():
+            findings = folders.clean(run.job(scheduler), policy, request)
+    else:
+        run.check_table_outputs()
+        with run.dataset() as dataset:
+            if decisions:
+                findings = cleaning.by_decisions(dataset, decisions, run.encoding, request)
+            else:
+                findings = cleaning.by_scores(dataset, run.settings, policy, request)
+    run.finish(findings, _show)
 
 
-def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
-    verb = "Removed" if result["action"] == "remove" else "Weighed down"
+def _show(terminal: "Terminal", result: "Cleaning") -> None:
+    verb = "Removed" if result.action == "remove" else "Weighed down"
     terminal.table(
         ["Class", "Rows", verb, "Share"],
         [
-            (c["class"], f"{c['rows']:,}", f"{c['flagged']:,}", f"{c['flagged'] / c['rows']:.1%}")
-            for c in result["classes"]
+            (c.class_, f"{c.rows:,}", f"{c.flagged:,}", f"{c.flagged / c.rows:.1%}")
+            for c in result.classes
         ],
         right=(1, 2, 3),
     )
     terminal.say()
-    changed = f" and relabelled {result['relabelled']:,}" if result["relabelled"] else ""
-    where = "standard output" if result["output"] == "-" else result["output"]
+    changed = f" and relabelled {result.relabelled:,}" if result.relabelled else ""
+    where = "standard output" if result.output == "-" else result.output
     terminal.say(
-        f"{verb} {result['flagged']:,} of {counted(result['rows'], 'row')}{changed}. "
-        f"Wrote {counted(result['kept'], 'row')} to {where}."
+        f"{verb} {result.flagged:,} of {counted(result.rows, 'row')}{changed}. "
+        f"Wrote {counted(result.kept, 'row')} to {where}."
     )
-    if result["noise_rate"] is not None:
-        terminal.say(f"Estimated share of wrong labels: {result['noise_rate']:.1%}.")
+    if result.noise_rate is not None:
+        terminal.say(f"Estimated share of wrong labels: {result.noise_rate:.1%}.")

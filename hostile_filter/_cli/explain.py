@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import options
-from hostile_filter._messages import DataError, counted
+from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Explanation
 
 MAX_CLASSES, MAX_COLUMNS, MAX_CELL = 4, 40, 24
 
@@ -22,6 +23,7 @@ MAX_CLASSES, MAX_COLUMNS, MAX_CELL = 4, 40, 24
     metavar="N",
     help="The row, counting from 1 without the header.",
 )
+@options.reference
 @options.scoring
 @options.reading
 def explain(row: int, **shared: Any) -> None:
@@ -31,42 +33,35 @@ def explain(row: int, **shared: Any) -> None:
     Example:
       hostile-filter explain data.csv -t label --row 17
     """
-    from hostile_filter._audit.explanations import Explainer
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.plan import Policy, analyse
+    from hostile_filter._workflows import scoring
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
-        if row > len(dataset.source.frame):
-            raise DataError(
-                f"There is no row {row}: the rows are 1 to {len(dataset.source.frame)}."
-            )
-        analysis = analyse(dataset.table, run.settings, Policy())
-        result = Explainer(analysis, dataset.source.cells).explain(row)
-    run.notices += analysis.diagnosis.notices
-    run.finish(result | {"target": dataset.source.target}, _show)
+        findings = scoring.explain(dataset, run.settings, row)
+    run.finish(findings, _show)
 
 
-def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
+def _show(terminal: "Terminal", result: "Explanation") -> None:
     from hostile_filter._cli.terminal import probability
 
-    terminal.say(f"Row {result['row']} is labelled '{result['label']}': {result['kind']}.")
-    terminal.say(f"{result['reason']}.")
-    if result["kind"] != "cannot tell":
+    terminal.say(f"Row {result.row} is labelled '{result.label}': {result.kind}.")
+    terminal.say(f"{result.reason}.")
+    if result.kind != "cannot tell":
         terminal.say(
-            f"Chance that the label is wrong: {probability(result['error_probability'])}. "
-            f"Suggested label: '{result['suggestion']}' ({probability(result['confidence'])} sure)."
+            f"Chance that the label is wrong: {probability(result.error_probability)}. "
+            f"Suggested label: '{result.suggestion}' ({probability(result.confidence)} sure)."
         )
     terminal.say()
-    layers = result["surroundings"]
-    rivals = [entry["class"] for entry in layers[0]["shares"] if entry["class"] != result["label"]]
-    classes = [result["label"], *rivals[: MAX_CLASSES - 1]]
-    shares = [{entry["class"]: entry["share"] for entry in layer["shares"]} for layer in layers]
+    layers = result.surroundings
+    rivals = [entry.class_ for entry in layers[0].shares if entry.class_ != result.label]
+    classes = [result.label, *rivals[: MAX_CLASSES - 1]]
+    shares = [{entry.class_: entry.share for entry in layer.shares} for layer in layers]
     terminal.table(
         ["Near to far", *map(str, classes)],
         [
             [
-                f"about {counted(layer['rows'], 'row')}",
+                f"about {counted(layer.rows, 'row')}",
                 *(f"{share[label]:.0%}" for label in classes),
             ]
             for layer, share in zip(layers, shares, strict=True)
@@ -74,12 +69,13 @@ def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
         right=range(1, MAX_CLASSES + 1),
     )
     terminal.say()
-    terminal.say("Beside its most similar rows:")
-    rows = [result, *result["similar"]]
-    names = sorted(result["values"], key=lambda name: name != result["target"])
+    where = " in the reference" if result.similar_from_reference else ""
+    terminal.say(f"Beside its most similar rows{where}:")
+    values = [result.values, *(row.values for row in result.similar)]
+    names = sorted(result.values, key=lambda name: name != result.target)
     terminal.table(
-        ["", *(f"Row {row['row']}" for row in rows)],
-        [[name, *(_short(row["values"][name]) for row in rows)] for name in names[:MAX_COLUMNS]],
+        ["", f"Row {result.row}", *(f"Row {row.row}" for row in result.similar)],
+        [[name, *(_short(row.get(name, "")) for row in values)] for name in names[:MAX_COLUMNS]],
         cut=1,
     )
     if len(names) > MAX_COLUMNS:

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
 
 import click
 
 from hostile_filter._cli.terminal import Terminal
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset, load
+from hostile_filter._files.dataset import Dataset, load, load_with_reference
 from hostile_filter._files.source import ReadOptions
+from hostile_filter._model.settings import Method, Settings
+from hostile_filter._report.findings import Findings, as_json
 from hostile_filter._saving import check_outputs
-from hostile_filter._tables.table import role_overrides
-from hostile_filter.measures._hostility.estimate import Method, Settings
+from hostile_filter._tables.frames import Layout
 
-Record = dict[str, Any]
+if TYPE_CHECKING:
+    from hostile_filter._workflows.folders import Job
+
+Found = TypeVar("Found", bound=Findings)
 
 
 @dataclass(kw_only=True)
@@ -36,14 +40,14 @@ class Invocation:
     sigma: int = 5
     seed: int = 0
     jobs: int = -1
+    reference: str | None = None
     outputs: tuple[str | None, ...] = ()
     other_inputs: tuple[str | None, ...] = ()
-    notices: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if self.as_json and "-" in self.outputs:
             raise click.UsageError("--json and '-' both want standard output. Write to a file.")
-        check_outputs(self.outputs, (self.data, *self.other_inputs))
+        check_outputs(self.outputs, (self.data, self.reference, *self.other_inputs))
         self.terminal = Terminal(quiet=self.quiet, stdout_is_data="-" in self.outputs)
 
     @property
@@ -51,6 +55,24 @@ class Invocation:
         return Settings(
             method=self.method, sigma=self.sigma, n_jobs=self.jobs or -1, random_state=self.seed
         )
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(
+            target=self.target,
+            ignore=self.ignore,
+            id=self.id,
+            categorical=self.categorical,
+            numeric=self.numeric,
+        )
+
+    def job(self, scheduler: str) -> "Job":
+        from hostile_filter._workflows.folders import Job
+
+        refused = {"--method paper": self.method != "ensemble", "--reference": self.reference}
+        for option in (option for option, given in refused.items() if given):
+            raise click.UsageError(f"--scheduler does not offer {option}. Leave one of them out.")
+        return Job(self.data, scheduler, self.layout, self.settings)
 
     def check_table_outputs(self) -> None:
         for path in filter(None, self.outputs):
@@ -67,18 +89,14 @@ class Invocation:
             header=not self.no_header,
         )
         with self.terminal.progress():
-            dataset = load(
-                self.data,
-                options,
-                role_overrides(self.ignore, self.id, self.categorical, self.numeric),
-            )
-            self.notices += dataset.notices
-            yield dataset
+            if self.reference:
+                yield load_with_reference(self.data, self.reference, options, self.layout)
+            else:
+                yield load(self.data, options, self.layout)
 
-    def finish(self, result: Record, show: Callable[[Terminal, Record], None]) -> None:
-        result = {"notices": self.notices} | result
-        self.terminal.notices(result["notices"])
+    def finish(self, findings: Found, show: Callable[[Terminal, Found], None]) -> None:
+        self.terminal.notices(findings.notices)
         if self.as_json:
-            self.terminal.json(result)
+            self.terminal.json(as_json(findings))
         else:
-            show(self.terminal, result)
+            show(self.terminal, findings)

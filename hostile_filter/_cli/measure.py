@@ -8,6 +8,7 @@ from hostile_filter._cli import options
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Complexity
 
 
 @click.command()
@@ -26,47 +27,41 @@ def measure(method: Any, **shared: Any) -> None:
     Example:
       hostile-filter measure data.csv -t label
     """
-    from hostile_filter._audit.summaries import hostility_record, measure_records
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter.measures._hostility import paper
-    from hostile_filter.measures._hostility.estimate import estimate
-    from hostile_filter.measures._hostility.result import summarise
+    from hostile_filter._workflows.features import complexity
 
     run = Invocation(method=method or "paper", **shared)
     with run.dataset() as dataset:
-        table = dataset.table
-        if method is None and len(table.rows) > paper.MAX_ROWS:
-            run.method = "ensemble"
-            run.notices.append(f"Past {paper.MAX_ROWS:,} rows, hostility comes from the ensemble.")
-        hostility = hostility_record(table, summarise(estimate(table, run.settings), 0.5))
-        measures, skipped = measure_records(table)
-    run.notices += skipped
-    run.finish({"method": run.method, "hostility": hostility, "measures": measures}, _show)
+        findings = complexity(dataset, run.settings, method_is_chosen=method is not None)
+    run.finish(findings, _show)
 
 
-def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
-    hostility = result["hostility"]
+def _show(terminal: "Terminal", result: "Complexity") -> None:
+    hostility = result.hostility
     terminal.table(
         ["Class", "Rows", "Hostility", "Mostly from"],
         [
             (
-                c["class"],
-                f"{c['rows']:,}",
-                f"{c['hostility']:.3f}",
-                "" if c["mostly_from"] is None else c["mostly_from"],
+                c.class_,
+                f"{c.rows:,}",
+                f"{c.hostility:.3f}",
+                "" if c.mostly_from is None else c.mostly_from,
             )
-            for c in hostility["classes"]
+            for c in hostility.classes
         ],
         right=(1, 2),
     )
     terminal.say()
-    meaning = f"rows where other classes dominate ({result['method']})"
-    first = {"name": "Hostility", "value": hostility["dataset"], "meaning": meaning}
+    meaning = f"rows where other classes dominate ({result.method})"
+    measures = [
+        ("Hostility", hostility.dataset, meaning),
+        *((m.name, m.value, m.meaning) for m in result.measures),
+    ]
     terminal.table(
         ["Measure", "Value", "What it counts"],
         [
-            (m["name"], "skipped" if m["value"] is None else f"{m['value']:.3f}", m["meaning"])
-            for m in [first, *result["measures"]]
+            (name, "skipped" if value is None else f"{value:.3f}", meaning)
+            for name, value, meaning in measures
         ],
         right=(1,),
     )

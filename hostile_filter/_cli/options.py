@@ -92,6 +92,12 @@ model = click.option(
     show_default=True,
     help="The classifier to cross-validate.",
 )
+reference = click.option(
+    "--reference",
+    type=click.Path(exists=True),
+    metavar="FILE",
+    help="Judge the rows by this trusted table, not by each other.",
+)
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Score a Parquet folder on this Dask scheduler."
 )

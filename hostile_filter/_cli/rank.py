@@ -9,6 +9,7 @@ from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Feature, FeatureRanking
 
 MAX_RULES, MAX_UNSELECTED = 3, 20
 
@@ -40,34 +41,18 @@ def rank(
       hostile-filter rank data.csv -t label
       hostile-filter rank data.csv -t label -k 5 --keep id -o narrow.csv
     """
-    import numpy as np
-
-    from hostile_filter._audit.summaries import feature_records
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.features import choose_features
-    from hostile_filter._files import formats
-    from hostile_filter._files.source import Selection
-    from hostile_filter._saving import save
+    from hostile_filter._workflows.features import rank_features
 
-    run, files = Invocation(outputs=(output,), **shared), {}
+    run = Invocation(outputs=(output,), **shared)
     run.check_table_outputs()
     with run.dataset() as dataset:
-        choice = choose_features(dataset.table, method, count or "auto", keep)
-        features, source = feature_records(dataset.table, choice), dataset.source
-        if output:
-            wanted = {source.target, *(feature["name"] for feature in features[: choice.count])}
-            columns = [name for name in source.frame if name in wanted]
-            files[output] = formats.render(
-                source, Selection(np.arange(len(source.frame)), columns), output
-            )
-    save(files)
-    run.notices += choice.notices
-    result = {"method": method, "selected": choice.count, "automatic": choice.ranking.cut}
-    run.finish(result | {"features": features, "output": output}, _show)
+        findings = rank_features(dataset, method, count or "auto", keep, output)
+    run.finish(findings, _show)
 
 
-def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
-    features, selected = result["features"], result["selected"]
+def _show(terminal: "Terminal", result: "FeatureRanking") -> None:
+    features, selected = result.features, result.selected
     shown = features[: selected + MAX_UNSELECTED]
     headers = ["Rank", "Feature", "New rows", "So far", "Alone", "Rule"]
     terminal.table(headers, map(_row, shown), right=(0, 2, 3, 4), cut=selected)
@@ -77,25 +62,25 @@ def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
     terminal.say(
         f"Selected {selected:,} of {counted(len(features), 'feature')}"
         f"{', above the line' if selected < len(features) else ''}. "
-        f"The automatic cut falls after rank {result['automatic']:,}."
+        f"The automatic cut falls after rank {result.automatic:,}."
     )
     terminal.say(
         "New rows: first discriminated by this feature. Alone: its score without the others."
     )
-    if result["output"] not in (None, "-"):
-        terminal.say(f"Wrote those columns and the target to {result['output']}.")
+    if result.output not in (None, "-"):
+        terminal.say(f"Wrote those columns and the target to {result.output}.")
 
 
-def _row(feature: dict[str, Any]) -> list[object]:
-    rules = [f"{rule['rule']} → {rule['class']}" for rule in feature["rules"]]
+def _row(feature: "Feature") -> list[object]:
+    rules = [f"{rule.rule} → {rule.class_}" for rule in feature.rules]
     if len(rules) > MAX_RULES:
         rules[MAX_RULES - 1 :] = [f"and {len(rules) - MAX_RULES + 1} more classes"]
-    had_a_round = feature["discriminated"] is not None
+    had_a_round = feature.discriminated is not None
     return [
-        feature["rank"],
-        feature["name"],
-        f"{feature['discriminated']:,}" if had_a_round else "",
-        f"{feature['running_share']:.0%}" if had_a_round else "",
-        f"{feature['score']:.3f}",
-        rules if feature["used"] else f"left out: {feature['role']}",
+        feature.rank,
+        feature.name,
+        f"{feature.discriminated:,}" if had_a_round else "",
+        f"{feature.running_share:.0%}" if had_a_round else "",
+        f"{feature.score:.3f}",
+        rules if feature.used else f"left out: {feature.role}",
     ]

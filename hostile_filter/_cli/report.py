@@ -10,6 +10,7 @@ from hostile_filter._cli import options
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Report
 
 
 @click.command()
@@ -32,35 +33,30 @@ def report(output: str | None, top: int, model: str, delta: float | str, **share
     Example:
       hostile-filter report data.csv -t label -o report.html
     """
-    from hostile_filter._audit import page
-    from hostile_filter._audit.findings import audit_table
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
+    from hostile_filter._report import page
+    from hostile_filter._report.findings import Report
     from hostile_filter._saving import save
+    from hostile_filter._workflows.audit import Subject, examine
 
     output = output or (None if shared["as_json"] else "report.html")
     run = Invocation(outputs=(output,), **shared)
     if output:
         page.check_installed()
     with run.dataset() as dataset:
-        about = {
-            "name": None if run.data == "-" else Path(run.data).name,
-            "rows": len(dataset.source.frame),
-            "notices": dataset.notices,
-            "command": _command(click.get_current_context()),
-        }
-        findings = audit_table(
+        subject = Subject(
             dataset.table,
             dataset.source.cells,
-            run.settings,
-            Policy(delta=delta),
-            model=model,
-            top=top,
-            about=about,
+            len(dataset.source.frame),
+            dataset.notices,
+            name=None if run.data == "-" else Path(run.data).name,
+            command=_command(click.get_current_context()),
         )
-        files = {output: findings.to_html().encode()} if output else {}
-    save(files)
-    run.finish(findings.to_dict() | {"output": output}, _show)
+        findings, pictured = examine(subject, run.settings, Policy(delta=delta), model, top)
+        if output:
+            save({output: page.render(findings, pictured).encode()})
+    run.finish(Report(**vars(findings), output=output), _show)
 
 
 def _command(context: click.Context) -> str:
@@ -76,7 +72,7 @@ def _command(context: click.Context) -> str:
     return shlex.join(words)
 
 
-def _show(terminal: "Terminal", result: dict[str, Any]) -> None:
-    terminal.say(f"{result['headline']} Verdict: {result['verdict']}.")
-    if result["output"] != "-":
-        terminal.say(f"Wrote {result['output']}.")
+def _show(terminal: "Terminal", result: "Report") -> None:
+    terminal.say(f"{result.headline} Verdict: {result.verdict}.")
+    if result.output != "-":
+        terminal.say(f"Wrote {result.output}.")

@@ -10,6 +10,7 @@ from hostile_filter._messages import counted, listed
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Scoring
 
 SHOWN = 20
 
@@ -24,6 +25,7 @@ SHOWN = 20
     metavar="REVIEW",
     help="Write a review file (.csv, .tsv or .xlsx) for clean --decisions.",
 )
+@options.reference
 @options.scheduler
 @options.scoring
 @options.reading
@@ -34,6 +36,7 @@ def score(top: int | None, output: str | None, scheduler: str | None, **shared: 
     Examples:
       hostile-filter score data.csv -t label --top 10
       hostile-filter score data.csv -t label -o review.xlsx
+      hostile-filter score batch.csv -t label --reference trusted.csv
     """
     if output and not output.lower().endswith((".csv", ".tsv", ".xlsx", "-")):
         raise click.UsageError("A review file's name ends in .csv, .tsv or .xlsx.")
@@ -42,67 +45,49 @@ def score(top: int | None, output: str | None, scheduler: str | None, **shared: 
             "A review file needs the table in memory. Leave out -o or --scheduler."
         )
 
-    from hostile_filter._audit.explanations import Explainer
-    from hostile_filter._audit.summaries import conflict_records
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.plan import Policy, analyse
-    from hostile_filter._files.review import review_bytes
-    from hostile_filter._saving import save
+    from hostile_filter._workflows import scoring
 
     run = Invocation(outputs=(output,), **shared)
-    show = partial(_show, most=top or SHOWN)
     if scheduler:
-        from hostile_filter._cli.cluster import score_on_cluster
+        from hostile_filter._workflows import folders
 
-        return run.finish(score_on_cluster(run, scheduler, top or SHOWN), show)
-    with run.dataset() as dataset:
-        analysis = analyse(dataset.table, run.settings, Policy())
-        explainer = Explainer(analysis, dataset.source.cells)
-        suspects = explainer.suspects(top if top or output or run.as_json else SHOWN)
-        files = {output: review_bytes(dataset.source, suspects, output)} if output else {}
-    save(files)
-    run.notices += analysis.notices
-    result = {
-        "rows": len(dataset.source.frame),
-        "mislabelled": int(explainer.mislabelled.sum()),
-        "ambiguous": int(explainer.ambiguous.sum()),
-        "noise_rate": analysis.diagnosis.noise_rate,
-        "suspects": suspects,
-        "conflicts": conflict_records(analysis),
-        "output": output,
-    }
-    return run.finish(result, show)
+        with run.terminal.progress():
+            findings = folders.score(run.job(scheduler), top or SHOWN)
+    else:
+        with run.dataset() as dataset:
+            count = top if top or output or run.as_json else SHOWN
+            findings = scoring.score(dataset, run.settings, count, output)
+    run.finish(findings, partial(_show, most=top or SHOWN))
 
 
-def _show(terminal: "Terminal", result: dict[str, Any], most: int) -> None:
+def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
     from hostile_filter._cli.terminal import probability
 
-    if suspects := result["suspects"][:most]:
+    if suspects := result.suspects[:most]:
         rows = [
             (
-                s["row"],
-                s["label"],
-                "" if s["suggestion"] == s["label"] else s["suggestion"],
-                probability(s["error_probability"]),
-                s["kind"],
-                s["reason"],
+                s.row,
+                s.label,
+                "" if s.suggestion == s.label else s.suggestion,
+                probability(s.error_probability),
+                s.kind,
+                s.reason,
             )
             for s in suspects
         ]
         terminal.table(["Row", "Label", "Suggested", "Wrong", "Kind", "Reason"], rows, right=(0, 3))
         terminal.say()
-    for group in result["conflicts"][:5]:
-        pairs = [
-            f"{row} ('{label}')" for row, label in zip(group["rows"], group["labels"], strict=True)
-        ]
+    for group in result.conflicts[:5]:
+        pairs = [f"{row} ('{label}')" for row, label in zip(group.rows, group.labels, strict=True)]
         terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
     terminal.say(
-        f"Of {counted(result['rows'], 'row')}: {result['mislabelled']:,} likely mislabelled, "
-        f"{result['ambiguous']:,} ambiguous (hard, but not shown to be wrong)."
+        f"Of {counted(result.rows, 'row')}: {result.mislabelled:,} likely mislabelled, "
+        f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
     )
-    if result["output"] not in (None, "-"):
+    if result.output not in (None, "-"):
         terminal.say(
-            f"Wrote {counted(len(result['suspects']), 'suspect')} to {result['output']}. "
+            f"Wrote {counted(len(result.suspects), 'suspect')} to {result.output}. "
             "Fill in its decision column with keep, drop, accept or a label, "
             "then run clean --decisions."
         )

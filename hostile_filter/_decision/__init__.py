@@ -1,1 +1,1 @@
-"""From class shares to what to do: error probabilities, then kept rows and weights."""
+"""From scores to what to do: the rows to keep, their weights, and cautions."""

@@ -6,9 +6,9 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import counted, listed
-from hostile_filter._tables.columns import Column, Role
-from hostile_filter._tables.duplicates import label_counts
+from hostile_filter._decision.plan import Policy
+from hostile_filter._messages import Notice
+from hostile_filter._tables.columns import MISSING, Column, Role
 from hostile_filter._tables.table import Table
 
 MIN_GROUP = 10
@@ -17,33 +17,19 @@ MAX_NUMBER_LEVELS = 6
 MAX_LEVELS, MAX_COLUMNS_IN_PAIRS, MAX_ROWS = 50, 12, 50_000
 
 
-def conflicts(
-    twins: tuple[np.ndarray, np.ndarray], codes: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the identical rows whose labels differ, and their group numbers."""
-    rows, groups = twins
-    mixed = (label_counts(groups, codes[rows], codes.max() + 1) > 0).sum(axis=1) > 1
-    return rows[mixed[groups]], groups[mixed[groups]]
+def caution_rows(positions: np.ndarray, n_rows: int) -> np.ndarray:
+    """Choose the rows to look at, in a way that any part of a table can follow by itself."""
+    return np.flatnonzero(positions % -(-n_rows // MAX_ROWS) == 0)
 
 
-def conflict_notices(twins: tuple[np.ndarray, np.ndarray], table: Table) -> list[str]:
-    rows, groups = conflicts(twins, table.labels.codes)
-    if not len(rows):
-        return []
-    first = table.rows[rows[groups == groups[0]]] + 1
-    return [
-        f"{counted(len(rows), 'row')} in {counted(len(np.unique(groups)), 'group')} are identical "
-        f"in every used column but differ in label, such as rows {listed(first.tolist(), 4)} "
-        "(counting from 1)."
-    ]
-
-
-def group_notices(table: Table, flagged: np.ndarray) -> list[str]:
+def category_notices(
+    table: Table, rows: np.ndarray, flagged: np.ndarray, policy: Policy
+) -> list[Notice]:
     """Warn where most of one outcome would go within a category, or a pair of categories."""
-    if not flagged.any() or table.wide_sparse is not None:
+    # The minority δ clears whole regions on purpose.
+    if not flagged.any() or table.wide_sparse is not None or policy.delta == "minority":
         return []
-    rows = slice(None, None, -(-len(flagged) // MAX_ROWS))
-    flagged, codes, classes = flagged[rows], table.labels.codes[rows], table.labels.classes
+    codes, classes = table.labels.codes[rows], table.labels.classes
     groupings = list(_groupings(table.columns, rows))
     pairs = (
         (a * len(b_names) + b, [f"{one} and {other}" for one in a_names for other in b_names])
@@ -60,18 +46,23 @@ def group_notices(table: Table, flagged: np.ndarray) -> list[str]:
                 found.append((lost[cell], f"{lost[cell] / sizes[cell]:.0%} of {where}"))
         if found:  # A single category says it more simply than the pairs inside it.
             worst = "; ".join(text for _, text in sorted(found, reverse=True)[:3])
-            return [f"Cleaning takes {worst}. If those outcomes are rare but real, keep them."]
+            text = f"Cleaning takes {worst}. If those outcomes are rare but real, keep them."
+            return [Notice("category-loss", text)]
     return []
 
 
-def _groupings(columns: list[Column], rows: slice) -> Iterator[tuple[np.ndarray, list[str]]]:
+def _groupings(columns: list[Column], rows: np.ndarray) -> Iterator[tuple[np.ndarray, list[str]]]:
     for column in columns:
-        values = column.values[rows]
+        if not column.used:
+            continue
         if column.role is Role.CATEGORY and len(column.levels) <= MAX_LEVELS:
             names = [f"{column.name} = {level}" for level in column.levels]
-            yield values + 1, [f"{column.name} is missing", *names]
-        elif column.role is Role.NUMBER and len(pd.unique(values[:50])) <= MAX_NUMBER_LEVELS:
-            groups, levels = pd.factorize(values)
+            yield column.values[rows].clip(MISSING) + 1, [f"{column.name} is missing", *names]
+        elif (
+            column.role is Role.NUMBER
+            and len(pd.unique(column.values[rows[:50]])) <= MAX_NUMBER_LEVELS
+        ):
+            groups, levels = pd.factorize(column.values[rows])
             if len(levels) <= MAX_NUMBER_LEVELS:
                 names = [f"{column.name} = {level:g}" for level in levels]
                 yield groups + 1, [f"{column.name} is missing", *names]

@@ -1,24 +1,20 @@
-"""Choose the rows to drop or to weigh down."""
+"""Choose the rows to drop or to weigh down.
 
-from dataclasses import dataclass
+A table is tallied part by part, the tallies add up to one ruling, and the ruling is applied to
+each part. A table in memory is a single part.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from hostile_filter._decision.cautions import conflict_notices, group_notices
-from hostile_filter._decision.errors import Diagnosis, diagnose
-from hostile_filter._messages import DataError, counted, listed, quoted
-from hostile_filter._tables.labels import Labels
-from hostile_filter._tables.table import Table
-from hostile_filter.measures._hostility.estimate import (
-    ROUNDING,
-    Estimate,
-    Settings,
-    class_means,
-    estimate,
-    threshold,
-)
+from hostile_filter._messages import DataError, Notice, counted, listed, quoted
+from hostile_filter._model.scores import Scores
+from hostile_filter._model.settings import ROUNDING, hostility_cut
 
 STRATEGIES = ("auto", "all", "majority", "not minority", "not majority")
 
@@ -30,92 +26,154 @@ class Policy:
     sampling_strategy: Any = "auto"
     min_class_size: int = 5
 
-    def cut(self, labels: Labels) -> float:
-        return 0.5 if self.delta == "auto" else threshold(self.delta, labels)
+    @property
+    def by_error(self) -> bool:
+        """Whether rows are flagged by error probability, rather than by hostility."""
+        return self.delta == "auto" and self.n_remove is None
+
+    def cut(self, sizes: np.ndarray) -> float:
+        return 0.5 if self.delta == "auto" else hostility_cut(self.delta, sizes)
+
+    def suspicion(self, scores: Scores) -> np.ndarray:
+        return scores.error_probability if self.by_error else scores.hostility
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Counts by class. Candidates are the rows that would be flagged if no class were protected."""
+
+    by_class: pd.DataFrame
+    # Each class's least suspect candidates, which its floor may save: position, code, suspicion.
+    mildest: pd.DataFrame
+
+    @classmethod
+    def of(
+        cls, scores: Scores, positions: np.ndarray, candidates: np.ndarray, policy: Policy,
+        n_classes: int,
+    ) -> "Tally":  # fmt: skip
+        codes = scores.codes
+        by_class = {
+            "rows": np.bincount(codes, minlength=n_classes),
+            "candidates": np.bincount(codes[candidates], minlength=n_classes),
+            "mislabelled": np.bincount(codes[scores.mislabelled], minlength=n_classes),
+            "ambiguous": np.bincount(codes[scores.ambiguous], minlength=n_classes),
+            "errors": np.bincount(codes, scores.error_probability, n_classes),
+        }
+        each = {"position": positions, "code": codes, "suspicion": policy.suspicion(scores)}
+        mildest = pd.DataFrame({name: values[candidates] for name, values in each.items()})
+        kept = _mildest_first(mildest).groupby("code").head(policy.min_class_size)
+        return cls(pd.DataFrame(by_class), kept)
+
+    @classmethod
+    def total(cls, parts: Sequence["Tally"]) -> "Tally":
+        by_class = pd.concat([part.by_class for part in parts]).groupby(level=0).sum()
+        return cls(by_class, _mildest_first(pd.concat([part.mildest for part in parts])))
+
+
+@dataclass(frozen=True)
+class Ruling:
+    policy: Policy
+    cut: float
+    # For each class: whether it may lose rows, how many it must keep, and how many are flagged.
+    eligible: np.ndarray
+    floors: np.ndarray
+    flagged: np.ndarray
+    sizes: np.ndarray
+    # The positions of the candidates that a floor keeps.
+    saved: np.ndarray
+    notices: list[Notice]
+
+    @classmethod
+    def of(cls, tally: Tally, classes: np.ndarray, policy: Policy, cut: float) -> "Ruling":
+        sizes = tally.by_class["rows"].to_numpy()
+        eligible, floors = _eligible(classes, sizes, policy), sizes.clip(0, policy.min_class_size)
+        wanted = tally.by_class["candidates"].to_numpy() * eligible
+        excess = (wanted - (sizes - floors)).clip(0)
+        places = tally.mildest.groupby("code").cumcount().to_numpy()
+        saved = tally.mildest["position"].to_numpy()[places < excess[tally.mildest["code"]]]
+        notices = []
+        if len(saved):
+            text = (
+                f"Kept {counted(len(saved), 'flagged row')} of class {quoted(classes[excess > 0])},"
+                f" so that no class falls below {counted(policy.min_class_size, 'row')}."
+            )
+            notices.append(Notice("class-floor", text))
+        lost = (wanted - excess) / sizes.clip(1)
+        if heavy := [f"'{classes[at]}' ({lost[at]:.0%})" for at in np.flatnonzero(lost > 0.5)]:
+            text = f"Cleaning takes more than half of class {listed(heavy)}. Check those rows."
+            notices.append(Notice("heavy-loss", text))
+        return cls(policy, cut, eligible, floors, wanted - excess, sizes, saved, notices)
+
+    def apply(self, scores: Scores, positions: np.ndarray, candidates: np.ndarray) -> "Plan":
+        exposed = (self.eligible & (self.sizes > self.floors))[scores.codes]
+        exposed &= ~np.isin(positions, self.saved)
+        flagged = candidates & exposed
+        weighted = exposed if self.policy.by_error else flagged
+        return Plan(flagged, np.where(weighted, 1 - self.policy.suspicion(scores), 1.0), self)
 
 
 @dataclass(frozen=True)
 class Plan:
     flagged: np.ndarray
     weights: np.ndarray
-    delta: float
-    # For each class: whether it may lose rows, and how many it must keep.
-    eligible: np.ndarray
-    floors: np.ndarray
-    notices: list[str]
+    ruling: Ruling
+
+    def sample_by_weight(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Keep each row with probability equal to its weight, and each class above its floor."""
+        # Systematic sampling along the weights keeps the expected number of rows at every weight.
+        order = np.lexsort((rng.random(len(codes)), -self.weights, codes))
+        steps = np.floor(np.cumsum(self.weights[order]) + rng.random())
+        kept = (np.diff(steps, prepend=0) > 0) | (self.weights[order] == 1)
+        kept |= _places_in_class(codes[order]) < self.ruling.floors[codes[order]]
+        return np.sort(order[kept])
 
 
-@dataclass(frozen=True)
-class Analysis:
-    """Everything from a table to the decision. The library and the commands all start here."""
-
-    table: Table
-    estimate: Estimate
-    diagnosis: Diagnosis
-    plan: Plan
-    notices: list[str]
+def past_cut(scores: Scores, policy: Policy, cut: float) -> np.ndarray:
+    return policy.suspicion(scores) >= cut - ROUNDING
 
 
-def analyse(table: Table, settings: Settings, policy: Policy) -> Analysis:
-    found = estimate(table, settings, policy.cut(table.labels))
-    diagnosis = diagnose(found)
-    plan = make_plan(diagnosis, table.labels, policy)
-    notices = plan.notices + conflict_notices(found.twins, table)
-    if policy.delta != "minority":  # That rule clears whole regions on purpose.
-        notices += group_notices(table, plan.flagged)
-    return Analysis(table, found, diagnosis, plan, notices)
-
-
-def make_plan(diagnosis: Diagnosis, labels: Labels, policy: Policy) -> Plan:
-    codes, sizes, delta = labels.codes, labels.sizes, policy.cut(labels)
-    eligible = _eligible(labels, policy)
-    floors = np.minimum(sizes, policy.min_class_size)
-    by_error = policy.delta == "auto" and policy.n_remove is None
-    score = diagnosis.error_probability if by_error else diagnosis.hostility
-    notices = list(diagnosis.notices) if by_error else []
-
-    wanted = eligible[codes]
+def make_plan(
+    scores: Scores, classes: np.ndarray, policy: Policy, spared: np.ndarray
+) -> tuple[Plan, Tally]:
+    """Decide for a whole table at once. The rows at `spared` are never flagged."""
+    positions, sizes = np.arange(len(scores.codes)), np.bincount(scores.codes, None, len(classes))
+    allowed = np.ones(len(positions), bool)
+    allowed[spared] = False
     if policy.n_remove is None:
-        wanted &= score >= delta - ROUNDING
-    candidates = np.flatnonzero(wanted)
-    candidates = candidates[np.argsort(-score[candidates], kind="stable")]
-    allowed = _places_in_class(codes[candidates]) < (sizes - floors)[codes[candidates]]
-    if policy.n_remove is not None:
-        count = _count(policy.n_remove, len(codes))
-        reach = int(np.searchsorted(allowed.cumsum(), count)) + (count > 0)
-        candidates, allowed = candidates[:reach], allowed[:reach]
-        delta = float(score[candidates[allowed]].min(initial=1))
-        if allowed.sum() < count:
-            notices.append(
-                f"Only {allowed.sum():,} of the {count:,} rows asked for may be removed."
-            )
-    flagged = np.zeros(len(codes), bool)
-    flagged[candidates[allowed]] = True
-    saved = candidates[~allowed]
-
-    weights = np.where(eligible[codes] & by_error | flagged, 1 - score, 1.0)
-    weights[saved] = 1
-    weights[(sizes <= floors)[codes]] = 1
-    if len(saved):
-        notices.append(
-            f"Kept {counted(len(saved), 'flagged row')} of class "
-            f"{quoted(labels.classes[np.unique(codes[saved])])}, so that no class falls below "
-            f"{counted(policy.min_class_size, 'row')}."
-        )
-    lost = class_means(flagged, labels)
-    if heavy := [f"'{labels.classes[at]}' ({lost[at]:.0%})" for at in np.flatnonzero(lost > 0.5)]:
-        notices.append(f"Cleaning takes more than half of class {listed(heavy)}. Check those rows.")
-    return Plan(flagged, weights, delta, eligible, floors, notices)
+        cut, notices = policy.cut(sizes), list[Notice]()
+        candidates = past_cut(scores, policy, cut) & allowed
+    else:
+        allowed &= _eligible(classes, sizes, policy)[scores.codes]
+        candidates, cut, notices = _most_hostile(scores, allowed, sizes, policy)
+    tally = Tally.of(scores, positions, candidates, policy, len(classes))
+    ruling = Ruling.of(tally, classes, policy, cut)
+    ruling = replace(ruling, notices=notices + ruling.notices)
+    return ruling.apply(scores, positions, candidates), tally
 
 
-def sample_by_weight(plan: Plan, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Keep each row with probability equal to its weight, and each class at or above its floor."""
-    # Systematic sampling along the weights keeps the expected number of rows at every weight.
-    order = np.lexsort((rng.random(len(codes)), -plan.weights, codes))
-    steps = np.floor(np.cumsum(plan.weights[order]) + rng.random())
-    kept = (np.diff(steps, prepend=0) > 0) | (plan.weights[order] == 1)
-    kept |= _places_in_class(codes[order]) < plan.floors[codes[order]]
-    return np.sort(order[kept])
+def _most_hostile(
+    scores: Scores, allowed: np.ndarray, sizes: np.ndarray, policy: Policy
+) -> tuple[np.ndarray, float, list[Notice]]:
+    """Go down by hostility until `n_remove` rows are found that no floor will save."""
+    amount, n_rows = policy.n_remove or 0, len(allowed)
+    count = int(amount) if isinstance(amount, Integral) else round(amount * n_rows)
+    if count >= n_rows:
+        raise DataError(f"Cannot remove {count:,} rows from a table of {n_rows:,}. Ask for fewer.")
+    rows = np.flatnonzero(allowed)
+    rows = rows[np.argsort(-scores.hostility[rows], kind="stable")]
+    codes = scores.codes[rows]
+    removable = _places_in_class(codes) < (sizes - policy.min_class_size)[codes]
+    reach = int(np.searchsorted(removable.cumsum(), count)) + (count > 0)
+    candidates = np.zeros(n_rows, bool)
+    candidates[rows[:reach]] = True
+    taken = rows[:reach][removable[:reach]]
+    text = f"Only {len(taken):,} of the {count:,} rows asked for may be removed."
+    notices = [Notice("fewer-removed", text)] if len(taken) < count else []
+    return candidates, float(scores.hostility[taken].min(initial=1)), notices
+
+
+def _mildest_first(candidates: pd.DataFrame) -> pd.DataFrame:
+    return candidates.iloc[np.lexsort((-candidates["position"], candidates["suspicion"]))]
 
 
 def _places_in_class(codes: np.ndarray) -> np.ndarray:
@@ -126,16 +184,8 @@ def _places_in_class(codes: np.ndarray) -> np.ndarray:
     return places
 
 
-def _count(n_remove: float, n_rows: int) -> int:
-    count = int(n_remove) if isinstance(n_remove, Integral) else round(n_remove * n_rows)
-    if count >= n_rows:
-        raise DataError(f"Cannot remove {count:,} rows from a table of {n_rows:,}. Ask for fewer.")
-    return count
-
-
-def _eligible(labels: Labels, policy: Policy) -> np.ndarray:
-    sizes, strategy = labels.sizes, policy.sampling_strategy
-    position = np.arange(len(sizes))
+def _eligible(classes: np.ndarray, sizes: np.ndarray, policy: Policy) -> np.ndarray:
+    strategy, position = policy.sampling_strategy, np.arange(len(sizes))
     if isinstance(strategy, str):
         return {
             "auto": sizes >= (sizes.mean() if policy.delta == "minority" else 0),
@@ -144,9 +194,9 @@ def _eligible(labels: Labels, policy: Policy) -> np.ndarray:
             "not minority": position != sizes.argmin(),
             "not majority": position != sizes.argmax(),
         }[strategy]
-    classes = labels.classes.tolist()
-    if unknown := [label for label in strategy if label not in classes]:
+    names = classes.tolist()
+    if unknown := [label for label in strategy if label not in names]:
         raise DataError(
-            f"sampling_strategy names {quoted(unknown)}, but the classes are {quoted(classes)}."
+            f"sampling_strategy names {quoted(unknown)}, but the classes are {quoted(names)}."
         )
-    return np.array([label in strategy for label in classes])
+    return np.array([label in strategy for label in names])

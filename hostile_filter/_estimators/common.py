@@ -6,8 +6,8 @@ from typing import Any
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
+from hostile_filter._model.settings import Settings
 from hostile_filter._tables.containers import as_features
-from hostile_filter.measures._hostility.estimate import Settings
 
 HOSTILITY_CONSTRAINTS: dict[str, list[Any]] = {
     "delta": [StrOptions({"auto", "minority"}), Interval(Real, 0, 1, closed="right")],

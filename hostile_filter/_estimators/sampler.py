@@ -7,7 +7,8 @@ import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
-from hostile_filter._decision.plan import STRATEGIES, Policy, analyse, sample_by_weight
+from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.plan import STRATEGIES, Policy
 from hostile_filter._estimators.common import (
     HOSTILITY_CONSTRAINTS,
     accept_raw_tables,
@@ -15,9 +16,9 @@ from hostile_filter._estimators.common import (
     settings_of,
 )
 from hostile_filter._messages import warn
+from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
 from hostile_filter._tables.table import read_table
-from hostile_filter.measures._hostility.estimate import Method
 
 
 class HostilityFilter(BaseCleaningSampler):
@@ -133,20 +134,20 @@ class HostilityFilter(BaseCleaningSampler):
             min_class_size=self.min_class_size,
         )
         analysis = analyse(table, settings, policy)
-        diagnosis, plan, labels = analysis.diagnosis, analysis.plan, table.labels
+        scores, plan, labels = analysis.estimate.scores, analysis.plan, table.labels
         warn(table.notices() + analysis.notices)
 
-        self.hostility_ = diagnosis.hostility
-        self.error_probability_ = diagnosis.error_probability
-        self.suggested_labels_ = labels.classes[diagnosis.suggested]
-        self.noise_rate_ = diagnosis.noise_rate
+        self.hostility_ = scores.hostility
+        self.error_probability_ = scores.error_probability
+        self.suggested_labels_ = labels.classes[scores.suggested]
+        self.noise_rate_ = analysis.outcome.noise_rate
         self.sample_weight_ = plan.weights
-        self.delta_ = plan.delta
+        self.delta_, eligible = plan.ruling.cut, plan.ruling.eligible
         self.sampling_strategy_ = dict(
-            zip(labels.classes[plan.eligible], labels.sizes[plan.eligible].tolist(), strict=True)
+            zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )
         if self.action == "reweight":
-            self.sample_indices_ = sample_by_weight(plan, labels.codes, settings.generator())
+            self.sample_indices_ = plan.sample_by_weight(labels.codes, settings.generator())
         else:
             self.sample_indices_ = np.flatnonzero(~plan.flagged)
         return self

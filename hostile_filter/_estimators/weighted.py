@@ -12,11 +12,12 @@ from sklearn.utils._param_validation import HasMethods
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
-from hostile_filter._decision.plan import Policy, analyse
+from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.plan import Policy
 from hostile_filter._estimators.common import HOSTILITY_CONSTRAINTS, check_columns, settings_of
 from hostile_filter._messages import DataError, warn
+from hostile_filter._model.settings import Method
 from hostile_filter._tables.table import read_table
-from hostile_filter.measures._hostility.estimate import Method
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:

@@ -16,7 +16,7 @@ from hostile_filter._files.source import (
     name_columns,
 )
 from hostile_filter._files.text import TextSource
-from hostile_filter._messages import counted
+from hostile_filter._messages import Notice, counted
 from hostile_filter._tables import parsing
 
 MAX_CELL_CHARACTERS = 10_000_000
@@ -40,7 +40,8 @@ def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> 
     alike = np.flatnonzero(records.stops - records.starts == len(own))
     if repeats := [at for at in alike.tolist() if data.startswith(own, records.starts[at])]:
         records = records.take(np.delete(np.arange(len(records)), repeats))
-        notices.append(f"Skipped {counted(len(repeats), 'repeat')} of the header row.")
+        text = f"Skipped {counted(len(repeats), 'repeat')} of the header row."
+        notices.append(Notice("repeated-header", text))
     sample = pd.Series([cell for row in head for cell in row[:200]], dtype=object)
     decimal_comma = bool(parsing.has_decimal_commas(parsing.folded(sample)))
     return TextSource(

@@ -17,7 +17,7 @@ from hostile_filter._files.source import (
     key,
     name_columns,
 )
-from hostile_filter._messages import DataError, quoted, require
+from hostile_filter._messages import DataError, Notice, quoted, require
 from hostile_filter._tables.containers import text_of
 
 MAX_UNPACKED_BYTES = 2**30
@@ -54,7 +54,8 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
     columns = {
         name: _column([row[at] for row in body]) for name, at in zip(names, filled, strict=True)
     }
-    notices = [f"Read sheet '{chosen}'; choose another with --sheet."] if len(holding) > 1 else []
+    notice = Notice("several-sheets", f"Read sheet '{chosen}'; choose another with --sheet.")
+    notices = [notice] if len(holding) > 1 else []
     return Source(frame=pd.DataFrame(columns), target=target, format="xlsx", notices=notices)
 
 

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset, label_keys
+from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._messages import DataError, quoted
+from hostile_filter._report.findings import Suspect, as_json
 from hostile_filter._runtime import slices
 from hostile_filter._tables.containers import text_of
-from hostile_filter._tables.table import find_column
+from hostile_filter._tables.names import find_column
+from hostile_filter._tables.spellings import label_keys
 
 VERSION = 1
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
@@ -43,12 +45,14 @@ def fingerprint(source: Source) -> str:
     return digest.hexdigest()[:16]
 
 
-def review_bytes(source: Source, suspects: list[dict[str, Any]], path: str) -> bytes:
-    rows = np.array([suspect["row"] - 1 for suspect in suspects], int)
+def review_bytes(source: Source, suspects: list[Suspect], path: str) -> bytes:
+    rows = np.array([suspect.row - 1 for suspect in suspects], int)
     for_sheet = formats.extension(path) == ".xlsx"
     values = (source.typed_cells if for_sheet else source.cells)(rows).reset_index(drop=True)
     values = values.drop(columns=source.target)
-    findings = pd.DataFrame(suspects, columns=["row", *FINDINGS]).round({"error_probability": 3})
+    findings = pd.DataFrame(as_json(suspects), columns=["row", *FINDINGS]).round(
+        {"error_probability": 3}
+    )
     findings.insert(1, "decision", "")
     values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
     review = pd.concat([findings, values], axis=1)

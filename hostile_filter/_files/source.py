@@ -8,8 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import DataError
-from hostile_filter._tables.table import find_column, refuse_duplicate_names
+from hostile_filter._messages import DataError, Notice
+from hostile_filter._tables.columns import Role
+from hostile_filter._tables.names import find_column, match_columns, refuse_duplicate_names
+from hostile_filter._tables.table import Table
 
 # The header must lie within this many rows of the top.
 HEAD_ROWS = 200
@@ -49,7 +51,7 @@ class Source:
     format: str
     decimal_comma: bool = False
     categorical: Sequence[str] = ()
-    notices: list[str] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.frame.iloc[rows]
@@ -57,6 +59,18 @@ class Source:
     def typed_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Return the cells for a format that knows numbers from text."""
         return self.cells(rows)
+
+    def features_like(self, other: Table) -> pd.DataFrame:
+        """Return the features, with the other table's categories spelt as this file has them.
+
+        A code such as 007 must stay text, even where this file's column has nothing but digits.
+        """
+        frame = self.frame.drop(columns=self.target)
+        categories = [column.name for column in other.columns if column.role is Role.CATEGORY]
+        found = [own for each in match_columns(categories, frame).values() for own in each]
+        if misread := [name for name in found if frame[name].dtype.kind in "iuf"]:
+            frame[misread] = self.cells(np.arange(len(frame)))[misread].set_axis(frame.index)
+        return frame
 
     def faithful(self, selection: Selection) -> bytes | None:
         """Return the selection in the file's own format and style, if this reader can."""

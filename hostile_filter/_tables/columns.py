@@ -1,6 +1,7 @@
 """Decide what each column is, and read its cells accordingly."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
@@ -9,9 +10,12 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from hostile_filter._messages import counted, quoted
+from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
+from hostile_filter._tables.containers import text_of
 
+# The codes of a category's missing cells, and of levels that its first rows did not have.
+MISSING, UNSEEN = -1, -2
 # The share of filled cells that must parse for text to count as numbers or dates.
 PARSED_SHARE = 0.9
 # In a shorter table, a measurement may well hold consecutive whole numbers.
@@ -40,8 +44,8 @@ USED_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
 class Column:
     """One input column.
 
-    `values` holds floats with NaN for missing or, for a category, codes into `levels` with -1
-    for missing. It is empty where the column is unused or lives in a sparse matrix.
+    `values` holds floats with NaN for missing or, for a category, codes into `levels`. It is
+    empty where the column is unused or lives in a sparse matrix.
     """
 
     name: Hashable
@@ -50,29 +54,49 @@ class Column:
     levels: tuple[str, ...] = ()
     # Decimal commas for a number, day before month for a date.
     continental: bool = False
+    unit: str = ""
     # Whether the user left the column out, and so needs no notice of it.
     chosen: bool = False
     leak: bool = False
-    notice: str = ""
+    # Which of two possible readings was taken, as the end of a sentence.
+    doubt: str = ""
+    # The cells that do not fit the role, by spelling.
+    strays: Counter[str] = field(default_factory=Counter)
 
     @property
     def used(self) -> bool:
         return self.role in USED_ROLES
 
+    @property
+    def notice(self) -> Notice | None:
+        if self.strays:
+            cells = counted(self.strays.total(), "cell")
+            if self.role is Role.CATEGORY:
+                text = f"has {cells} with a level not seen before"
+            else:
+                text = f"holds {self.role}s, apart from {cells} read as missing"
+            return Notice("stray-cells", f"Column '{self.name}' {text}: {quoted(self.strays, 3)}.")
+        return Notice("two-readings", f"Column '{self.name}' {self.doubt}") if self.doubt else None
+
     def reread(self, cells: pd.Series) -> "Column":
         """Read other rows of the same column, without deciding anything anew."""
+        cells = cells.infer_objects() if cells.dtype == object else cells
+        if self.role is not Role.CATEGORY and (values := _typed_values(cells)) is not None:
+            return replace(self, values=values, strays=Counter())
+        codes, spellings = _distinct(cells)
+        folded = parsing.folded(spellings)
         if self.role is Role.CATEGORY:
-            codes, spellings = _distinct(cells)
             known = pd.Index(parsing.folded(pd.Series(self.levels, dtype=object)))
-            return replace(
-                self, values=_spread(known.get_indexer(parsing.folded(spellings)), codes)
-            )
-        values = _typed_values(cells.infer_objects())
-        if values is None:
-            codes, spellings = _distinct(cells)
-            parse = parsing.dates if self.role is Role.DATE else parsing.numbers
-            values = _spread(parse(parsing.folded(spellings), self.continental), codes)
-        return replace(self, values=values)
+            parsed = known.get_indexer(folded)
+            stray = (parsed < 0) & ~folded.isin(parsing.BLANKS).to_numpy()
+            parsed[stray] = UNSEEN
+        else:
+            if self.role is Role.DATE:
+                parsed = parsing.dates(folded, self.continental)
+            else:
+                parsed = parsing.numbers(folded, self.continental, self.unit)
+            stray = np.isnan(parsed) & ~folded.isin(parsing.NUMBER_BLANKS).to_numpy()
+        return replace(self, values=_spread(parsed, codes), strays=_count(folded, stray, codes))
 
 
 def read_column(
@@ -134,7 +158,9 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     if cells.dtype == object and types.infer_dtype(cells) != "string":
         cells = cells.map(str, na_action="ignore")  # Lists and dicts cannot be hashed.
     codes, distinct = pd.factorize(cells)
-    return codes, pd.Series(distinct).astype(str)
+    spellings = pd.Series(np.asarray(distinct) if cells.dtype == "category" else distinct)
+    # A gap turns whole numbers into floats, and 3.0 must still be the level 3.
+    return codes, (spellings.map(text_of) if spellings.dtype.kind == "f" else spellings).astype(str)
 
 
 def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:
@@ -170,36 +196,37 @@ def _parsed(
     if not filled.any():
         return None
     head = folded[filled].iloc[:200]
-    is_date = parsing.looks_like_dates(head)
+    is_date, unit = parsing.looks_like_dates(head), parsing.shared_unit(head)
     if is_date:
         shown = parsing.has_day_first(folded)
         continental = bool(shown)
         parsed = parsing.dates(folded.where(filled, ""), continental)
         doubt = "has dates that fit both day/month and month/day; they were read month first. "
         doubt += "Write them as 2024-12-31 if that is wrong."
-    elif role is None and np.isnan(parsing.numbers(head, decimal_comma)).all():
+    elif role is None and np.isnan(parsing.numbers(head, decimal_comma, unit)).all():
         return None
     else:
         shown = parsing.has_decimal_commas(folded)
         continental = decimal_comma if shown is None else shown
-        parsed = parsing.numbers(folded, continental)
+        parsed = parsing.numbers(folded, continental, unit)
         if shown is None and not folded.str.contains("," if not continental else r"\.").any():
             shown = continental
         doubt = f"has numbers such as {'1.234' if continental else '1,234'}; the mark was read "
         doubt += "as a thousands separator. Save them without one if that is wrong."
 
-    rows = np.bincount(codes + 1, minlength=len(folded) + 1)[1:]
-    stray = filled & np.isnan(parsed)
-    if role is None and rows[stray].sum() > (1 - PARSED_SHARE) * rows[filled].sum():
+    strays = _count(folded, filled & np.isnan(parsed), codes)
+    if role is None and strays.total() > (1 - PARSED_SHARE) * filled[codes[codes >= 0]].sum():
         return None
     kind = Role.DATE if is_date else Role.NUMBER
     column = read_numbers(name, _spread(parsed, codes), kind, role is None and not is_date)
-    column.continental = continental
-    if stray.any():
-        column.notice = (
-            f"Column '{name}' holds {kind}s, apart from {counted(int(rows[stray].sum()), 'cell')} "
-            f"read as missing: {quoted(folded[stray], 3)}."
-        )
-    elif shown is None:
-        column.notice = f"Column '{name}' {doubt}"
-    return column
+    doubt = doubt if shown is None else ""
+    return replace(column, continental=continental, unit=unit, doubt=doubt, strays=strays)
+
+
+def _count(spellings: pd.Series, marked: np.ndarray, codes: np.ndarray) -> Counter[str]:
+    """Count the rows that hold each of the marked spellings."""
+    rows = np.bincount(codes + 1, minlength=len(spellings) + 1)[1:]
+    counts = Counter[str]()
+    for spelling, count in zip(spellings[marked], rows[marked].tolist(), strict=True):
+        counts[spelling] += count
+    return counts

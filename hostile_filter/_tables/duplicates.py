@@ -1,9 +1,22 @@
 """Rows that are identical in every used column."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from hostile_filter._runtime import kernel
+
+
+class Twins(NamedTuple):
+    """The rows that have an identical row, and for each the number of its set."""
+
+    rows: np.ndarray
+    sets: np.ndarray
+
+    @classmethod
+    def none(cls) -> "Twins":
+        return cls(np.empty(0, int), np.empty(0, int))
 
 
 @kernel
@@ -12,21 +25,26 @@ def _hashes(words: np.ndarray) -> np.ndarray:
     for row in range(len(words)):
         state = np.uint64(0)
         for word in words[row]:
-            state = (state ^ word) * np.uint64(0x9E3779B97F4A7C15)
+            state = (state ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
             state ^= state >> np.uint64(29)
         hashes[row] = state
     return hashes
 
 
-def twins(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return the rows that have an identical row, and for each the number of its group."""
-    hashes = _hashes(points.view(np.uint64))
+def find_twins(points: np.ndarray) -> Twins:
+    hashes = _hashes(points.view(np.uint32))
     ordered = np.sort(hashes)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if len(repeated) == 0:
-        return np.empty(0, int), np.empty(0, int)
+        return Twins.none()
     rows = np.flatnonzero(pd.Series(hashes).isin(np.unique(repeated)))
-    return rows, pd.factorize(hashes[rows])[0]
+    return Twins(rows, pd.factorize(hashes[rows])[0])
+
+
+def repeated_in(points: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Mark the points that are also among the others."""
+    own, known = (_hashes(each.view(np.uint32)) for each in (points, others))
+    return pd.Series(own).isin(known).to_numpy()
 
 
 def label_counts(groups: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:

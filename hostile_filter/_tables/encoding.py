@@ -1,20 +1,17 @@
 """Place the rows in a space where distance means likeness."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
 from hostile_filter._runtime import run_all, serial_blas, slices
-from hostile_filter._tables.columns import Column, Role
+from hostile_filter._tables.columns import MISSING, Column, Role
 from hostile_filter._tables.table import Table
 
 # "standard" is the papers' z-score; "robust" also draws long tails in; "none" only centres.
 Scaling = Literal["robust", "standard", "none"]
 
-# The kernel reads this many floats at a time, so rows are padded to a multiple of it.
-LANES = 8
 # How far apart two categories lie, in standard deviations of a number column.
 CATEGORY_GAP = 2.5
 MAX_ONE_HOT = 32
@@ -53,7 +50,7 @@ class _NumberCode:
 
 @dataclass(frozen=True)
 class _CategoryCode:
-    # One column for each level; the last is for missing cells and unseen levels.
+    # One column for each level, then one for unseen levels and one for missing cells.
     points: np.ndarray
 
     @property
@@ -65,35 +62,65 @@ class _CategoryCode:
 
 
 @dataclass(frozen=True)
+class _Directions:
+    """The main directions of a wide sparse matrix, found without densifying it."""
+
+    columns: np.ndarray
+    projection: np.ndarray
+    unit_length: bool
+
+    @classmethod
+    def fit(cls, X: Any, scale: bool) -> "_Directions":
+        from sklearn.utils.extmath import randomized_svd
+
+        columns = np.flatnonzero(np.diff(X.indptr) > 0)
+        X = _filled(X[:, columns])
+        largest = abs(X).max(axis=0).toarray().ravel() if scale else np.ones(len(columns))
+        factors = 1 / np.where(largest > 0, largest, 1)
+        X.data *= np.repeat(factors, np.diff(X.indptr))
+        with serial_blas():
+            directions = randomized_svd(X, SPARSE_COMPONENTS, n_iter=3, random_state=0)[2]
+        return cls(columns, np.ascontiguousarray((directions * factors).T), scale)
+
+    def read(self, X: Any) -> list[Column]:
+        reduced = _filled(X[:, self.columns]) @ self.projection
+        if self.unit_length:
+            reduced /= np.linalg.norm(reduced, axis=1, keepdims=True).clip(1e-300)
+        return [Column(j, Role.NUMBER, values) for j, values in enumerate(reduced.T)]
+
+
+@dataclass(frozen=True)
 class Encoder:
     """What was learnt about the used columns, to apply to these rows or to others."""
 
     codes: list[_NumberCode | _CategoryCode]
+    directions: _Directions | None = None
 
     @classmethod
-    def fit(cls, columns: Sequence[Column], scaling: Scaling) -> "Encoder":
-        n_rows = len(columns[0].values)
+    def fit(cls, table: Table, scaling: Scaling) -> "Encoder":
+        directions, n_rows = None, len(table.rows)
+        if table.wide_sparse is not None:
+            directions, scaling = _Directions.fit(table.wide_sparse, scaling != "none"), "none"
         # Evenly spaced rows could fall in step with a pattern in the table.
         sample = np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, FIT_ROWS), False))
-        return cls(
-            [
-                _category_code(column, 1 if scaling == "none" else CATEGORY_GAP)
-                if column.role is Role.CATEGORY
-                else _number_code(column.values, sample, scaling)
-                for column in columns
-            ]
-        )
+        codes = [
+            _category_code(column, 1 if scaling == "none" else CATEGORY_GAP)
+            if column.role is Role.CATEGORY
+            else _number_code(column.values, sample, scaling)
+            for column in _inputs(table, directions)
+        ]
+        return cls(codes, directions)
 
     @property
     def width(self) -> int:
         return sum(code.width for code in self.codes)
 
     def points(
-        self, columns: Sequence[Column], n_jobs: int | None = None, dtype: type = np.float32
+        self, table: Table, n_jobs: int | None = None, dtype: type = np.float32
     ) -> np.ndarray:
-        """Return one padded row of coordinates for each row."""
-        points: np.ndarray = np.zeros((len(columns[0].values), padded(self.width)), dtype)
-        width = self.width
+        """Return one row of coordinates for each row."""
+        columns, width = _inputs(table, self.directions), self.width
+        points: np.ndarray = np.empty((len(table.rows), width), dtype)
 
         def write(rows: slice) -> None:
             block: np.ndarray = np.empty((width, rows.stop - rows.start), dtype)
@@ -101,7 +128,7 @@ class Encoder:
             for code, column in zip(self.codes, columns, strict=True):
                 code.write(column.values[rows], block[start : start + code.width])
                 start += code.width
-            points[rows, :width] = block.T
+            points[rows] = block.T
 
         run_all(write, slices(len(points), 25_000), n_jobs, "Encoding")
         return points
@@ -110,20 +137,22 @@ class Encoder:
 def encode(
     table: Table, scaling: Scaling, n_jobs: int | None = None, dtype: type = np.float32
 ) -> np.ndarray:
-    """Return the table's rows as points, padded with zeros to a multiple of `LANES`."""
-    if table.wide_sparse is None:
-        columns = [column for column in table.columns if column.used]
-    else:
-        columns, scaling = _components(table.wide_sparse, scaling != "none"), "none"
-    return Encoder.fit(columns, scaling).points(columns, n_jobs, dtype)
+    return Encoder.fit(table, scaling).points(table, n_jobs, dtype)
 
 
-def padded(width: int) -> int:
-    return -(-width // LANES) * LANES
-
-
-def without_padding(points: np.ndarray) -> np.ndarray:
+def without_zero_columns(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points[:, points.any(axis=0)])
+
+
+def _inputs(table: Table, directions: _Directions | None) -> list[Column]:
+    if directions:
+        return directions.read(table.wide_sparse)
+    return [column for column in table.columns if column.used]
+
+
+def _filled(X: Any) -> Any:
+    X.data = np.nan_to_num(X.data)
+    return X
 
 
 def _compressed(scaled: np.ndarray) -> np.ndarray:
@@ -153,29 +182,15 @@ def _number_code(values: np.ndarray, sample: np.ndarray, scaling: Scaling) -> _N
 
 
 def _category_code(column: Column, gap: float) -> _CategoryCode:
-    count = len(column.levels) + bool((column.values < 0).any())
-    slots = len(column.levels) + 1
-    if count <= 2:
-        points = gap * np.eye(1, slots)
-    elif count <= MAX_ONE_HOT:
-        points = gap / np.sqrt(2) * np.eye(count, slots)
+    slots = len(column.levels) + 2
+    seen = [*range(len(column.levels)), *[MISSING] * bool((column.values == MISSING).any())]
+    if len(seen) <= 2:
+        points = np.full((1, slots), gap / 2)  # Anything unseen lies halfway between the two.
+        points[0, seen] = [gap, 0][: len(seen)]
+    elif len(seen) <= MAX_ONE_HOT:
+        points = gap / np.sqrt(2) * np.eye(slots)[seen]
     else:
         # Random corners of a cube lie about equally far apart, in far fewer dimensions.
         corners = np.random.default_rng(0).integers(0, 2, (slots, MAX_ONE_HOT)).T
         points = gap * np.sqrt(2 / MAX_ONE_HOT) * corners
     return _CategoryCode(points)
-
-
-def _components(X: Any, scale: bool) -> list[Column]:
-    """Reduce a wide sparse matrix to its main directions without densifying it."""
-    from sklearn.preprocessing import maxabs_scale, normalize
-    from sklearn.utils.extmath import randomized_svd
-
-    X = X[:, np.diff(X.indptr) > 0]
-    X.data = np.nan_to_num(X.data)
-    with serial_blas():
-        left, sizes, _ = randomized_svd(
-            maxabs_scale(X) if scale else X, SPARSE_COMPONENTS, n_iter=3, random_state=0
-        )
-    reduced = normalize(left * sizes) if scale else left * sizes
-    return [Column(j, Role.NUMBER, values) for j, values in enumerate(reduced.T)]

@@ -1,12 +1,13 @@
 """Turn any kind of target into class codes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import DataError, counted, listed
+from hostile_filter._messages import DataError, Notice, counted, listed, quoted
 from hostile_filter._tables.containers import as_pandas
 
 MAX_CLASSES = 1_000
@@ -20,6 +21,7 @@ class Labels:
     name: str
     codes: np.ndarray
     classes: np.ndarray
+    notices: tuple[Notice, ...] = ()
 
     @property
     def sizes(self) -> np.ndarray:
@@ -29,6 +31,10 @@ class Labels:
     def index(self) -> pd.Index:
         return pd.Index(self.classes, name="class")
 
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """Average one value a row within each class."""
+        return np.bincount(self.codes, values, len(self.classes)) / self.sizes
+
     def take(self, rows: np.ndarray) -> "Labels":
         """Keep some labelled rows, and only the classes that they hold."""
         codes = self.codes[rows]
@@ -36,8 +42,26 @@ class Labels:
         renumbered = (np.cumsum(present) - 1).astype(np.int32)
         return replace(self, codes=renumbered[codes], classes=self.classes[present])
 
+    def among(self, classes: np.ndarray) -> "Labels":
+        """Number the labels by the classes of the reference table."""
+        places = pd.Index(classes, dtype=object).get_indexer(self.classes.astype(object))
+        if (places < 0).any():
+            raise new_class_error(self.name, self.classes[places < 0], classes)
+        codes = np.append(places, -1).astype(np.int32)[self.codes]
+        return replace(self, codes=codes, classes=classes)
 
-def read_labels(y: Any, *, allow_missing: bool = False) -> Labels:
+
+def new_class_error(target: str, new: Iterable[object], classes: np.ndarray) -> DataError:
+    return DataError(
+        f"The target '{target}' has the class {quoted(new)}, which the reference lacks; its "
+        f"classes are {quoted(classes)}. Mend the spelling or type, add rows of that class to the "
+        "reference, or leave those rows out."
+    )
+
+
+def read_labels(y: Any) -> Labels:
+    if isinstance(y, Labels):
+        return y
     if y is None:
         raise DataError("This requires y to be passed, but the target y is None.")
     cells = _one_column(y)
@@ -50,7 +74,7 @@ def read_labels(y: Any, *, allow_missing: bool = False) -> Labels:
     order = np.argsort(classes.astype(str) if by_text else classes, kind="stable")
     codes = np.append(np.argsort(order), -1).astype(np.int32)[codes]
     missing = np.flatnonzero(codes < 0)
-    if len(missing) and not allow_missing:
+    if len(missing):
         raise DataError(
             f"The target '{name}' is missing (NaN) in {counted(len(missing), 'row')}, at positions "
             f"{listed(missing.tolist(), 5)} (counting from 0). Drop those rows or label them."

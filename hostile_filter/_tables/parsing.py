@@ -34,13 +34,20 @@ def folded(cells: pd.Series) -> pd.Series:
     return spaced.str.strip().str.lower()
 
 
-def _bare(cells: pd.Series) -> pd.Series:
-    """Strip currencies, grouping spaces and a shared unit, and put any minus sign in front."""
-    bare = cells.str.replace("−", "-").str.replace(_DECORATION, "", regex=True)
-    head = bare[~cells.isin(NUMBER_BLANKS)].iloc[:200]
+def shared_unit(cells: pd.Series) -> str:
+    """Return the unit that follows nearly every number in folded cells, if there is one."""
+    head = _undecorated(cells[~cells.isin(NUMBER_BLANKS)].iloc[:200])
     units = head.str.extract(_UNIT)[0].dropna()
-    if len(units) > 0.9 * len(head) and units.nunique() == 1:
-        bare = bare.str.removesuffix(units.iloc[0])
+    return str(units.iloc[0]) if len(units) > 0.9 * len(head) and units.nunique() == 1 else ""
+
+
+def _undecorated(cells: pd.Series) -> pd.Series:
+    return cells.str.replace("−", "-").str.replace(_DECORATION, "", regex=True)
+
+
+def _bare(cells: pd.Series, unit: str) -> pd.Series:
+    """Strip currencies, grouping spaces and the unit, and put any minus sign in front."""
+    bare = _undecorated(cells).str.removesuffix(unit) if unit else _undecorated(cells)
     bare = bare.str.replace(r"^\((.+)\)$", r"-\1", regex=True)
     return bare.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)
 
@@ -53,17 +60,17 @@ def _fits(bare: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def has_decimal_commas(cells: pd.Series) -> bool | None:
     """Say which decimal mark folded cells use, or None if nothing shows it."""
-    point, comma = _fits(_bare(cells))
+    point, comma = _fits(_bare(cells, shared_unit(cells)))
     return None if point.sum() == comma.sum() else bool(comma.sum() > point.sum())
 
 
-def numbers(cells: pd.Series, decimal_comma: bool) -> np.ndarray:
+def numbers(cells: pd.Series, decimal_comma: bool, unit: str = "") -> np.ndarray:
     """Parse folded cells; NaN where one is no number. `decimal_comma` settles only `1,234`.
 
     >>> numbers(pd.Series(["1,5", "$1,234.50", "1,234", "x"]), decimal_comma=False).tolist()
     [1.5, 1234.5, 1234.0, nan]
     """
-    bare = _bare(cells)
+    bare = _bare(cells, unit)
     point, comma = _fits(bare)
     comma = comma & (decimal_comma | ~point)
     point = point & ~comma

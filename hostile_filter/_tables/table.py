@@ -1,24 +1,22 @@
 """The one description of the input that every measure and estimator starts from."""
 
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from hostile_filter._messages import DataError, listed, quoted
-from hostile_filter._tables import parsing
+from hostile_filter._messages import DataError, Notice, listed, quoted
 from hostile_filter._tables.columns import Column, Role, read_column, read_numbers
 from hostile_filter._tables.containers import as_features, take_rows
 from hostile_filter._tables.labels import Labels, check_classes, read_labels
+from hostile_filter._tables.names import refuse_duplicate_names
 
 # A sparse matrix up to this width is read like a dense one.
 MAX_DENSIFIED_WIDTH = 256
 LEAK_AGREEMENT = 0.99
-Overrides = Mapping[Role, Iterable[Hashable]]
 LIBRARY_ADVICE = "To use one, give it the dtype 'category' or float in a data frame."
 
 
@@ -49,21 +47,23 @@ class Table:
             None if self.wide_sparse is None else self.wide_sparse[rows],
         )
 
-    def notices(self, advice: str = LIBRARY_ADVICE) -> list[str]:
-        """Say how columns were handled, where the user may not expect it."""
-        notices = [column.notice for column in self.columns if column.notice]
+    def notices(self, advice: str = LIBRARY_ADVICE) -> list[Notice]:
+        """Say how the labels and columns were handled, where the user may not expect it."""
+        notices = [*self.labels.notices, *filter(None, (c.notice for c in self.columns))]
         left_out = [
             f"{column.name} ({column.role})"
             for column in self.columns
             if not column.used and not column.chosen
         ]
         if left_out:
-            notices.append(f"Columns left out: {listed(left_out, 20)}. {advice}")
+            text = f"Columns left out: {listed(left_out, 20)}. {advice}"
+            notices.append(Notice("left-out", text))
         if leaks := [column.name for column in self.columns if column.leak]:
-            notices.append(
+            text = (
                 f"Likely leak: {quoted(leaks)} copies the target '{self.labels.name}'. It confirms "
                 "every label, right or wrong, so leave it out unless it is known in advance."
             )
+            notices.append(Notice("leak", text))
         return notices
 
 
@@ -73,29 +73,15 @@ def read_table(
     roles: Mapping[Hashable, Role] | None = None,
     *,
     decimal_comma: bool = False,
-    skip_unlabelled: bool = False,
     need_features: bool = True,
 ) -> Table:
     """Decide each column's role, once. `roles` overrides the decision by column name."""
-    labels = read_labels(y, allow_missing=skip_unlabelled)
-    X = as_features(X)
-    if X.shape[0] != len(labels.codes):
-        raise DataError(
-            f"Found inconsistent numbers of samples: X has {X.shape[0]:,} rows and the target "
-            f"'{labels.name}' has {len(labels.codes):,}. Give one label a row."
-        )
-    if X.shape[1] == 0:
-        raise DataError(
-            f"Found 0 feature(s) (shape={X.shape}) while a minimum of 1 is required. "
-            f"There is no usable column beside the target '{labels.name}'."
-        )
-    rows = np.flatnonzero(labels.codes >= 0)
-    if len(rows) < X.shape[0]:
-        X, labels = take_rows(X, rows), labels.take(rows)
+    X, labels, rows = labelled_rows(X, read_labels(y))
+    labels = labels.take(np.arange(len(rows))) if not labels.sizes.all() else labels
     check_classes(labels)
 
     if sparse.issparse(X) and X.shape[1] > MAX_DENSIFIED_WIDTH:
-        table = _sparse_table(sparse.csc_array(X, dtype=float), labels, rows)
+        table = sparse_table(sparse.csc_array(X, dtype=float), labels, rows)
     else:
         columns = _columns(X.toarray() if sparse.issparse(X) else X, roles or {}, decimal_comma)
         if not any(column.used for column in columns):
@@ -115,54 +101,23 @@ def read_table(
     return table
 
 
-def find_column(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
-    """Return the name that the user means, whatever its case or surrounding spaces."""
-    names = list(names)
-    if wanted in names:
-        return wanted
-    *keys, key = parsing.folded(pd.Series([*map(str, names), str(wanted)]))
-    matches = [name for name, folded in zip(names, keys, strict=True) if folded == key]
-    if len(matches) == 1:
-        return matches[0]
-    near = matches or [names[keys.index(match)] for match in get_close_matches(key, keys)]
-    hint = f"Did you mean {quoted(near)}?" if near else f"The columns are {quoted(names, 20)}."
-    raise DataError(f"There is no column '{wanted}'. {hint}")
-
-
-def role_overrides(
-    ignore: Iterable[Hashable],
-    id: Iterable[Hashable],
-    categorical: Iterable[Hashable],
-    numeric: Iterable[Hashable],
-) -> Overrides:
-    return {
-        Role.IGNORED: ignore,
-        Role.IDENTIFIER: id,
-        Role.CATEGORY: categorical,
-        Role.NUMBER: numeric,
-    }
-
-
-def roles_by_name(
-    wanted: Overrides, names: Iterable[Hashable], target: Hashable
-) -> dict[Hashable, Role]:
-    """Check the user's overrides, and key them by the columns' own names."""
-    names, roles = list(names), dict[Hashable, Role]()
-    for role, columns in wanted.items():
-        for column in [columns] if isinstance(columns, str) else columns:
-            name = find_column(column, names)
-            if name == target and role is not Role.CATEGORY:
-                raise DataError(f"'{name}' is the target, so it cannot be given another role.")
-            if roles.setdefault(name, role) is not role:
-                raise DataError(f"Column '{name}' was given two roles. Choose one.")
-    return roles
-
-
-def refuse_duplicate_names(names: Sequence[Hashable]) -> None:
-    index = pd.Index(names)
-    if index.has_duplicates:
-        repeated = quoted(index[index.duplicated()].unique())
-        raise DataError(f"More than one column is named {repeated}. Rename or remove the copies.")
+def labelled_rows(X: Any, labels: Labels) -> tuple[Any, Labels, np.ndarray]:
+    """Check the shapes. Return the rows that have a label, their labels and their positions."""
+    X = as_features(X)
+    if X.shape[0] != len(labels.codes):
+        raise DataError(
+            f"Found inconsistent numbers of samples: X has {X.shape[0]:,} rows and the target "
+            f"'{labels.name}' has {len(labels.codes):,}. Give one label a row."
+        )
+    if X.shape[1] == 0:
+        raise DataError(
+            f"Found 0 feature(s) (shape={X.shape}) while a minimum of 1 is required. "
+            f"There is no usable column beside the target '{labels.name}'."
+        )
+    rows = np.flatnonzero(labels.codes >= 0)
+    if len(rows) < X.shape[0]:
+        X, labels = take_rows(X, rows), replace(labels, codes=labels.codes[rows])
+    return X, labels, rows
 
 
 def refuse_infinity(name: Hashable, values: np.ndarray, rows: np.ndarray) -> None:
@@ -186,7 +141,7 @@ def _columns(X: Any, roles: Mapping[Hashable, Role], decimal_comma: bool) -> lis
         return [read_column(n, cells, roles.get(n), decimal_comma) for n, cells in frame.items()]
 
 
-def _sparse_table(X: Any, labels: Labels, rows: np.ndarray) -> Table:
+def sparse_table(X: Any, labels: Labels, rows: np.ndarray) -> Table:
     if (infinite := np.isinf(X.data)).any():
         position = int(np.searchsorted(X.indptr, infinite.argmax(), side="right")) - 1
         refuse_infinity(position, X[:, [position]].toarray().ravel(), rows)

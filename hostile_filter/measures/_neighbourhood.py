@@ -10,9 +10,8 @@ from scipy.spatial.distance import cdist
 
 from hostile_filter._messages import DataError, warn
 from hostile_filter._runtime import slices
-from hostile_filter._tables.encoding import encode, without_padding
+from hostile_filter._tables.encoding import encode, without_zero_columns
 from hostile_filter._tables.table import Table, read_table
-from hostile_filter.measures._hostility.estimate import class_means
 
 MAX_ROWS_FOR_SEARCH = 100_000
 # N1 and LSC visit every pair of rows, a block at a time.
@@ -52,7 +51,7 @@ class Neighbourhood:
     @cached_property
     def points(self) -> np.ndarray:
         scaled = encode(self.table, "standard" if self.scale else "none", dtype=np.float64)
-        return without_padding(scaled)
+        return without_zero_columns(scaled)
 
     def kdn(self, k: int = 5) -> MeasureResult:
         return self._result(self._strangers("kDN", k).mean(axis=1))
@@ -127,7 +126,7 @@ class Neighbourhood:
         return MeasureResult(
             float(instance.mean() if dataset is None else dataset),
             instance,
-            pd.Series(class_means(instance, labels), labels.index),
+            pd.Series(labels.means(instance), labels.index),
         )
 
 

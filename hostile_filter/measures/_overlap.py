@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hostile_filter._messages import DataError, warn
-from hostile_filter._tables.encoding import encode, without_padding
+from hostile_filter._tables.encoding import encode, without_zero_columns
 from hostile_filter._tables.table import Table, read_table
 
 # Rows × columns × classes, and for F1v and F4 × columns again: about a minute's work.
@@ -18,7 +18,7 @@ class Overlap:
     """The encoded rows of each class, from which all five measures are read."""
 
     def __init__(self, table: Table) -> None:
-        points = without_padding(encode(table, "standard", dtype=np.float64))
+        points = without_zero_columns(encode(table, "standard", dtype=np.float64))
         codes = table.labels.codes
         self.classes = [points[codes == label] for label in range(len(table.labels.classes))]
 

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
+from hostile_filter._evidence.views import DISCRIMINANT, supervised_views
 from hostile_filter._tables.encoding import encode
 from hostile_filter._tables.table import Table, read_table
-from hostile_filter.measures._hostility.views import supervised_views
 from hostile_filter.plot._canvas import axes, class_style, legend, texts
 
 if TYPE_CHECKING:
@@ -61,8 +61,8 @@ def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return two coordinates a row that show the classes apart."""
     codes = np.unique(codes, return_inverse=True)[1]
     points = points - points.mean(axis=0)
-    seen = supervised_views(points, codes, np.random.default_rng(0))[1].see(points)
-    if codes.max() > 1:
+    seen = supervised_views(points, codes, np.random.default_rng(0))[DISCRIMINANT].see(points)
+    if seen.shape[1] > 1:
         return seen[:, :2]
     # Two classes have one discriminant; the widest spread that is left gives the other axis.
     first = seen[:, :1]

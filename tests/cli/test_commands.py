@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from hostile_filter import HostilityFilter
+from hostile_filter._partitions import kmeans
 from hostile_filter.measures import _neighbourhood
-from hostile_filter.measures._hostility import paper
 
 COMMAND = [sys.executable, "-m", "hostile_filter"]
 
@@ -102,7 +102,7 @@ def test_explain(cli, pets, mixed):
 def test_measure_skips_what_is_too_costly(cli, pets, monkeypatch):
     assert "higher is harder" in cli("measure", pets, "-t", "kind").stdout
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 100)
-    monkeypatch.setattr(paper, "MAX_ROWS", 100)
+    monkeypatch.setattr(kmeans, "MAX_ROWS", 100)
     result = cli.json("measure", pets, "-t", "kind")
     assert [m["name"] for m in result["measures"] if m["value"] is None] == ["N1", "LSC"]
     assert sum("Skipped" in notice for notice in result["notices"]) == 2

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hostile_filter._audit import evaluation
+from hostile_filter._report import evaluation
 from hostile_filter.measures import _neighbourhood
 
 TARGETS = {

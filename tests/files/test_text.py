@@ -16,6 +16,7 @@ from hostile_filter._files.dataset import load
 from hostile_filter._files.records import Dialect, find_records
 from hostile_filter._files.source import ReadOptions, Selection
 from hostile_filter._messages import DataError
+from hostile_filter._tables.frames import Layout
 
 
 def outcome(cli, path, *options):
@@ -191,7 +192,9 @@ def test_any_text_is_read_or_clearly_refused(tmp_path, start, pieces, header):
     path.write_bytes((start + "".join(pieces)).encode())
     try:
         source = load(
-            str(path), ReadOptions(target="y" if header else "last", header=header), {}
+            str(path),
+            ReadOptions(target="y" if header else "last", header=header),
+            Layout(target="y"),
         ).source
     except DataError as error:
         assert str(error).rstrip("?").endswith((".", "'"))
@@ -221,5 +224,5 @@ def test_text_in_one_block_does_not_change_how_the_others_are_read(tmp_path, mon
     monkeypatch.setattr(records, "BLOCK_CELLS", 1)
     path = tmp_path / "in.csv"
     path.write_text("x;z;y\n" + "1,125;0,5;a\n2;1;b\n" * 3000 + "oops;1;a\n")
-    values = load(str(path), ReadOptions(target="y"), {}).table.columns[0].values
+    values = load(str(path), ReadOptions(target="y"), Layout(target="y")).table.columns[0].values
     assert set(values[:-1]) == {1.125, 2}

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hostile_filter import F5Selector, f5, f5_classif
-from hostile_filter.measures._f5.binning import MAX_BINS, bin_values
-from hostile_filter.measures._f5.chance import merit_alone
-from hostile_filter.measures._f5.intervals import (
+from hostile_filter._intervals.binning import MAX_BINS, bin_values
+from hostile_filter._intervals.chance import merit_alone
+from hostile_filter._intervals.intervals import (
     best_intervals,
     claimed_bins,
     membership,

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hostile_filter._tables.columns import Role, read_column
+from hostile_filter._tables.columns import MISSING, UNSEEN, Role, read_column
 
 N = 40
 RNG = np.random.default_rng(0)
@@ -86,6 +86,6 @@ def test_a_doubtful_reading_is_announced(cells, said):
 
 def test_other_rows_are_read_as_the_first_were():
     towns = read_column("x", pd.Series(["Köln", "Bonn", "köln "]))
-    assert towns.reread(pd.Series(["BONN", "Ulm", None])).values.tolist() == [1, -1, -1]
+    assert towns.reread(pd.Series(["BONN", "Ulm", None])).values.tolist() == [1, UNSEEN, MISSING]
     prices = read_column("x", pd.Series(["1,5", "2,25"]))
     assert prices.reread(pd.Series(["1,234"])).values.tolist() == [1.234]

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.special import ndtri
 
-from hostile_filter.measures._f5.binning import Bins
-from hostile_filter.measures._f5.chance import chance_levels, merit
-from hostile_filter.measures._f5.intervals import (
+from hostile_filter._intervals.binning import Bins
+from hostile_filter._intervals.chance import chance_levels, merit
+from hostile_filter._intervals.intervals import (
     best_intervals,
     claimed_bins,
     column_sums,

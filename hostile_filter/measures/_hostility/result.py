@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import warn
+from hostile_filter._model.estimate import Estimate, estimate, running_means
+from hostile_filter._model.settings import ROUNDING, Method, Settings, hostility_cut
 from hostile_filter._runtime import slices
 from hostile_filter._tables.duplicates import label_counts
 from hostile_filter._tables.table import read_table
-from hostile_filter.measures._hostility.estimate import (
-    ROUNDING,
-    Estimate,
-    Method,
-    Settings,
-    class_means,
-    estimate,
-    running_means,
-    threshold,
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,13 +114,13 @@ def hostility(
         random_state=random_state,
     )
     table = read_table(X, y)
-    cut = threshold(delta, table.labels)
+    cut = hostility_cut(delta, table.labels.sizes)
     warn(table.notices())
     return summarise(estimate(table, settings, cut), cut)
 
 
 def summarise(found: Estimate, delta: float) -> HostilityResult:
-    labels, instance = found.labels, found.hostility()
+    labels, instance = found.table.labels, found.scores.hostility
     hostile = instance >= delta - ROUNDING
     rows, causes = np.nonzero(found.shares >= delta - ROUNDING)
     pairwise = np.zeros((len(labels.classes),) * 2)
@@ -137,23 +129,23 @@ def summarise(found: Estimate, delta: float) -> HostilityResult:
     np.fill_diagonal(pairwise, 0)
     return HostilityResult(
         instance=instance,
-        per_class=pd.Series(class_means(hostile, labels), labels.index, name="hostility"),
+        per_class=pd.Series(labels.means(hostile), labels.index, name="hostility"),
         pairwise=pd.DataFrame(
             pairwise / labels.sizes[:, None], labels.index, labels.index.rename("caused by")
         ),
         dataset=float(hostile.mean()),
         layers=_layers(found, delta),
-        layer=found.n_layers,
+        layer=found.surroundings.n_layers,
         delta=delta,
     )
 
 
 def _layers(found: Estimate, delta: float) -> pd.DataFrame:
-    labels, hierarchy = found.labels, found.hierarchy
+    labels, hierarchy = found.table.labels, found.surroundings.hierarchy
     own = np.empty((hierarchy.n_layers, len(labels.codes)))
     for block in slices(len(labels.codes), 200_000 // len(labels.classes)):
         rows = np.arange(block.start, block.stop)
-        own[:, block] = running_means(found.layer_shares(rows))[
+        own[:, block] = running_means(found.surroundings.layer_shares(rows))[
             :, rows - block.start, labels.codes[block]
         ]
     # The ensemble's shares are smoothed, so they are never exactly one.
@@ -167,8 +159,8 @@ def _layers(found: Estimate, delta: float) -> pd.DataFrame:
             "layer": layer + 1,
             "class": labels.classes,
             "clusters": len(counts),
-            "hostility": class_means(1 - shares >= delta - ROUNDING, labels),
-            "overlap": class_means(mixed, labels),
+            "hostility": labels.means(1 - shares >= delta - ROUNDING),
+            "overlap": labels.means(mixed),
             "majority_share": (leaders / leaders.sum(axis=1, keepdims=True)).mean(axis=0),
         }
         frames.append(pd.DataFrame(columns))

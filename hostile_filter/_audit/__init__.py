@@ -1,1 +1,0 @@
-"""Findings as plain data, for the commands, the JSON and the page alike."""

@@ -1,0 +1,67 @@
+"""From a table to the decision. Every workflow in memory starts here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hostile_filter._decision.cautions import category_notices, caution_rows
+from hostile_filter._decision.conflicts import Conflicts, conflict_sets
+from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, make_plan
+from hostile_filter._messages import Notice
+from hostile_filter._model.estimate import Estimate, estimate, reference_notices
+from hostile_filter._model.settings import Settings
+from hostile_filter._tables.table import Table
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What holds for a table as a whole, whether it was scored in memory or on Dask."""
+
+    classes: np.ndarray
+    tally: Tally
+    ruling: Ruling
+    conflicts: Conflicts
+    noise_rate: float
+    # What the model cannot tell, and what cleaning would do to single categories.
+    limits: list[Notice]
+    cautions: list[Notice]
+
+    @property
+    def notices(self) -> list[Notice]:
+        limits = self.limits if self.ruling.policy.by_error else []
+        return limits + self.ruling.notices + self.conflicts.notices + self.cautions
+
+
+@dataclass(frozen=True)
+class Analysis:
+    estimate: Estimate
+    plan: Plan
+    outcome: Outcome
+
+    @property
+    def table(self) -> Table:
+        return self.estimate.table
+
+    @property
+    def notices(self) -> list[Notice]:
+        return reference_notices(self.estimate) + self.outcome.notices
+
+
+def analyse(
+    table: Table, settings: Settings, policy: Policy, reference: Table | None = None
+) -> Analysis:
+    labels = table.labels
+    found = estimate(table, settings, policy.cut(labels.sizes), reference)
+    plan, tally = make_plan(found.scores, labels.classes, policy, spared=found.unfamiliar)
+    sets = conflict_sets(found.twins, labels.codes, table.rows)
+    sample = caution_rows(table.rows, len(table.rows))
+    outcome = Outcome(
+        labels.classes,
+        tally,
+        plan.ruling,
+        Conflicts.of(sets, labels.codes, table.rows),
+        found.noise_rate,
+        found.notices,
+        category_notices(table, sample, plan.flagged[sample], policy),
+    )
+    return Analysis(found, plan, outcome)

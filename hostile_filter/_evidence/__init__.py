@@ -1,0 +1,1 @@
+"""Sources of evidence: each says which classes the rows like a row have, without its own label."""

@@ -1,0 +1,84 @@
+"""Ways of looking at the rows: as they are, by relevance, and along the class differences."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg
+
+from hostile_filter._intervals.binning import bin_values
+from hostile_filter._intervals.chance import merit_alone
+
+PLAIN, RELEVANT, DISCRIMINANT = KINDS = ("plain", "relevant", "discriminant")
+# Each split ignores this share of the coordinates, so that the hierarchies differ more.
+DROPOUT = 0.4
+# No coordinate is silenced outright: it may matter only together with others.
+RELEVANCE_FLOOR = 0.02
+MAX_DISCRIMINANT_INPUTS = 1024
+MAX_DISCRIMINANTS = 32
+# A coordinate that beats chance by this many deviations is fully relevant: the question is
+# whether it matters, not how much it does alone.
+SURE = 6
+
+
+@dataclass(frozen=True)
+class View:
+    """A projection of some columns, if any, and the metrics for the kernel to choose from."""
+
+    metrics: np.ndarray
+    columns: np.ndarray | None = None
+    projection: np.ndarray | None = None
+
+    def see(self, points: np.ndarray) -> np.ndarray:
+        if self.projection is None:
+            return points
+        wide = points.shape[1] > MAX_DISCRIMINANT_INPUTS
+        return (points[:, self.columns] if wide else points) @ self.projection
+
+
+def plain_view(width: int, rng: np.random.Generator) -> View:
+    return View(_with_dropout(np.ones(width), rng))
+
+
+def supervised_views(
+    points: np.ndarray, codes: np.ndarray, rng: np.random.Generator
+) -> dict[str, View]:
+    """Learn the relevant and the discriminant view from these rows."""
+    codes = np.unique(codes, return_inverse=True)[1].astype(np.int32)
+    alone = merit_alone(bin_values(points.T), codes)
+    surprise = (alone.net / np.maximum(alone.deviation, 1e-12) - 1).clip(0, SURE)
+    relevance = surprise / (surprise.max() or 1) + RELEVANCE_FLOOR
+    columns = np.sort(np.argsort(-alone.net, kind="stable")[:MAX_DISCRIMINANT_INPUTS])
+    projection = _discriminants(points[:, columns], codes)
+    return {
+        RELEVANT: View(_with_dropout(relevance**2, rng)),
+        DISCRIMINANT: View(np.ones((1, projection.shape[1]), np.float32), columns, projection),
+    }
+
+
+def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    kept = rng.random((64, len(weights)), np.float32) >= DROPOUT
+    kept[0] = True
+    return (kept * weights).astype(np.float32)
+
+
+def _discriminants(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return linear discriminants, from a covariance that is shrunk more the wider the table."""
+    n_rows, width = points.shape
+    members = np.eye(codes.max() + 1, dtype=np.float32)[codes]
+    sizes = np.bincount(codes)
+    points = points - points.mean(axis=0, dtype=float).astype(np.float32)
+    points /= np.abs(points).max() or 1
+    means = (members.T @ points) / sizes[:, None]
+    between = (means.T * sizes / n_rows) @ means
+    residuals = points - means.astype(np.float32)[codes]
+    within = (residuals.T @ residuals).astype(float) / n_rows
+    used = max(int(np.count_nonzero(np.diag(within))), 1)
+    shrinkage = min(1, 0.7 * used / n_rows + 0.001)
+    ridge = shrinkage * np.trace(within) / used + 1e-6 * np.trace(between) / used + 1e-30
+    count = min(max(len(sizes) - 1, 1), width, MAX_DISCRIMINANTS)
+    _, directions = linalg.eigh(
+        between,
+        (1 - shrinkage) * within + ridge * np.eye(width),
+        subset_by_index=[width - count, width - 1],
+    )
+    return np.ascontiguousarray(directions[:, ::-1] / (np.abs(directions).max() or 1), np.float32)

@@ -1,0 +1,65 @@
+"""What a column gains by luck alone, so that many-valued columns get no head start."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hostile_filter._intervals.binning import Bins
+from hostile_filter._intervals.intervals import (
+    best_intervals,
+    column_sums,
+    membership,
+    signed_weights,
+)
+
+# On shuffled labels, in units of the signed weights' Euclidean norm, a continuous column's gain
+# is Kuiper's statistic and each category's is the positive part of a normal variable.
+KUIPER_MEAN = np.sqrt(np.pi / 2)
+POSITIVE_PART_MEAN = 1 / np.sqrt(2 * np.pi)
+# Few distinct values leave an interval less room for luck (Siegmund's correction, at both ends).
+COARSENESS = 2 * 0.5826
+# Both kinds deviate by about 0.3; a rare flag deviates by this much of its small mean.
+DEVIATION, RELATIVE_DEVIATION = 0.3, 0.755
+
+
+@dataclass(frozen=True)
+class Merit:
+    """Columns' gains, averaged over the classes, beyond the mean gain of chance."""
+
+    net: np.ndarray
+    deviation: np.ndarray
+
+
+def chance_levels(bins: Bins) -> np.ndarray:
+    """Return each column's mean gain on shuffled labels."""
+    starts = np.cumsum(bins.sizes + 1) - bins.sizes - 1
+    counts = [
+        np.bincount(codes, minlength=size + 1)
+        for codes, size in zip(bins.codes, bins.sizes, strict=True)
+    ]
+    shares = np.concatenate(counts) / bins.codes.shape[1]
+    spreads = np.sqrt(shares * (1 - shares))
+    free = POSITIVE_PART_MEAN * np.add.reduceat(spreads, starts)
+    ordered = np.maximum(
+        KUIPER_MEAN - COARSENESS * np.add.reduceat(shares**1.5, starts),
+        2 * POSITIVE_PART_MEAN * np.maximum.reduceat(spreads, starts),
+    )
+    return np.where(bins.is_category, free, np.minimum(free, ordered))
+
+
+def merit(
+    gains: np.ndarray, levels: np.ndarray, signed: np.ndarray, importance: np.ndarray
+) -> Merit:
+    importance = importance / importance.sum()
+    scales = np.sqrt(column_sums(signed * signed)) * importance
+    # With two classes, each one's interval is the other's complement and their luck is the same.
+    together = scales.sum() if len(scales) == 2 else 1.15 * np.linalg.norm(scales)
+    deviation = np.minimum(DEVIATION, RELATIVE_DEVIATION * levels) * together
+    return Merit((gains @ importance - levels * scales.sum()).round(10), deviation)
+
+
+def merit_alone(bins: Bins, codes: np.ndarray) -> Merit:
+    members = membership(codes)
+    signed = signed_weights(np.ones(members.shape), members)
+    gains, _ = best_intervals(bins, np.arange(len(bins.codes)), signed)
+    return merit(gains, chance_levels(bins), signed, np.bincount(codes))

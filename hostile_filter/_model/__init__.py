@@ -1,0 +1,1 @@
+"""The noise model: from evidence to the chance that each label is wrong."""

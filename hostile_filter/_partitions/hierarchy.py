@@ -1,0 +1,96 @@
+"""Nested clusters of the rows, with their class counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hostile_filter._partitions import kernel
+
+# Every cluster holds this many imaginary rows, shared out as the classes are.
+PSEUDO_COUNT = 1.0
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Row i lies in cluster `paths[leaf_of[i], layer]`. Clusters are numbered across layers."""
+
+    leaf_of: np.ndarray
+    paths: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def count(
+        cls, leaf_of: np.ndarray, layers: list[np.ndarray], codes: np.ndarray, n_classes: int
+    ) -> "Hierarchy":
+        """Build from each leaf's cluster in each layer; the first layer is the leaves.
+
+        `codes` holds the classes of the voters, which are the first rows.
+        """
+        paths = np.empty((len(layers[0]), len(layers)), np.uint32)
+        n_clusters = 0
+        for layer, clusters in enumerate(layers):
+            paths[:, layer] = clusters + n_clusters
+            n_clusters += int(clusters.max()) + 1
+        leaf_of = leaf_of.astype(np.uint32, copy=False)
+        counts = np.zeros((n_clusters, n_classes + 1), np.float32)
+        kernel.count_classes(leaf_of, paths, codes, counts)
+        return cls(leaf_of, paths, counts)
+
+    @property
+    def n_layers(self) -> int:
+        return self.paths.shape[1]
+
+    def layer_counts(self, layer: int) -> np.ndarray:
+        """Return the rows of each class in each cluster of a layer."""
+        return self.counts[np.unique(self.paths[:, layer]), :-1]
+
+    def shares(self, rows: np.ndarray) -> np.ndarray:
+        """Return class shares as [layer, row, class], the row itself included."""
+        counts = self.counts[self.paths[self.leaf_of[rows]].T].astype(float)
+        return counts[..., :-1] / counts[..., -1:]
+
+
+class Votes:
+    """The class shares around some rows, averaged over hierarchies, without their own votes."""
+
+    def __init__(
+        self, positions: np.ndarray, codes: np.ndarray, prior: np.ndarray, n_layers: int
+    ) -> None:
+        self._positions, self._prior = positions, prior.astype(np.float32)
+        self._codes = np.where(positions < len(codes), codes.take(positions, mode="clip"), -1)
+        self._sums = np.zeros((n_layers, len(positions), len(prior) + 1), np.float32)
+        self._hierarchies = np.zeros((len(positions), 1), np.float32)
+
+    def add(self, hierarchies: list[Hierarchy], held_out: np.ndarray | None = None) -> None:
+        """Let the hierarchies vote on the rows that `held_out` marks, or on all."""
+        positions = self._positions
+        slots = np.arange(len(positions)) if held_out is None else held_out[positions].nonzero()[0]
+        self._hierarchies[slots] += len(hierarchies)
+        served = positions[slots]
+        for each in hierarchies:
+            leaves = each.leaf_of.take(served)
+            kernel.add_shares(
+                leaves, each.paths, each.counts, self._codes, slots, PSEUDO_COUNT, self._sums
+            )
+
+    def shares(self) -> np.ndarray:
+        """Return the shares as [layer, row, class]."""
+        # Rounding can leave a count that should be zero just below it.
+        shares = np.maximum(self._sums[..., :-1], 0)
+        shares += self._sums[..., -1:] * self._prior
+        shares /= self._hierarchies
+        return shares
+
+
+def bisect(
+    points: np.ndarray, n_leaves: int, seed: int, metrics: np.ndarray | None = None, *,
+    sigma: float = 1, n_layers: int = 1, n_voters: int | None = None,
+) -> list[np.ndarray]:  # fmt: skip
+    """Return each row's leaf, then each leaf's cluster in layers that grow `sigma`-fold."""
+    if metrics is None:
+        metrics = np.ones((1, points.shape[1]), np.float32)
+    # Nodes under a limit average about 0.7 of it.
+    limits = np.array([1] + [int(1.4 * sigma**layer) for layer in range(1, n_layers)], np.int64)
+    n_voters = len(points) if n_voters is None else n_voters
+    leaf_of, opens = kernel.bisect(points, n_voters, metrics, int(n_leaves), limits, int(seed))
+    return [leaf_of, *(np.cumsum(opens > layer) - 1 for layer in range(n_layers))]

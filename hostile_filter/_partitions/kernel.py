@@ -1,0 +1,178 @@
+"""The compiled loops: recursive 2-means, and class shares read from its clusters.
+
+All of it lives in one file, because numba's cache does not notice a change in a callee elsewhere.
+Arrays of points are C-contiguous float32. The first rows are the voters, which shape the clusters
+and are counted in them. Any further rows are only placed in those clusters.
+"""
+
+import numpy as np
+
+from hostile_filter._runtime import inlined, kernel, vector_kernel
+
+# One Lloyd step on this many rows places a split. More made the ensemble slower, not better.
+SPLIT_SAMPLE = 32
+
+
+@inlined
+def _dot(a: np.ndarray, i: int, b: np.ndarray, j: int) -> np.float32:
+    """`a[i] @ b[j]`. Unsigned indices spare numba's test for negative ones."""
+    total = np.float32(0)
+    for column in range(np.uintp(a.shape[1])):
+        total += a[np.uintp(i), column] * b[np.uintp(j), column]
+    return total
+
+
+@inlined
+def _draw(seed: int, counter: int, bound: int) -> np.intp:
+    """A random integer below `bound` that depends on `seed` and `counter` alone."""
+    bits = np.uint64(seed + counter) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.intp((bits >> np.uint64(33)) * np.uint64(bound) >> np.uint64(31))
+
+
+@vector_kernel
+def bisect(
+    points: np.ndarray,
+    n_voters: int,
+    metrics: np.ndarray,
+    n_leaves: int,
+    limits: np.ndarray,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Cut the rows into at most `n_leaves` clusters by recursive 2-means.
+
+    Each split weighs the coordinates by a random row of `metrics`, and shares its quota of leaves
+    between the halves by size. The highest node with a quota of at most `limits[l]` is a cluster
+    of layer l. Returns each row's leaf, and for each leaf how many layers start a cluster there.
+    """
+    n_rows, width = points.shape
+    order = np.empty(n_rows, np.uint32)
+    for row in range(n_rows):
+        order[row] = row
+    spare = np.empty(n_rows, np.uint32)
+    leaf_of = np.empty(n_rows, np.uint32)
+    opens = np.empty(n_leaves, np.int32)
+    # Rows 0 and 1 sum the two sides; row 2 is the normal of the plane, row 3 twice a point on it.
+    work = np.empty((4, width), np.float32)
+    # The nodes to visit: start, stop, quota, how many layers have no cluster above them, voters.
+    stack = np.empty((n_leaves, 5), np.intp)
+    stack[0, 4] = n_voters
+    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_leaves, len(limits)
+    depth, leaves, draws, opened = 1, 0, 0, 0
+
+    while depth:
+        depth -= 1
+        start, stop = stack[depth, 0], stack[depth, 1]
+        quota, unopened = stack[depth, 2], stack[depth, 3]
+        size, n_left, voters_left = stack[depth, 4], 0, 0
+        # A random metric may be blind to all that differs here; metric 0 sees every coordinate.
+        for attempt in range(3 if quota > 1 else 0):
+            draws += SPLIT_SAMPLE + 3
+            metric = _draw(seed, draws - 1, len(metrics)) if attempt == 0 else 0
+            first = order[start + _draw(seed, draws - 2, size)]
+            other = _draw(seed, draws - 3, size)
+            for _ in range(size):
+                other = other + 1 if other + 1 < size else 0
+                second = order[start + other]
+                for j in range(width):
+                    work[0, j] = work[1, j] = 0
+                    work[2, j] = (points[second, j] - points[first, j]) * metrics[metric, j]
+                    work[3, j] = points[second, j] + points[first, j]
+                if _dot(work, 2, work, 2) > 0:
+                    break
+            cut = _dot(work, 2, work, 3) * np.float32(0.5)
+
+            sampled, n_right = min(size, SPLIT_SAMPLE), 0
+            for step in range(sampled):
+                at = _draw(seed, draws + step, size) if size > SPLIT_SAMPLE else step
+                row = order[np.uintp(start + at)]
+                side = 1 if _dot(points, row, work, 2) > cut else 0
+                for column in range(np.uintp(width)):
+                    work[np.uintp(side), column] += points[row, column]
+                n_right += side
+            if 0 < n_right < sampled:
+                per_left, per_right = np.float32(1 / (sampled - n_right)), np.float32(1 / n_right)
+                for j in range(width):
+                    left, right = work[0, j] * per_left, work[1, j] * per_right
+                    work[2, j] = (right - left) * metrics[metric, j]
+                    work[3, j] = right + left
+                cut = _dot(work, 2, work, 3) * np.float32(0.5)
+
+            # Writing to both sides avoids a branch that the processor could not predict.
+            # The order within each side is kept, so every node lists its voters first.
+            n_left = n_right = voters_left = 0
+            for at in range(start, stop):
+                row = order[np.uintp(at)]
+                side = 1 if _dot(points, row, work, 2) > cut else 0
+                order[np.uintp(start + n_left)] = spare[np.uintp(n_right)] = row
+                n_left += 1 - side
+                voters_left += (1 - side) & (row < n_voters)
+                n_right += side
+            for at in range(n_right):
+                order[np.uintp(start + n_left + at)] = spare[np.uintp(at)]
+            if 0 < voters_left < size:
+                break
+
+        is_leaf = voters_left == 0 or voters_left == size
+        while unopened and (is_leaf or quota <= limits[unopened - 1]):
+            opened = max(opened, unopened)
+            unopened -= 1
+        if is_leaf:
+            for at in range(start, stop):
+                leaf_of[order[np.uintp(at)]] = leaves
+            opens[leaves] = opened
+            leaves += 1
+            opened = 0
+        else:
+            share = min(max(int(quota * voters_left / size + 0.5), 1), quota - 1)
+            stack[depth, 0], stack[depth, 2] = start + n_left, quota - share
+            stack[depth, 3], stack[depth, 4] = unopened, size - voters_left
+            stack[depth + 1, 0], stack[depth + 1, 1] = start, start + n_left
+            stack[depth + 1, 2], stack[depth + 1, 3] = share, unopened
+            stack[depth + 1, 4] = voters_left
+            depth += 2
+    return leaf_of, opens[:leaves]
+
+
+@kernel
+def count_classes(
+    leaf_of: np.ndarray, paths: np.ndarray, codes: np.ndarray, counts: np.ndarray
+) -> None:
+    """Fill `counts[cluster]` with the rows of each class and, in its last column, all rows."""
+    total = counts.shape[1] - 1
+    for row in range(len(codes)):
+        counts[leaf_of[row], codes[row]] += 1
+        counts[leaf_of[row], total] += 1
+    for leaf in range(len(paths)):
+        for layer in range(1, paths.shape[1]):
+            cluster = paths[leaf, layer]
+            for column in range(total + 1):
+                counts[cluster, column] += counts[leaf, column]
+
+
+@kernel
+def add_shares(
+    leaves: np.ndarray,
+    paths: np.ndarray,
+    counts: np.ndarray,
+    codes: np.ndarray,
+    slots: np.ndarray,
+    pseudo_count: float,
+    sums: np.ndarray,
+) -> None:
+    """Add the leave-one-out class shares of rows in `leaves` to `sums[layer, slots]`.
+
+    A negative code marks a row that is no voter, and so has no vote to leave out. The last column
+    of `sums` gathers the share that falls to the pseudo-count.
+    """
+    total = counts.shape[1] - 1
+    pseudo = np.float32(pseudo_count)
+    for layer in range(paths.shape[1]):
+        for at in range(len(slots)):
+            slot, cluster = np.uintp(slots[at]), paths[leaves[at], layer]
+            own_votes = np.float32(codes[slot] >= 0)
+            weight = np.float32(1) / (counts[cluster, total] - own_votes + pseudo)
+            for column in range(total):
+                sums[layer, slot, column] += counts[cluster, column] * weight
+            sums[layer, slot, np.uintp(max(codes[slot], 0))] -= own_votes * weight
+            sums[layer, slot, total] += pseudo * weight

@@ -1,0 +1,127 @@
+"""Why a row is suspect: in one line, or in full."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._model.estimate import Estimate
+from hostile_filter._model.scores import Kind, Scores
+from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
+from hostile_filter._runtime import slices
+from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.table import Table
+from hostile_filter.measures._f5.ranking import rank
+from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
+
+# The original cells of the rows at these positions in the input.
+Cells = Callable[[np.ndarray], pd.DataFrame]
+
+CLUE_ROUNDS = 3
+
+
+class Reasons:
+    """Puts scores into words, with clues from the table that the model learnt from."""
+
+    def __init__(self, learnt_from: Table) -> None:
+        self._learnt_from = learnt_from
+        self._names = [plain(label) for label in learnt_from.labels.classes]
+
+    def describe(self, table: Table, scores: Scores, rows: Iterable[int]) -> list[Suspect]:
+        return [self._suspect(table, scores, row) for row in rows]
+
+    def _suspect(self, table: Table, scores: Scores, row: int) -> Suspect:
+        own, rival, kind = scores.codes[row], scores.rival[row], scores.kind(row)
+        error, hostility = float(scores.error_probability[row]), float(scores.hostility[row])
+        reason = (
+            f"Rows like it are {scores.rival_share[row]:.0%} '{self._names[rival]}' "
+            f"and {1 - hostility:.0%} '{self._names[own]}'"
+        )
+        wrong = kind is Kind.MISLABELLED
+        if (wrong or kind is Kind.AMBIGUOUS) and (clue := self._clue(table, row, own, rival)):
+            reason += f"; {clue} points to '{self._names[rival]}'"
+        return Suspect(
+            row=int(table.rows[row] + 1),
+            label=self._names[own],
+            suggestion=self._names[rival if wrong else own],
+            confidence=float(scores.rival_probability[row]) if wrong else 1 - error,
+            error_probability=error,
+            hostility=hostility,
+            kind=kind,
+            reason=reason,
+        )
+
+    @cached_property
+    def _rules(self) -> list[tuple[int, list[Interval | None]]]:
+        """The positions of the leading features, each with an interval for every class."""
+        table = self._learnt_from
+        if table.wide_sparse is not None:
+            return []
+        ranking, classes = rank(table, "tolerant"), table.labels.classes.tolist()
+        rounds = ranking.rounds.head(min(ranking.cut, CLUE_ROUNDS))
+        return [
+            (position, [intervals.get(label) for label in classes])
+            for position, intervals in zip(ranking.order, rounds["intervals"], strict=False)
+        ]
+
+    def _clue(self, table: Table, row: int, own: int, rival: int) -> str | None:
+        for position, intervals in self._rules:
+            column = table.columns[position]
+            if holds(intervals[rival], column, row) and not holds(intervals[own], column, row):
+                return cell_rule(column, row)
+        return None
+
+
+def describe(found: Estimate, rows: Iterable[int]) -> list[Suspect]:
+    return Reasons(found.reference or found.table).describe(found.table, found.scores, rows)
+
+
+def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:
+    values = row_values(cells, np.array([suspect.row - 1 for suspect in suspects], int))
+    return [ShownSuspect(**vars(s), values=own) for s, own in zip(suspects, values, strict=True)]
+
+
+def row_values(cells: Cells, positions: np.ndarray) -> list[dict[str, str]]:
+    columns = {
+        str(name): [text_of(cell).strip() for cell in column.tolist()]
+        for name, column in cells(positions).items()
+    }
+    return [{name: texts[at] for name, texts in columns.items()} for at in range(len(positions))]
+
+
+def layers(found: Estimate, row: int) -> list[Layer]:
+    around, classes = found.surroundings, found.table.labels.classes
+    return [
+        Layer(
+            layer + 1,
+            round(len(around.voters) / len(around.hierarchy.layer_counts(layer))),
+            [
+                Share(plain(classes[c]), float(shares[c]))
+                for c in np.argsort(-shares, kind="stable")
+            ],
+        )
+        for layer, shares in enumerate(around.layer_shares(np.array([row]))[:, 0])
+    ]
+
+
+def similar_rows(found: Estimate, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
+    """List the nearest of the rows that judged this one. `cells` must be of those rows' table."""
+    around, table = found.surroundings, found.reference or found.table
+    distances = np.concatenate(
+        [
+            (around.voters[block] - around.points[row]) ** 2 @ around.relevance
+            for block in slices(len(around.voters), 50_000)
+        ]
+    )
+    if found.reference is None:
+        distances[row] = np.inf
+    nearest = np.argsort(distances, kind="stable")[:count]
+    nearest = nearest[np.isfinite(distances[nearest])]
+    labels = table.labels.classes[table.labels.codes[nearest]]
+    return [
+        SimilarRow(int(table.rows[at] + 1), plain(label), float(np.sqrt(distances[at])), values)
+        for at, label, values in zip(
+            nearest, labels, row_values(cells, table.rows[nearest]), strict=True
+        )
+    ]

@@ -1,0 +1,285 @@
+"""Findings as typed records. Their field names are the JSON's, so they are permanent.
+
+Rows are numbered from 1.
+"""
+
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import numpy as np
+
+from hostile_filter._messages import Notice
+from hostile_filter._model.scores import Kind
+
+# A label or a column's name, as JSON can hold it.
+Name = str | int | float
+
+
+def plain(value: Any) -> Name:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value if isinstance(value, str | int | float) else str(value)
+
+
+def as_json(finding: Any) -> Any:
+    """Turn findings into dicts and lists. A trailing underscore only avoids a Python keyword."""
+    if is_dataclass(finding):
+        found = {f.name.rstrip("_"): as_json(getattr(finding, f.name)) for f in fields(finding)}
+        if isinstance(finding, Findings):
+            return {"notices": [], "notice_codes": [n.code for n in finding.notices]} | found
+        return found
+    if isinstance(finding, list | tuple):
+        return [as_json(each) for each in finding]
+    if isinstance(finding, dict):
+        return dict(finding)
+    return str(finding) if isinstance(finding, str) else finding
+
+
+@dataclass(frozen=True, kw_only=True)
+class Findings:
+    """All that one command found."""
+
+    notices: list[Notice]
+
+
+@dataclass(frozen=True)
+class ColumnUse:
+    name: Name
+    role: str
+    used: bool
+    leak: bool
+
+
+@dataclass(frozen=True)
+class ClassCount:
+    class_: Name
+    rows: int
+    flagged: int
+
+
+@dataclass(frozen=True)
+class Conflict:
+    rows: list[int]
+    labels: list[Name]
+    size: int
+
+
+@dataclass(frozen=True)
+class Suspect:
+    row: int
+    label: Name
+    suggestion: Name
+    confidence: float
+    error_probability: float
+    hostility: float
+    kind: Kind
+    reason: str
+
+
+@dataclass(frozen=True)
+class ShownSuspect(Suspect):
+    values: dict[str, str]
+
+
+@dataclass(frozen=True)
+class ReferenceUse:
+    """The rows that the reference also holds, and those that it cannot judge."""
+
+    rows: int
+    repeated_rows: list[int]
+    unfamiliar_rows: list[int]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cleaning(Findings):
+    action: str
+    rows: int
+    kept: int
+    removed: int
+    flagged: int
+    relabelled: int
+    unlabelled: int
+    flagged_rows: list[int] | None
+    classes: list[ClassCount]
+    columns: list[ColumnUse]
+    delta: float | None
+    noise_rate: float | None
+    reference: ReferenceUse | None = None
+    output: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Findings):
+    rows: int
+    mislabelled: int
+    ambiguous: int
+    noise_rate: float
+    suspects: list[Suspect]
+    conflicts: list[Conflict]
+    reference: ReferenceUse | None = None
+    output: str | None
+
+
+@dataclass(frozen=True)
+class Share:
+    class_: Name
+    share: float
+
+
+@dataclass(frozen=True)
+class Layer:
+    layer: int
+    rows: int
+    shares: list[Share]
+
+
+@dataclass(frozen=True)
+class SimilarRow:
+    row: int
+    label: Name
+    distance: float
+    values: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation(ShownSuspect, Findings):
+    surroundings: list[Layer]
+    similar: list[SimilarRow]
+    similar_from_reference: bool
+    target: str
+
+
+@dataclass(frozen=True)
+class Rule:
+    class_: Name
+    rule: str
+
+
+@dataclass(frozen=True)
+class Feature:
+    name: Name
+    rank: int
+    selected: bool
+    role: str
+    used: bool
+    score: float
+    # These three are None for a feature that had no round.
+    gain: float | None
+    discriminated: int | None
+    running_share: float | None
+    rules: list[Rule]
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeatureRanking(Findings):
+    method: str
+    selected: int
+    automatic: int
+    features: list[Feature]
+    output: str | None
+
+
+@dataclass(frozen=True)
+class ClassHostility:
+    class_: Name
+    rows: int
+    hostility: float
+    mostly_from: Name | None
+
+
+@dataclass(frozen=True)
+class Hostility:
+    dataset: float
+    delta: float
+    layer: int
+    classes: list[ClassHostility]
+    pairwise: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    value: float | None
+    meaning: str
+    harder: str = "higher"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Complexity(Findings):
+    method: str
+    hostility: Hostility
+    measures: list[Measure]
+
+
+@dataclass(frozen=True)
+class Change:
+    """A mean over the folds, and its change from no cleaning with the 95% interval."""
+
+    mean: float
+    change: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class ActionResult:
+    action: str
+    balanced_accuracy: Change
+    log_loss: Change
+
+
+@dataclass(frozen=True, kw_only=True)
+class Evaluation(Findings):
+    verdict: str
+    summary: str
+    model: str
+    rows: int
+    folds: int
+    repeats: int
+    chance: float
+    results: list[ActionResult]
+    caveat: str
+
+
+@dataclass(frozen=True)
+class ClassSummary(ClassHostility):
+    flagged: int
+    mislabelled: int
+    ambiguous: int
+
+
+@dataclass(frozen=True)
+class AuditSettings:
+    method: str
+    delta: float | str
+    sigma: float
+    seed: Name
+    model: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditFindings(Findings):
+    name: str | None
+    target: str
+    verdict: str
+    headline: str
+    rows: int
+    unlabelled: int
+    mislabelled: int
+    ambiguous: int
+    flagged: int
+    noise_rate: float
+    hostility: float
+    evaluation: Evaluation | None
+    suspects: list[ShownSuspect]
+    conflicts: list[Conflict]
+    classes: list[ClassSummary]
+    features: list[Feature]
+    columns: list[ColumnUse]
+    settings: AuditSettings
+    command: str | None
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Report(AuditFindings):
+    output: str | None

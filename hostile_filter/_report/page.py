@@ -1,0 +1,85 @@
+"""The summary as one HTML file that needs nothing from outside."""
+
+import base64
+import io
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter import plot
+from hostile_filter._messages import require
+from hostile_filter._report.findings import AuditFindings, as_json
+from hostile_filter._runtime import report
+from hostile_filter._tables.table import Table
+from hostile_filter.measures import HostilityResult
+from hostile_filter.plot._canvas import FIT_TO_CONTENT
+from hostile_filter.plot._map import draw_map
+from hostile_filter.plot._rounds import draw_rounds
+
+# With more classes than this, a picture by class is unreadable and the table serves better.
+MAX_PICTURED_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Subjects:
+    """What the pictures are drawn from."""
+
+    table: Table
+    hostility: HostilityResult
+    flagged: np.ndarray
+    rounds: pd.DataFrame
+
+
+def check_installed() -> None:
+    require("jinja2", "report")
+    require("matplotlib", "report")
+
+
+def render(findings: AuditFindings, subjects: Subjects) -> str:
+    check_installed()
+    report("Drawing")
+    jinja2 = require("jinja2", "report")
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
+    )
+    environment.filters["count"] = "{:,}".format
+    environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
+    folder = files(__package__)
+    template = environment.from_string((folder / "page.html").read_text("utf-8"))
+    style = (folder / "page.css").read_text("utf-8")
+    return str(template.render(**as_json(findings), pictures=_pictures(subjects), style=style))
+
+
+def _pictures(subjects: Subjects) -> dict[str, str]:
+    table, result = subjects.table, subjects.hostility
+    if len(table.labels.classes) > MAX_PICTURED_CLASSES:
+        return {}
+    labels = pd.Categorical.from_codes(table.labels.codes, table.labels.index)
+    drawings: dict[str, Callable[[Any], object]] = {
+        "map": lambda ax: draw_map(table, subjects.flagged, ax),
+        "distribution": lambda ax: plot.distribution(result, labels, ax=ax),
+        "pairwise": lambda ax: plot.pairwise(result, ax=ax),
+        "tracking": lambda ax: plot.hostility_tracking(result, ax=ax),
+        "rounds": lambda ax: draw_rounds(table, subjects.rounds.head(6), ax),
+    }
+    return {name: _embedded(draw) for name, draw in drawings.items()}
+
+
+def _embedded(draw: Callable[[Any], object]) -> str:
+    matplotlib, image = require("matplotlib", "report"), io.BytesIO()
+    figure = require("matplotlib.figure", "report").Figure(layout="constrained")
+    figure.set_label(FIT_TO_CONTENT)
+    # Left as text, labels are drawn by the browser, which has fonts for every script.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hostile-filter"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        draw(figure.add_subplot())
+        figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(["Date", "Creator"]))
+    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()

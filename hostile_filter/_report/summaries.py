@@ -1,0 +1,124 @@
+"""Findings about classes, columns, features and measures."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from hostile_filter._decision.analysis import Outcome
+from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.estimate import Estimate
+from hostile_filter._report.findings import (
+    ClassCount,
+    ClassHostility,
+    ColumnUse,
+    Conflict,
+    Feature,
+    Hostility,
+    Measure,
+    ReferenceUse,
+    Rule,
+    plain,
+)
+from hostile_filter._runtime import report
+from hostile_filter._tables.columns import Column
+from hostile_filter._tables.table import Table
+from hostile_filter.measures import HostilityResult
+from hostile_filter.measures._f5.result import f5_of
+from hostile_filter.measures._f5.selection import Choice
+from hostile_filter.measures._neighbourhood import Neighbourhood
+from hostile_filter.measures._overlap import Overlap
+
+
+def column_uses(columns: Sequence[Column]) -> list[ColumnUse]:
+    return [ColumnUse(plain(c.name), c.role.value, c.used, c.leak) for c in columns]
+
+
+def class_counts(classes: np.ndarray, sizes: np.ndarray, flagged: np.ndarray) -> list[ClassCount]:
+    each = zip(classes, sizes.tolist(), flagged.tolist(), strict=True)
+    return [ClassCount(plain(label), size, lost) for label, size, lost in each if size]
+
+
+def conflicts(outcome: Outcome) -> list[Conflict]:
+    return [
+        Conflict(
+            (members["position"] + 1).tolist(),
+            [plain(label) for label in outcome.classes[members["code"]]],
+            int(outcome.conflicts.sizes[first]),
+        )
+        for first, members in outcome.conflicts.members.groupby("set")
+    ]
+
+
+def reference_use(found: Estimate) -> ReferenceUse | None:
+    if found.reference is None:
+        return None
+    numbers = found.table.rows + 1
+    return ReferenceUse(
+        len(found.reference.rows),
+        numbers[found.repeated].tolist(),
+        numbers[found.unfamiliar].tolist(),
+    )
+
+
+def features(table: Table, choice: Choice) -> list[Feature]:
+    rounds = {record["feature"]: record for record in choice.ranking.rounds.to_dict("records")}
+    found = []
+    for rank, position in enumerate(choice.ranking.order, start=1):
+        column = table.columns[position]
+        turn = rounds.get(column.name, {})
+        rules = [Rule(plain(label), each.rule) for label, each in turn.get("intervals", {}).items()]
+        found.append(
+            Feature(
+                name=plain(column.name),
+                rank=rank,
+                selected=rank <= choice.count,
+                role=column.role.value,
+                used=column.used,
+                score=float(choice.ranking.scores[position]),
+                gain=turn.get("gain"),
+                discriminated=turn.get("discriminated"),
+                running_share=1 - turn["rows_left"] / len(table.rows) if turn else None,
+                rules=rules,
+            )
+        )
+    return found
+
+
+def hostility(table: Table, result: HostilityResult) -> Hostility:
+    names, pairwise = [plain(label) for label in table.labels.classes], result.pairwise.to_numpy()
+    each = zip(names, table.labels.sizes.tolist(), result.per_class, pairwise, strict=True)
+    classes = [
+        ClassHostility(name, size, float(share), names[causes.argmax()] if causes.any() else None)
+        for name, size, share, causes in each
+    ]
+    return Hostility(result.dataset, result.delta, result.layer, classes, pairwise.tolist())
+
+
+def measures(table: Table) -> tuple[list[Measure], list[Notice]]:
+    """Compute F5 and the classics. One that is too costly gets no value, and a notice."""
+    overlap, near = Overlap(table), Neighbourhood(table)
+    known: dict[str, tuple[Callable[[], Any], str]] = {
+        "F5": (lambda: f5_of(table).score, "rows that no feature's one-class runs discriminate"),
+        "F1": (overlap.f1, "overlap of the classes along the best feature"),
+        "F1v": (overlap.f1v, "overlap of the classes along the best direction"),
+        "F2": (overlap.f2, "volume where the classes' ranges overlap"),
+        "F3": (overlap.f3, "rows in the best feature's overlap"),
+        "F4": (overlap.f4, "rows in the overlap of every feature in turn"),
+        "kDN": (near.kdn, "neighbours with another label, of 5"),
+        "R-value": (near.r_value, "rows with more than 3 such neighbours, of 7"),
+        "N1": (near.n1, "rows that the spanning tree joins to another class"),
+        "N2": (near.n2, "distance to the own class against the others"),
+        "N3": (near.n3, "error of the nearest neighbour"),
+        "LSC": (near.lsc, "rows no nearer than the nearest enemy"),
+    }
+    records, notices = [], []
+    for name, (compute, meaning) in known.items():
+        report(f"Measuring {name}")
+        try:
+            value = float(compute())
+        except DataError as too_costly:
+            value = None
+            notices.append(Notice("skipped-measure", f"Skipped: {too_costly}"))
+        records.append(Measure(name, value, meaning))
+    return records, notices

@@ -1,0 +1,110 @@
+"""Labels as people type them: several spellings of one class, and several of none."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import Notice, counted, listed, quoted
+from hostile_filter._tables import parsing
+from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.labels import Labels, new_class_error, read_labels
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The classes of a target column. It is fitted on counts, which Dask can supply too."""
+
+    classes: np.ndarray
+    # For each class: its commonest cell, and what all its spellings have in common.
+    cells: np.ndarray
+    keys: pd.Index
+    notices: tuple[Notice, ...]
+
+    @classmethod
+    def fit(cls, counts: Counter[Any], decimal_comma: bool = False) -> "Spellings":
+        """`counts` is the result of `count_cells`, or a sum of such results."""
+        # The commonest spelling comes first, and names the class.
+        cells = pd.Series([cell for cell, _ in counts.most_common()], dtype=object)
+        spellings = _texts(cells)
+        keys = label_keys(spellings)
+        filled = ~_blank(spellings, keys)
+        cells, spellings, keys = cells[filled], spellings[filled], keys[filled]
+        first = ~keys.duplicated().to_numpy()
+        named = read_labels(pd.Series(_class_names(spellings[first], decimal_comma)))
+        order = np.argsort(named.codes)
+        n_unlabelled = counts.total() - sum(counts[cell] for cell in cells)
+        notices = _merged(spellings, keys) + _unlabelled(n_unlabelled)
+        return cls(
+            named.classes, cells.to_numpy()[first][order], pd.Index(keys[first])[order], notices
+        )
+
+    def as_stored(self) -> "Spellings":
+        """Name the classes by a frame's own values, rather than as a file's are named."""
+        named = read_labels(pd.Series([c.strip() if isinstance(c, str) else c for c in self.cells]))
+        order = np.argsort(named.codes)
+        return replace(self, classes=named.classes, cells=self.cells[order], keys=self.keys[order])
+
+    def read(self, cells: pd.Series) -> Labels:
+        codes, distinct = pd.factorize(cells)
+        spellings = _texts(distinct)
+        keys = label_keys(spellings)
+        places = self.keys.get_indexer(keys)
+        if (new := (places < 0) & ~keys.isin(parsing.BLANKS).to_numpy()).any():
+            raise new_class_error(str(cells.name), spellings[new], self.classes)
+        codes = np.append(places, -1).astype(np.int32)[codes]
+        return Labels(str(cells.name), codes, self.classes, self.notices)
+
+    def read_further(self, cells: pd.Series) -> Labels:
+        """Read the labels of another table, with notices about that table alone."""
+        labels = self.read(cells)
+        return replace(labels, notices=_unlabelled(int((labels.codes < 0).sum())))
+
+
+def count_cells(cells: pd.Series) -> Counter[Any]:
+    """Count each distinct cell, in order of appearance. Missing cells count under None."""
+    codes, distinct = pd.factorize(cells)
+    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)
+    return Counter(dict(zip([None, *distinct.tolist()], counts.tolist(), strict=True)))
+
+
+def label_keys(spellings: pd.Series) -> pd.Series:
+    """Return what is left of labels without case, spacing and a spreadsheet's trailing zeros."""
+    return parsing.folded(spellings).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
+
+
+def _texts(cells: Iterable[object]) -> pd.Series:
+    return pd.Series([text_of(cell) for cell in cells], dtype=object)
+
+
+def _merged(spellings: pd.Series, keys: pd.Series) -> tuple[Notice, ...]:
+    shared = keys.duplicated(keep=False)
+    merged = [f"({quoted(group)})" for _, group in spellings[shared].groupby(keys[shared])]
+    text = f"Read as one class each: {listed(merged, 5)}."
+    return (Notice("merged-labels", text),) if merged else ()
+
+
+def _unlabelled(count: int) -> tuple[Notice, ...]:
+    text = f"{counted(count, 'row')} without a label will pass through unscored."
+    return (Notice("unlabelled", text),) if count else ()
+
+
+def _blank(spellings: pd.Series, keys: pd.Series) -> np.ndarray:
+    blank = keys.isin(parsing.BLANKS)
+    others = spellings[~blank].str.strip()
+    if others.str.fullmatch("[A-Z]{2,4}").all() and (others.str.len() == 2).any():
+        blank &= spellings != "NA"  # Among codes such as US and DE, NA is one too.
+    return blank.to_numpy(bool)
+
+
+def _class_names(spellings: pd.Series, decimal_comma: bool) -> list[str] | list[int]:
+    """Whole numbers become numbers again, so that 10 sorts after 9."""
+    keys = label_keys(spellings)
+    if keys.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
+        return [int(key) for key in keys]
+    if decimal_comma and keys.str.fullmatch("-?[0-9]+(?:,[0-9]+)?").all():
+        return [key.replace(",", ".") for key in keys]
+    return [spelling.strip() for spelling in spellings]

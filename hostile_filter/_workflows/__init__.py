@@ -1,0 +1,1 @@
+"""Whole jobs, each written once for the library, the commands and Dask."""

@@ -1,0 +1,179 @@
+"""`audit`: everything that is known about a table's labels, in one summary."""
+
+import html
+import platform
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from importlib.metadata import version
+from os import PathLike
+from typing import Any, Literal
+
+import pandas as pd
+
+from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.plan import Policy
+from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.settings import Method, Settings
+from hostile_filter._report import explanations, page, summaries
+from hostile_filter._report.evaluation import evaluate
+from hostile_filter._report.findings import (
+    AuditFindings,
+    AuditSettings,
+    ClassSummary,
+    as_json,
+    plain,
+)
+from hostile_filter._saving import save
+from hostile_filter._tables.containers import as_pandas
+from hostile_filter._tables.frames import Layout, read_frame
+from hostile_filter._tables.spellings import Spellings, count_cells
+from hostile_filter._tables.table import Table
+from hostile_filter.measures._f5.selection import choose_features
+from hostile_filter.measures._hostility.result import summarise
+
+ADVICE = "To use one, name it in categorical= or numeric=."
+PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
+
+
+class Audit:
+    """The findings of `audit`. A notebook shows them as a page."""
+
+    def __init__(self, findings: AuditFindings, subjects: page.Subjects) -> None:
+        self._findings, self._subjects = findings, subjects
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the findings as plain data, the same that ``report --json`` prints."""
+        return dict(as_json(self._findings))
+
+    def to_html(self, path: str | PathLike[str] | None = None) -> str:
+        """Return one self-contained page, and write it to `path` if one is given."""
+        text = page.render(self._findings, self._subjects)
+        if path is not None:
+            save({str(path): text.encode()})
+        return text
+
+    def __repr__(self) -> str:
+        return f"<Audit: {self._findings.headline} Verdict: {self._findings.verdict}.>"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles and the notebook's apart.
+        return (
+            f'<iframe srcdoc="{html.escape(self.to_html())}" sandbox title="Label audit" '
+            'style="width:100%;height:720px;border:0"></iframe>'
+        )
+
+
+def audit(
+    frame: Any,
+    target: Hashable,
+    *,
+    ignore: Sequence[Hashable] = (),
+    id: Sequence[Hashable] = (),
+    categorical: Sequence[Hashable] = (),
+    numeric: Sequence[Hashable] = (),
+    delta: float | Literal["auto", "minority"] = "auto",
+    model: Literal["forest", "boosting", "logistic", "tree"] = "forest",
+    top: int = 50,
+    method: Method = "ensemble",
+    sigma: float = 5,
+    n_jobs: int | None = None,
+    random_state: int | None = 0,
+) -> Audit:
+    """Find a table's suspect labels, rank its features, and test whether cleaning helps.
+
+    Parameters
+    ----------
+    frame : data frame
+        The features and the target. Labels are read as the commands read them: spellings of one
+        class are merged, and rows without a label are counted and left unscored.
+    target : name
+        The column of labels.
+    ignore, id : list of names
+        Columns to leave out, as unwanted or as identifiers.
+    categorical, numeric : list of names
+        Columns to use as categories or as numbers, whatever they look like.
+    model : {"forest", "boosting", "logistic", "tree"}
+        The classifier behind the verdict.
+    top : int
+        How many suspects to list.
+    delta, method, sigma, n_jobs, random_state
+        As for `HostilityFilter`.
+
+    Returns
+    -------
+    Audit
+        Its rows are numbered from 1, as on the command line.
+    """
+    frame = as_pandas(frame)
+    if not isinstance(frame, pd.DataFrame):
+        raise DataError("audit takes a data frame that holds the target as one of its columns.")
+    layout = Layout(target=target, ignore=ignore, id=id, categorical=categorical, numeric=numeric)
+    layout = layout.among(frame.columns)
+    table = read_frame(frame, layout, Spellings.fit(count_cells(frame[layout.target])).as_stored())
+    subject = Subject(table, lambda rows: frame.iloc[rows], len(frame), table.notices(ADVICE))
+    settings = Settings(method=method, sigma=sigma, n_jobs=n_jobs, random_state=random_state)
+    return Audit(*examine(subject, settings, Policy(delta=delta), model, top))
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A table, and what is known of where it came from."""
+
+    table: Table
+    cells: explanations.Cells
+    n_rows: int
+    notices: list[Notice]
+    name: str | None = None
+    command: str | None = None
+
+
+def examine(
+    subject: Subject, settings: Settings, policy: Policy, model: str, top: int
+) -> tuple[AuditFindings, page.Subjects]:
+    table = subject.table
+    analysis = analyse(table, settings, policy)
+    found, outcome = analysis.estimate, analysis.outcome
+    levels = summarise(found, 0.5 if policy.delta == "auto" else outcome.ruling.cut)
+    choice = choose_features(table, "tolerant")
+    notices = subject.notices + analysis.notices + choice.notices
+    try:
+        evaluation = evaluate(table, settings, policy, model)
+        notices += evaluation.notices
+    except DataError as too_small:
+        evaluation = None
+        notices.append(Notice("no-verdict", str(too_small)))
+
+    counts = outcome.tally.by_class[["mislabelled", "ambiguous"]].assign(
+        flagged=outcome.ruling.flagged
+    )
+    classes = zip(
+        summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
+    )
+    wrong = int(counts["mislabelled"].sum())
+    suspects = explanations.describe(found, found.scores.suspects(top))
+    findings = AuditFindings(
+        notices=notices,
+        name=subject.name,
+        target=table.labels.name,
+        verdict=evaluation.verdict if evaluation else "cannot tell",
+        headline=f"{wrong:,} of {len(table.rows):,} labels look{'s' * (wrong == 1)} wrong.",
+        rows=subject.n_rows,
+        unlabelled=subject.n_rows - len(table.rows),
+        mislabelled=wrong,
+        ambiguous=int(counts["ambiguous"].sum()),
+        flagged=int(counts["flagged"].sum()),
+        noise_rate=outcome.noise_rate,
+        hostility=levels.dataset,
+        evaluation=evaluation,
+        suspects=explanations.with_values(suspects, subject.cells),
+        conflicts=summaries.conflicts(outcome),
+        classes=[ClassSummary(**vars(hostility), **own) for hostility, own in classes],
+        features=summaries.features(table, choice),
+        columns=summaries.column_uses(table.columns),
+        settings=AuditSettings(
+            settings.method, policy.delta, settings.sigma, plain(settings.random_state), model
+        ),
+        command=subject.command,
+        versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+    )
+    return findings, page.Subjects(table, levels, analysis.plan.flagged, choice.ranking.rounds)

@@ -1,0 +1,215 @@
+"""Score a Dask frame, one cell of the feature space at a time.
+
+Hostility is local. So the schema, the encoding and the noise model are learnt from a sample; the
+space is cut into cells that each fit in memory; and the model scores every cell by itself. No
+layer's clusters come near a cell's size, so cells need no summary of one another.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import pairwise_distances_argmin
+
+from hostile_filter._decision.conflicts import conflict_sets
+from hostile_filter._evidence.interface import Rows
+from hostile_filter._messages import Notice, require
+from hostile_filter._model.estimate import by_own_rows
+from hostile_filter._model.noise_model import NoiseModel
+from hostile_filter._model.scores import Scores
+from hostile_filter._model.settings import Settings
+from hostile_filter._partitions.hierarchy import bisect
+from hostile_filter._runtime import report
+from hostile_filter._tables.duplicates import find_twins
+from hostile_filter._tables.encoding import Encoder
+from hostile_filter._tables.frames import Layout, read_frame
+from hostile_filter._tables.schema import Schema
+from hostile_filter._tables.spellings import Spellings, count_cells
+from hostile_filter._tables.table import Table
+
+SAMPLE_SIZE, CELL_SIZE = 100_000, 200_000
+
+
+@dataclass(frozen=True)
+class Reader:
+    """Reads any rows of the frame as the sample was read."""
+
+    layout: Layout
+    spellings: Spellings
+    schema: Schema
+
+    def read(self, rows: pd.DataFrame, first_row: int = 0) -> Table:
+        labels = self.spellings.read(rows[self.layout.target])
+        return self.schema.read(rows.drop(columns=[self.layout.target]), labels, first_row)
+
+
+@dataclass(frozen=True)
+class Part:
+    """One partition, and the scores of its labelled rows."""
+
+    rows: pd.DataFrame
+    start: int
+    # The fields of `Scores`, with each row's position and its set of conflicting rows.
+    results: pd.DataFrame
+
+    @classmethod
+    def empty(cls, meta: pd.DataFrame) -> "Part":
+        return cls(meta, 0, _no_results())
+
+    @property
+    def scores(self) -> Scores:
+        return Scores.from_frame(self.results)
+
+    @property
+    def positions(self) -> np.ndarray:
+        return self.results["position"].to_numpy()
+
+
+@dataclass(frozen=True)
+class ScoredFrame:
+    """The lazy scores of a frame, and what the calling process learnt on the way."""
+
+    parts: list[Any]
+    starts: np.ndarray
+    results: list[Any]
+    n_labelled: int
+    reader: Reader
+    sample: Table
+    limits: list[Notice]
+
+    def persist(self) -> "ScoredFrame":
+        return replace(self, results=list(require("dask", "dask").persist(*self.results)))
+
+    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
+        """Delay `function(part, *arguments)` for each partition."""
+        delayed = require("dask", "dask").delayed
+        shared = delayed(arguments, traverse=False)
+        return [
+            delayed(_on_part)(function, rows, start, results, shared)
+            for rows, start, results in zip(self.parts, self.starts, self.results, strict=False)
+        ]
+
+
+@dataclass(frozen=True)
+class _Worker:
+    """All that a worker needs: nothing in it grows with the table."""
+
+    reader: Reader
+    encoder: Encoder
+    model: NoiseModel
+    centres: np.ndarray
+    seed: int
+
+
+def score_in_cells(
+    frame: Any, layout: Layout, settings: Settings, sample_size: int, cell_size: int
+) -> ScoredFrame:
+    dask, dd = require("dask", "dask"), require("dask.dataframe", "dask")
+    layout, seed = layout.among(frame.columns), int(settings.generator().integers(2**31))
+    # Dask's optimiser may merge partitions, and these must keep their numbers.
+    parts = frame.to_delayed(optimize_graph=False)
+
+    report("Sampling")
+    counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in parts))
+    starts, total = np.cumsum([0, *(each.total() for each in counts)]), sum(counts, Counter[Any]())
+    spellings = Spellings.fit(total)
+    how = dask.delayed((layout.target, spellings, sample_size / max(starts[-1], 1)), traverse=False)
+    drawn = (dask.delayed(_sample)(part, how, seed + at) for at, part in enumerate(parts))
+    sample = read_frame(pd.concat(dask.compute(*drawn), ignore_index=True), layout, spellings)
+    reader = Reader(layout, spellings, Schema.of(sample))
+    worker, limits = _learn(sample, reader, settings, -(-starts[-1] // cell_size), seed)
+    shared = dask.delayed(worker, traverse=False)
+
+    placed = [dask.delayed(_place)(part, shared, at, starts[at]) for at, part in enumerate(parts)]
+    cells = _regroup(
+        dd.from_delayed(placed, _place(frame._meta, worker, 0, 0)), "cell", len(worker.centres)
+    )
+    scored = [dask.delayed(_score_cell)(cell, shared) for cell in cells]
+    results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
+    labelled = spellings.read(pd.Series(list(total), dtype=object)).codes >= 0
+    n_labelled = int(np.array(list(total.values()))[labelled].sum())
+    return ScoredFrame(parts, starts, results, n_labelled, reader, sample, limits)
+
+
+def _count(part: pd.DataFrame, target: Hashable) -> Counter[Any]:
+    return count_cells(part[target])
+
+
+def _sample(part: pd.DataFrame, how: tuple[Hashable, Spellings, float], seed: int) -> pd.DataFrame:
+    """Draw the same share of each class, and at least one row of it."""
+    target, spellings, share = how
+    shuffled = np.random.default_rng(seed).permutation(len(part))
+    codes = pd.Series(spellings.read(part[target]).codes[shuffled])
+    by_class = codes.groupby(codes)
+    drawn = (codes >= 0) & (by_class.cumcount() < share * by_class.transform("size"))
+    return part.iloc[np.sort(shuffled[drawn])]
+
+
+def _learn(
+    sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
+) -> tuple[_Worker, list[Notice]]:
+    encoder = Encoder.fit(sample, settings.scaling)
+    found = by_own_rows(sample, encoder, settings)
+    model, points = found.model, found.surroundings.points
+    assert model is not None
+    cell_of = bisect(points, n_cells, seed, model.relevance[None])[0]
+    centres = pd.DataFrame(points).groupby(cell_of).mean().to_numpy(np.float32)
+    return _Worker(reader, encoder, model, centres, seed), found.notices
+
+
+def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.DataFrame:
+    """Encode a partition's labelled rows, and name the cell that each belongs to."""
+    table = worker.reader.read(part, start)
+    points, cells = worker.encoder.points(table), np.empty(0)
+    if len(points):
+        weights = np.sqrt(worker.model.relevance)
+        cells = pairwise_distances_argmin(points * weights, worker.centres * weights)
+    return (
+        pd.DataFrame(points)
+        .add_prefix("x")
+        .assign(
+            code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
+        )
+    )
+
+
+def _regroup(frame: Any, column: str, count: int) -> list[Any]:
+    """Shuffle so that partition k holds the rows whose `column` is k."""
+    # Task shuffles are redone piece by piece when a worker is lost.
+    indexed = frame.set_index(column, divisions=list(range(count + 1)), shuffle_method="tasks")
+    return list(indexed.to_delayed())
+
+
+def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
+    if cell.empty:
+        return _no_results()
+    # Rows arrive in any order; the result must not depend on it.
+    cell, model = cell.sort_values("position"), worker.model
+    points = np.array(cell.filter(regex=r"^x\d"), np.float32, order="C")
+    codes, positions = np.array(cell["code"], np.int32), cell["position"].to_numpy()
+    rows, twins = Rows(points, codes, model.pool.prior), find_twins(points)
+    proba = model.true_class_proba(rows, worker.seed + int(cell.index[0]))
+    scores = model.score(proba, codes, twins).scores
+    return _results(scores, positions, conflict_sets(twins, codes, positions), cell["part"])
+
+
+def _results(scores: Scores, positions: Any, conflicts: Any, parts: Any) -> pd.DataFrame:
+    places = {"position": positions, "conflict": conflicts, "part": parts}
+    return pd.DataFrame(vars(scores) | {name: np.array(v, np.int64) for name, v in places.items()})
+
+
+def _no_results() -> pd.DataFrame:
+    return _results(Scores.empty(), [], [], [])
+
+
+def _on_part(
+    function: Callable[..., Any],
+    rows: pd.DataFrame,
+    start: int,
+    results: pd.DataFrame,
+    arguments: tuple[Any, ...],
+) -> Any:
+    return function(Part(rows, start, results.sort_values("position")), *arguments)

@@ -1,0 +1,213 @@
+"""Clean or score a Parquet folder on a Dask scheduler, by the same rules as a file in memory."""
+
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.analysis import Outcome
+from hostile_filter._decision.cautions import category_notices, caution_rows
+from hostile_filter._decision.conflicts import Conflicts
+from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, past_cut
+from hostile_filter._files.dataset import ADVICE
+from hostile_filter._messages import DataError, Notice, require
+from hostile_filter._model.scores import Scores
+from hostile_filter._model.settings import Settings
+from hostile_filter._report.explanations import Reasons
+from hostile_filter._report.findings import Cleaning, Scoring
+from hostile_filter._runtime import report
+from hostile_filter._saving import beside
+from hostile_filter._tables.columns import Role
+from hostile_filter._tables.frames import Layout
+from hostile_filter._tables.table import Table
+from hostile_filter._workflows import cells
+from hostile_filter._workflows.cells import Part, Reader, ScoredFrame
+from hostile_filter._workflows.cleaning import (
+    WEIGHT_COLUMN,
+    WEIGHT_DIGITS,
+    Request,
+    cleaning_findings,
+)
+from hostile_filter._workflows.scoring import scoring_findings
+
+# More flagged rows than this are counted, but not listed.
+MAX_LISTED_ROWS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: str
+    address: str
+    layout: Layout
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class _Summary:
+    """What the calling process needs from one partition."""
+
+    tally: Tally
+    conflicts: Conflicts
+    strays: list[Counter[str]]
+    # The rows that the cautions look at.
+    excerpt: Part
+
+
+def clean(job: Job, policy: Policy, request: Request) -> Cleaning:
+    outputs = {Path(request.output): True} | (
+        {Path(request.removed): False} if request.removed else {}
+    )
+    for folder in outputs:
+        if str(folder) == "-" or folder.exists():
+            raise DataError(f"With --scheduler the output is a new folder, and '{folder}' is not.")
+    frame = _open(job.folder)
+    request.check(frame.columns)
+    with _scored(frame, job) as scored:
+        outcome, notices = _decide(scored, policy)
+        flagged = None
+        if outcome.ruling.flagged.sum() <= MAX_LISTED_ROWS:
+            flagged = np.concatenate(_compute(scored.each(_flagged, outcome.ruling)))
+        _write(frame, job.folder, scored, outcome.ruling, request.action, outputs)
+    n_rows = int(scored.starts[-1])
+    return cleaning_findings(outcome, request, n_rows, flagged, scored.sample.columns, notices)
+
+
+def score(job: Job, top: int) -> Scoring:
+    with _scored(_open(job.folder), job) as scored:
+        outcome, notices = _decide(scored, Policy())
+        table, scores = _joined(_compute(scored.each(_likeliest, top)), scored.reader)
+    suspects = Reasons(scored.sample).describe(table, scores, scores.suspects(top))
+    return scoring_findings(outcome, int(scored.starts[-1]), suspects, notices)
+
+
+def _open(folder: str) -> Any:
+    try:
+        return require("dask.dataframe", "dask").read_parquet(str(Path(folder).resolve()))
+    except (ValueError, OSError) as error:
+        raise DataError(f"--scheduler needs Parquet, and '{folder}' is not ({error}).") from None
+
+
+@contextmanager
+def _scored(frame: Any, job: Job) -> Iterator[ScoredFrame]:
+    layout = job.layout.among(frame.columns)
+    try:
+        client = require("distributed", "dask").Client(job.address, timeout=15)
+    except (OSError, ValueError) as error:
+        raise DataError(
+            f"No Dask scheduler answers at '{job.address}' ({error}). Start one."
+        ) from None
+    with client:
+        sizes = cells.SAMPLE_SIZE, cells.CELL_SIZE
+        yield cells.score_in_cells(frame, layout, job.settings, *sizes).persist()
+
+
+def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]:
+    report("Scoring on the cluster")
+    reader, sample = scored.reader, scored.sample
+    parts: list[_Summary] = _compute(scored.each(_summarise, reader, policy, scored.n_labelled))
+    tally, classes = Tally.total([part.tally for part in parts]), sample.labels.classes
+    ruling = Ruling.of(tally, classes, policy, policy.cut(sample.labels.sizes))
+    table, scores = _joined([part.excerpt for part in parts], reader)
+    flagged = ruling.apply(scores, table.rows, past_cut(scores, policy, ruling.cut)).flagged
+    outcome = Outcome(
+        classes,
+        tally,
+        ruling,
+        Conflicts.total([part.conflicts for part in parts]),
+        float(tally.by_class["errors"].sum() / scored.n_labelled),
+        scored.limits,
+        category_notices(table, np.arange(len(flagged)), flagged, policy),
+    )
+    # A level that the sample missed is no fault of the table.
+    columns = [
+        replace(column, strays=sum((part.strays[at] for part in parts), Counter()))
+        if column.role is not Role.CATEGORY
+        else column
+        for at, column in enumerate(sample.columns)
+    ]
+    return outcome, replace(sample, columns=columns).notices(ADVICE) + outcome.notices
+
+
+def _summarise(part: Part, reader: Reader, policy: Policy, n_labelled: int) -> _Summary:
+    scores, positions, n_classes = part.scores, part.positions, len(reader.schema.classes)
+    candidates = past_cut(scores, policy, policy.cut(np.ones(n_classes)))
+    return _Summary(
+        Tally.of(scores, positions, candidates, policy, n_classes),
+        Conflicts.of(part.results["conflict"].to_numpy(), scores.codes, positions),
+        [column.strays for column in reader.read(part.rows).columns],
+        _excerpt(part, caution_rows(positions, n_labelled)),
+    )
+
+
+def _likeliest(part: Part, top: int) -> Part:
+    return _excerpt(part, np.sort(part.scores.suspects(top)))
+
+
+def _excerpt(part: Part, chosen: np.ndarray) -> Part:
+    """Keep some of the labelled rows, each beside its results."""
+    return Part(part.rows.iloc[part.positions[chosen] - part.start], 0, part.results.iloc[chosen])
+
+
+def _joined(excerpts: list[Part], reader: Reader) -> tuple[Table, Scores]:
+    results = pd.concat([excerpt.results for excerpt in excerpts])
+    table = reader.read(pd.concat([excerpt.rows for excerpt in excerpts]))
+    return replace(table, rows=results["position"].to_numpy()), Scores.from_frame(results)
+
+
+def _plan(part: Part, ruling: Ruling) -> Plan:
+    scores = part.scores
+    return ruling.apply(scores, part.positions, past_cut(scores, ruling.policy, ruling.cut))
+
+
+def _flagged(part: Part, ruling: Ruling) -> np.ndarray:
+    return part.positions[_plan(part, ruling).flagged]
+
+
+def _cleaned(part: Part, ruling: Ruling, action: str, keep: bool) -> pd.DataFrame:
+    plan, labelled = _plan(part, ruling), part.positions - part.start
+    if action == "reweight":
+        weights = np.ones(len(part.rows))
+        weights[labelled] = plan.weights.round(WEIGHT_DIGITS)
+        return part.rows.assign(**{WEIGHT_COLUMN: weights})
+    kept = np.ones(len(part.rows), bool)
+    kept[labelled] = ~plan.flagged
+    return part.rows[kept == keep]
+
+
+def _write(
+    frame: Any,
+    source: str,
+    scored: ScoredFrame,
+    ruling: Ruling,
+    action: str,
+    outputs: dict[Path, bool],
+) -> None:
+    report("Writing")
+    dd, pa = require("dask.dataframe", "dask"), require("pyarrow", "dask")
+    schema = require("pyarrow.parquet", "dask").ParquetDataset(source).schema
+    if action == "reweight":
+        schema = schema.append(pa.field(WEIGHT_COLUMN, pa.float64()))
+    staged = {folder: beside(folder.resolve()) for folder in outputs}
+    try:
+        for folder, keep in outputs.items():
+            meta = _cleaned(Part.empty(frame._meta), ruling, action, keep)
+            parts = scored.each(_cleaned, ruling, action, keep)
+            types = {field.name: field.type for field in schema if field.name in meta}
+            dd.from_delayed(parts, meta, verify_meta=False).to_parquet(
+                staged[folder], schema=types, write_index=meta.index.name is not None
+            )
+        for folder, part in staged.items():
+            part.rename(folder)
+    finally:
+        for part in staged.values():
+            shutil.rmtree(part, ignore_errors=True)
+
+
+def _compute(delayed: list[Any]) -> list[Any]:
+    return list(require("dask", "dask").compute(*delayed))

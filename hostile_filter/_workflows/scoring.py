@@ -1,0 +1,72 @@
+"""List a file's suspect rows, or explain one of them."""
+
+import numpy as np
+
+from hostile_filter._decision.analysis import Analysis, Outcome, analyse
+from hostile_filter._decision.plan import Policy
+from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review import review_bytes
+from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.estimate import reference_notices
+from hostile_filter._model.settings import Settings
+from hostile_filter._report import explanations, summaries
+from hostile_filter._report.findings import Explanation, ReferenceUse, Scoring, Suspect
+from hostile_filter._saving import save
+
+
+def analyse_file(dataset: Dataset, settings: Settings, policy: Policy) -> Analysis:
+    reference = dataset.reference.table if dataset.reference else None
+    return analyse(dataset.table, settings, policy, reference)
+
+
+def score(dataset: Dataset, settings: Settings, top: int | None, output: str | None) -> Scoring:
+    """List the `top` suspects, and write them to the review file `output` if one is named."""
+    analysis = analyse_file(dataset, settings, Policy())
+    found = analysis.estimate
+    suspects = explanations.describe(found, found.scores.suspects(top))
+    if output:
+        save({output: review_bytes(dataset.source, suspects, output)})
+    return scoring_findings(
+        analysis.outcome, len(dataset.source.frame), suspects, dataset.notices + analysis.notices,
+        summaries.reference_use(found), output,
+    )  # fmt: skip
+
+
+def scoring_findings(
+    outcome: Outcome,
+    n_rows: int,
+    suspects: list[Suspect],
+    notices: list[Notice],
+    reference: ReferenceUse | None = None,
+    output: str | None = None,
+) -> Scoring:
+    return Scoring(
+        notices=notices,
+        rows=n_rows,
+        mislabelled=int(outcome.tally.by_class["mislabelled"].sum()),
+        ambiguous=int(outcome.tally.by_class["ambiguous"].sum()),
+        noise_rate=outcome.noise_rate,
+        suspects=suspects,
+        conflicts=summaries.conflicts(outcome),
+        reference=reference,
+        output=output,
+    )
+
+
+def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
+    source, table = dataset.source, dataset.table
+    if number > len(source.frame):
+        raise DataError(f"There is no row {number}: the rows are 1 to {len(source.frame)}.")
+    row = int(np.searchsorted(table.rows, number - 1))
+    if row == len(table.rows) or table.rows[row] != number - 1:
+        raise DataError(f"Row {number} has no label, so it was not scored. Choose another.")
+    found = analyse_file(dataset, settings, Policy()).estimate
+    (shown,) = explanations.with_values(explanations.describe(found, [row]), source.cells)
+    return Explanation(
+        **vars(shown),
+        notices=dataset.notices + reference_notices(found) + found.notices,
+        surroundings=explanations.layers(found, row),
+        similar=explanations.similar_rows(found, row, (dataset.reference or dataset).source.cells),
+        similar_from_reference=dataset.reference is not None,
+        target=source.target,
+    )

@@ -1,0 +1,41 @@
+"""Choose how many of the ranked features to keep."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from numbers import Integral
+
+from hostile_filter._messages import Notice
+from hostile_filter._tables.names import find_column
+from hostile_filter._tables.table import Table
+from hostile_filter.measures._f5.ranking import Ranking, RankingMethod, rank
+
+
+@dataclass(frozen=True)
+class Choice:
+    ranking: Ranking
+    count: int
+    notices: list[Notice]
+
+
+def choose_features(
+    table: Table, method: RankingMethod, wanted: float | str = "auto", keep: Iterable[Hashable] = ()
+) -> Choice:
+    names = [column.name for column in table.columns]
+    pinned = list(dict.fromkeys(_position(column, names) for column in keep))
+    if isinstance(wanted, str):
+        count = 0
+    else:
+        count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
+    ranking, notices = rank(table, method, pinned), []
+    if wanted == "auto":
+        count = max(ranking.cut, 1)
+        if not ranking.cut:
+            text = "No feature does better than chance; the best one is selected anyway."
+            notices.append(Notice("no-useful-feature", text))
+    return Choice(ranking, min(max(count, len(pinned)), len(names)), notices)
+
+
+def _position(column: Hashable, names: list[Hashable]) -> int:
+    if isinstance(column, Integral) and column not in names and 0 <= int(column) < len(names):
+        return int(column)
+    return names.index(find_column(column, names))

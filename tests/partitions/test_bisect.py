@@ -1,0 +1,37 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hostile_filter._partitions.hierarchy import bisect
+
+
+@given(st.integers(0, 2**32), st.integers(1, 300), st.sampled_from([1, 3, 8, 21]), st.booleans())
+def test_bisection_gives_nested_layers_and_keeps_identical_rows_together(seed, n, width, coarse):
+    points = np.random.default_rng(seed).normal(size=(n, width)).astype(np.float32)
+    points = points[np.arange(n) % 7] if coarse and n > 7 else points
+    leaf_of, *layers = bisect(points, max(n // 5, 1), seed, sigma=5, n_layers=3)
+    assert sorted(set(leaf_of)) == layers[0].tolist() and len(layers[0]) <= max(n // 5, 1)
+    for fine, wide in zip(layers, layers[1:], strict=False):  # noqa: RUF007
+        assert len(set(zip(fine, wide, strict=True))) == len(set(fine))
+    cells = map(bytes, points)
+    assert len(set(zip(cells, leaf_of, strict=True))) == len(set(map(bytes, points)))
+
+
+def test_bisection_finds_far_apart_groups_in_any_lane():
+    for lane in (0, 7, 8, 23):
+        points = np.random.default_rng(0).normal(size=(400, 24)).astype(np.float32)
+        points[:200, lane] += 1000
+        leaf_of = bisect(points, 40, 0)[0]
+        assert not set(leaf_of[:200]) & set(leaf_of[200:])
+
+
+@given(st.integers(0, 2**32), st.integers(2, 200), st.integers(1, 100))
+def test_rows_that_do_not_vote_join_the_clusters_without_shaping_them(seed, n_voters, n_others):
+    rng = np.random.default_rng(seed)
+    voters = rng.normal(size=(n_voters, 5)).astype(np.float32)
+    twins = rng.integers(n_voters, size=n_others)
+    both = np.vstack([voters, voters[twins], 9 + voters[twins]])
+    alone = bisect(voters, max(n_voters // 5, 1), seed)[0]
+    leaf_of = bisect(both, max(n_voters // 5, 1), seed, n_voters=n_voters)[0]
+    assert leaf_of[: n_voters + n_others].tolist() == [*alone, *alone[twins]]
+    assert set(leaf_of) == set(alone)
