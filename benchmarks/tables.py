@@ -59,8 +59,8 @@ def flip_uniformly(y: np.ndarray, rng: np.random.Generator, rate: float = 0.2) -
     return np.where(rng.random(len(y)) < rate, other, y)
 
 
-def flip_in_pairs(y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    flipped = (y % 2 == 0) & (rng.random(len(y)) < 0.3)
+def flip_in_pairs(y: np.ndarray, rng: np.random.Generator, rate: float = 0.3) -> np.ndarray:
+    flipped = (y % 2 == 0) & (rng.random(len(y)) < rate)
     return np.where(flipped, (y + 1) % (y.max() + 1), y)
 
 

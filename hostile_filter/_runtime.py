@@ -1,4 +1,4 @@
-"""Threads, compilation and progress reports."""
+"""Threads, compilation, progress reports, and the arithmetic that several layers share."""
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -7,6 +7,7 @@ from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, TypeVar
 
+import numpy as np
 from joblib import effective_n_jobs
 from numba import njit
 from numba.core import event
@@ -109,3 +110,10 @@ def run_all(
 def slices(total: int, size: int) -> list[slice]:
     size = max(size, 1)
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Normalise along the first axis."""
+    weights = np.ascontiguousarray(logits)
+    weights = np.exp(np.maximum(weights - weights.max(axis=0), -60))
+    return weights / weights.sum(axis=0)

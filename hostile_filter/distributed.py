@@ -21,6 +21,7 @@ def score(
     ignore: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
     numeric: Sequence[Hashable] = (),
+    group: Hashable | None = None,
     sigma: float = 5,
     sample_size: int = cells.SAMPLE_SIZE,
     cell_size: int = cells.CELL_SIZE,
@@ -39,6 +40,8 @@ def score(
         a label get missing scores.
     ignore, categorical, numeric : list of names
         Columns to leave out, or to use as categories or numbers whatever they look like.
+    group : name, optional
+        A column such as a patient's id. No row is judged by a row with the same value.
     sample_size : int
         About how many rows the calling process learns from.
     cell_size : int
@@ -59,7 +62,7 @@ def score(
         raise ValueError("sample_size and cell_size must be at least 1,000 rows.")
     scored = cells.score_in_cells(
         frame,
-        Layout(target=target, ignore=ignore, categorical=categorical, numeric=numeric),
+        Layout(target=target, ignore=ignore, categorical=categorical, numeric=numeric, group=group),
         Settings(sigma=sigma, random_state=random_state, n_jobs=-1),
         sample_size,
         cell_size,

@@ -111,6 +111,46 @@ def test_a_folder_needs_a_scheduler(cli, folder):
     assert "add --scheduler" in cli.error("score", *folder)
 
 
+@pytest.fixture
+def messy_folder(cli, messy, monkeypatch):
+    monkeypatch.setattr(cells, "SAMPLE_SIZE", 3000)
+    monkeypatch.setattr(cells, "CELL_SIZE", 1500)
+    messy.to_parquet("messy.parquet", index=False)
+    Path("messy").mkdir()
+    for at, rows in enumerate(np.array_split(np.arange(len(messy)), 5)):
+        messy.iloc[rows].to_parquet(f"messy/{at}.parquet", index=False)
+    return "-t", "kind", "--categorical", "shop"
+
+
+def test_a_messy_folder_gives_what_memory_gives(client, cli, messy_folder):
+    on_dask = "messy", *messy_folder, "--scheduler", client.scheduler.address
+    in_memory = "messy.parquet", *messy_folder
+    theirs, ours = (
+        cli.json("clean", *on_dask, "-o", "kept"),
+        cli.json("clean", *in_memory, "-o", "kept.pq"),
+    )
+    assert pq.read_table("kept").to_pylist() == pq.read_table("kept.pq").to_pylist()
+    assert theirs == ours | {
+        "output": "kept",
+        "noise_rate": pytest.approx(ours["noise_rate"], abs=0.002),
+    }
+    assert ours["removed"] > 200
+    assert {"merged-labels", "unlabelled", "stray-cells", "left-out", "conflicts"} <= set(
+        ours["notice_codes"]
+    )
+
+    theirs, ours = (cli.json("score", *table, "--top", "1000") for table in (on_dask, in_memory))
+    assert theirs.keys() == ours.keys()
+    for key in ("notices", "notice_codes", "rows", "mislabelled", "conflicts"):
+        assert theirs[key] == ours[key]
+    wrong = [
+        {(s["row"], s["label"], s["suggestion"], *s) for s in r["suspects"][: r["mislabelled"]]}
+        for r in (theirs, ours)
+    ]
+    assert wrong[0] == wrong[1]
+    assert all("points to" in s["reason"] for s in theirs["suspects"][:20])
+
+
 def test_the_scores_can_be_described_and_written(client, messy, tmp_path):
     scores = distributed.score(dd.from_pandas(messy, 3), "kind")
     scores.to_parquet(tmp_path / "scores")
@@ -123,3 +163,22 @@ def test_the_scores_can_be_described_and_written(client, messy, tmp_path):
 def test_dask_refuses_by_name_what_it_does_not_offer(cli, folder, pets):
     words = "score", *folder, "--scheduler", "tcp://127.0.0.1:1", "--reference", pets
     assert "does not offer --reference" in cli.error(*words, status=2)
+
+
+def test_copies_and_groups_do_not_vouch_on_dask_either(client, cli, monkeypatch):
+    monkeypatch.setattr(cells, "CELL_SIZE", 1000)
+    rng = np.random.default_rng(0)
+    truth, person = rng.integers(2, size=700), np.repeat(np.arange(700), 3)
+    X = rng.normal(size=(700, 6)) + 4 * truth[:, None]
+    frame = (
+        pd.DataFrame(X[person]).add_prefix("x").assign(y=(truth ^ (np.arange(700) < 50))[person])
+    )
+    frame.to_parquet("copies.parquet")
+    frame["x0"] += 0.01 * rng.normal(size=2100)
+    frame.assign(person=person).to_parquet("people.parquet")
+    words = "-t", "y", "--scheduler", client.scheduler.address
+    result = cli.json("clean", "copies.parquet", *words, "-o", "a")
+    assert result["flagged_rows"] == list(range(1, 151))
+    assert result["notice_codes"] == ["copies"] and "1,400 rows" in result["notices"][0]
+    result = cli.json("clean", "people.parquet", *words, "--group", "person", "-o", "b")
+    assert result["flagged_rows"] == list(range(1, 151))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options
+from hostile_filter._cli import options, wording
 from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     help="reweight keeps every row and adds a sample_weight column.",
 )
 @options.delta
+@options.threshold
 @click.option(
     "--remove",
     "amount",
@@ -64,6 +65,7 @@ def clean(
     removed: str | None,
     action: str,
     delta: float | str,
+    threshold: float,
     amount: float | None,
     decisions: str | None,
     scheduler: str | None,
@@ -85,6 +87,8 @@ def clean(
     }
     if len(given := [name for name, is_given in rules.items() if is_given]) > 1:
         raise click.UsageError(f"{' and '.join(given)} cannot be combined. Choose one.")
+    if threshold != 0.5 and given and not scheduler:
+        raise click.UsageError(f"--threshold and {given[0]} cannot be combined. Choose one.")
     if action == "reweight" and (removed or decisions):
         raise click.UsageError(
             "--action reweight removes nothing, so it takes neither --removed nor --decisions."
@@ -98,7 +102,7 @@ def clean(
 
     run = Invocation(outputs=(output, removed), other_inputs=(decisions,), **shared)
     policy, request = (
-        Policy(delta=delta, n_remove=amount),
+        Policy(delta=delta, threshold=threshold, n_remove=amount),
         cleaning.Request(action, output, removed),
     )
     if scheduler:
@@ -118,14 +122,18 @@ def clean(
 
 def _show(terminal: "Terminal", result: "Cleaning") -> None:
     verb = "Removed" if result.action == "remove" else "Weighed down"
-    terminal.table(
-        ["Class", "Rows", verb, "Share"],
-        [
-            (c.class_, f"{c.rows:,}", f"{c.flagged:,}", f"{c.flagged / c.rows:.1%}")
-            for c in result.classes
-        ],
-        right=(1, 2, 3),
-    )
+    wording.say_doubt(terminal, result)
+    rows = [
+        (
+            c.class_,
+            f"{c.rows:,}",
+            f"{c.flagged:,}",
+            f"{c.flagged / c.rows:.1%}",
+            f"{c.share_before:.1%} → {c.share_after:.1%}",
+        )
+        for c in result.classes
+    ]
+    terminal.table(["Class", "Rows", verb, "Share", "Part of the table"], rows, right=range(1, 5))
     terminal.say()
     changed = f" and relabelled {result.relabelled:,}" if result.relabelled else ""
     where = "standard output" if result.output == "-" else result.output
@@ -133,5 +141,4 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
         f"{verb} {result.flagged:,} of {counted(result.rows, 'row')}{changed}. "
         f"Wrote {counted(result.kept, 'row')} to {where}."
     )
-    if result.noise_rate is not None:
-        terminal.say(f"Estimated share of wrong labels: {result.noise_rate:.1%}.")
+    wording.say_noise_rate(terminal, result)

@@ -15,10 +15,12 @@ if TYPE_CHECKING:
 @click.command()
 @options.table
 @options.model
+@options.metric
 @options.delta
+@options.threshold
 @options.scoring
 @options.reading
-def evaluate(model: str, delta: float | str, **shared: Any) -> None:
+def evaluate(model: str, metric: str, delta: float | str, threshold: float, **shared: Any) -> None:
     """Test whether cleaning helps a model, by cross-validation.
 
     \b
@@ -31,26 +33,29 @@ def evaluate(model: str, delta: float | str, **shared: Any) -> None:
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
-        result = evaluation.evaluate(dataset.table, run.settings, Policy(delta=delta), model)
+        policy, trial = Policy(delta=delta, threshold=threshold), evaluation.Trial(model, metric)
+        result = evaluation.evaluate(dataset.table, run.settings, policy, trial)
     run.finish(replace(result, notices=dataset.notices + result.notices), _show)
 
 
 def _show(terminal: "Terminal", result: "Evaluation") -> None:
-    rows = []
+    from hostile_filter._report.metrics import METRICS
+
+    key, rows = result.metric.replace("-", "_"), []
     for entry in result.results:
         row = [entry.action]
-        for scores in (entry.balanced_accuracy, entry.log_loss):
+        for scores in (getattr(entry, key), entry.log_loss):
             change = f"{scores.change:+.3f} ± {scores.high - scores.change:.3f}"
             row += [f"{scores.mean:.3f}", "" if entry.action == "none" else change]
         rows.append(row)
     terminal.table(
-        ["Cleaning", "Balanced accuracy", "Change", "Log loss", "Change"], rows, right=range(1, 5)
+        ["Cleaning", METRICS[key].heading, "Change", "Log loss", "Change"], rows, right=range(1, 5)
     )
     terminal.say()
     terminal.say(f"Verdict: {result.verdict}. {result.summary}")
     terminal.say()
     terminal.say(
         f"{result.repeats} × {result.folds} folds, cleaned inside the training folds only; "
-        f"± is the paired 95% interval. Chance is {result.chance:.3f}."
+        f"± is the paired 95% interval. Balanced accuracy by chance is {result.chance:.3f}."
     )
     terminal.say(result.caveat)

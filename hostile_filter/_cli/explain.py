@@ -54,18 +54,14 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
         )
     terminal.say()
     layers = result.surroundings
-    rivals = [entry.class_ for entry in layers[0].shares if entry.class_ != result.label]
+    rivals = [entry.class_ for entry in result.pooled if entry.class_ != result.label]
     classes = [result.label, *rivals[: MAX_CLASSES - 1]]
-    shares = [{entry.class_: entry.share for entry in layer.shares} for layer in layers]
+    lines = {f"clusters of about {counted(each.rows, 'row')}": each.shares for each in layers}
+    lines["all evidence, as quoted above"] = result.pooled
+    shares = {name: {entry.class_: entry.share for entry in own} for name, own in lines.items()}
     terminal.table(
-        ["Near to far", *map(str, classes)],
-        [
-            [
-                f"about {counted(layer.rows, 'row')}",
-                *(f"{share[label]:.0%}" for label in classes),
-            ]
-            for layer, share in zip(layers, shares, strict=True)
-        ],
+        ["Labels around it", *map(str, classes)],
+        [[name, *(f"{own[label]:.0%}" for label in classes)] for name, own in shares.items()],
         right=range(1, MAX_CLASSES + 1),
     )
     terminal.say()

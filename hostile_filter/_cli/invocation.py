@@ -41,6 +41,7 @@ class Invocation:
     seed: int = 0
     jobs: int = -1
     reference: str | None = None
+    group: str | None = None
     outputs: tuple[str | None, ...] = ()
     other_inputs: tuple[str | None, ...] = ()
 
@@ -64,6 +65,7 @@ class Invocation:
             id=self.id,
             categorical=self.categorical,
             numeric=self.numeric,
+            group=self.group,
         )
 
     def job(self, scheduler: str) -> "Job":

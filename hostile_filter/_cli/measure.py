@@ -16,8 +16,9 @@ if TYPE_CHECKING:
 @click.option(
     "--method",
     type=click.Choice(["paper", "ensemble"], case_sensitive=False),
-    help="How to estimate hostility: as the paper does, unless the table is past its limit.",
+    help="How to estimate hostility: as the paper does, unless the table is large or has groups.",
 )
+@options.group
 @options.tuning
 @options.reading
 def measure(method: Any, **shared: Any) -> None:
@@ -30,7 +31,7 @@ def measure(method: Any, **shared: Any) -> None:
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._workflows.features import complexity
 
-    run = Invocation(method=method or "paper", **shared)
+    run = Invocation(method=method or ("ensemble" if shared["group"] else "paper"), **shared)
     with run.dataset() as dataset:
         findings = complexity(dataset, run.settings, method_is_chosen=method is not None)
     run.finish(findings, _show)

@@ -46,6 +46,24 @@ def _delta(_: click.Context, __: click.Parameter, text: str) -> float | str:
     raise click.BadParameter("give auto, minority, or a number above 0 and up to 1.")
 
 
+def share(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
+    if text is None:
+        return None
+    try:
+        value = float(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
+        if 0 <= value <= 1:
+            return value
+    except ValueError:
+        pass
+    raise click.BadParameter("give a share from 0 to 1, such as 0.05, or a percentage, such as 5%.")
+
+
+def _threshold(context: click.Context, option: click.Parameter, text: str) -> float:
+    if not (value := share(context, option, text)):
+        raise click.BadParameter("give a probability above 0, such as 0.9.")
+    return value
+
+
 def _columns(name: str, text: str) -> Decorator:
     return click.option(name, multiple=True, metavar="COL", help=f"{text} Can be repeated.")
 
@@ -84,6 +102,28 @@ delta = click.option(
     callback=_delta,
     metavar="auto|minority|0.7",
     help="Flag labels that are probably wrong (auto), or hostility from this value up.",
+)
+threshold = click.option(
+    "--threshold",
+    default="0.5",
+    show_default=True,
+    callback=_threshold,
+    metavar="P",
+    help="Flag rows from this error probability up. A higher one flags fewer.",
+)
+group = click.option(
+    "--group",
+    metavar="COL",
+    help="Rows with the same value here, such as a patient's, do not judge each other.",
+)
+metric = click.option(
+    "--metric",
+    type=click.Choice(
+        ["balanced-accuracy", "accuracy", "auc", "average-precision", "brier"], case_sensitive=False
+    ),
+    default="balanced-accuracy",
+    show_default=True,
+    help="What the verdict rests on.",
 )
 model = click.option(
     "--model",
@@ -140,4 +180,4 @@ tuning = _together(
         help="Threads; all cores by default.",
     ),
 )
-scoring = _together(method("ensemble", "paper", text="How to estimate hostility."), tuning)
+scoring = _together(method("ensemble", "paper", text="How to estimate hostility."), group, tuning)

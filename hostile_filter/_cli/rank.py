@@ -30,6 +30,7 @@ MAX_RULES, MAX_UNSELECTED = 3, 20
     "-o", "--output", type=options.OUTPUT, help="Write the selected columns and the target here."
 )
 @options.method("tolerant", "paper", text="Which F5 to rank by.")
+@options.group
 @options.reading
 def rank(
     count: int | None, keep: tuple[str, ...], output: str | None, method: Any, **shared: Any

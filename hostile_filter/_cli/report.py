@@ -23,10 +23,20 @@ if TYPE_CHECKING:
 )
 @options.top(50, "List this many suspects.")
 @options.model
+@options.metric
 @options.delta
+@options.threshold
 @options.scoring
 @options.reading
-def report(output: str | None, top: int, model: str, delta: float | str, **shared: Any) -> None:
+def report(
+    output: str | None,
+    top: int,
+    model: str,
+    metric: str,
+    delta: float | str,
+    threshold: float,
+    **shared: Any,
+) -> None:
     """Write the verdict, suspects, classes and features as one page.
 
     \b
@@ -36,6 +46,7 @@ def report(output: str | None, top: int, model: str, delta: float | str, **share
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
     from hostile_filter._report import page
+    from hostile_filter._report.evaluation import Trial
     from hostile_filter._report.findings import Report
     from hostile_filter._saving import save
     from hostile_filter._workflows.audit import Subject, examine
@@ -53,7 +64,8 @@ def report(output: str | None, top: int, model: str, delta: float | str, **share
             name=None if run.data == "-" else Path(run.data).name,
             command=_command(click.get_current_context()),
         )
-        findings, pictured = examine(subject, run.settings, Policy(delta=delta), model, top)
+        policy = Policy(delta=delta, threshold=threshold)
+        findings, pictured = examine(subject, run.settings, policy, Trial(model, metric), top)
         if output:
             save({output: page.render(findings, pictured).encode()})
     run.finish(Report(**vars(findings), output=output), _show)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options
+from hostile_filter._cli import options, wording
 from hostile_filter._messages import counted, listed
 
 if TYPE_CHECKING:
@@ -13,11 +13,14 @@ if TYPE_CHECKING:
     from hostile_filter._report.findings import Scoring
 
 SHOWN = 20
+CHECK_FAILED = 3
 
 
 @click.command()
 @options.table
-@options.top(None, f"List this many. By default {SHOWN} are shown, and a file or --json has all.")
+@options.top(
+    None, f"List this many rows. By default {SHOWN} suspects are shown; a file or --json has all."
+)
 @click.option(
     "-o",
     "--output",
@@ -25,11 +28,20 @@ SHOWN = 20
     metavar="REVIEW",
     help="Write a review file (.csv, .tsv or .xlsx) for clean --decisions.",
 )
+@click.option(
+    "--fail-above",
+    "limit",
+    callback=options.share,
+    metavar="RATE",
+    help="Exit with 3 if the noise rate is above this, such as 5%, or cannot be told.",
+)
 @options.reference
 @options.scheduler
 @options.scoring
 @options.reading
-def score(top: int | None, output: str | None, scheduler: str | None, **shared: Any) -> None:
+def score(
+    top: int | None, output: str | None, limit: float | None, scheduler: str | None, **shared: Any
+) -> None:
     """List the suspect rows, the likeliest to be wrong first.
 
     \b
@@ -53,17 +65,24 @@ def score(top: int | None, output: str | None, scheduler: str | None, **shared: 
         from hostile_filter._workflows import folders
 
         with run.terminal.progress():
-            findings = folders.score(run.job(scheduler), top or SHOWN)
+            findings = folders.score(run.job(scheduler), scoring.Listing(top or SHOWN, bool(top)))
     else:
         with run.dataset() as dataset:
             count = top if top or output or run.as_json else SHOWN
-            findings = scoring.score(dataset, run.settings, count, output)
+            findings = scoring.score(
+                dataset, run.settings, scoring.Listing(count, bool(top)), output
+            )
     run.finish(findings, partial(_show, most=top or SHOWN))
+    if limit is not None and (not findings.can_tell or findings.noise_rate > limit):
+        rate = f"is {findings.noise_rate:.2%}" if findings.can_tell else "cannot be told"
+        click.echo(f"Failed: the noise rate {rate}, and the limit is {limit:.2%}.", err=True)
+        raise click.exceptions.Exit(CHECK_FAILED)
 
 
 def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
     from hostile_filter._cli.terminal import probability
 
+    wording.say_doubt(terminal, result)
     if suspects := result.suspects[:most]:
         rows = [
             (
@@ -85,6 +104,7 @@ def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
         f"Of {counted(result.rows, 'row')}: {result.mislabelled:,} likely mislabelled, "
         f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
     )
+    wording.say_noise_rate(terminal, result)
     if result.output not in (None, "-"):
         terminal.say(
             f"Wrote {counted(len(result.suspects), 'suspect')} to {result.output}. "

@@ -9,6 +9,7 @@ from hostile_filter._decision.conflicts import Conflicts, conflict_sets
 from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, make_plan
 from hostile_filter._messages import Notice
 from hostile_filter._model.estimate import Estimate, estimate, reference_notices
+from hostile_filter._model.limits import can_tell
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.table import Table
 
@@ -27,9 +28,12 @@ class Outcome:
     cautions: list[Notice]
 
     @property
+    def can_tell(self) -> bool:
+        return can_tell(self.limits)
+
+    @property
     def notices(self) -> list[Notice]:
-        limits = self.limits if self.ruling.policy.by_error else []
-        return limits + self.ruling.notices + self.conflicts.notices + self.cautions
+        return self.limits + self.ruling.notices + self.conflicts.notices + self.cautions
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,7 @@ def analyse(
     labels = table.labels
     found = estimate(table, settings, policy.cut(labels.sizes), reference)
     plan, tally = make_plan(found.scores, labels.classes, policy, spared=found.unfamiliar)
-    sets = conflict_sets(found.twins, labels.codes, table.rows)
+    sets = conflict_sets(found.table.twins, labels.codes, table.rows)
     sample = caution_rows(table.rows, len(table.rows))
     outcome = Outcome(
         labels.classes,

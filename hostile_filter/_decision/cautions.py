@@ -46,7 +46,9 @@ def category_notices(
                 found.append((lost[cell], f"{lost[cell] / sizes[cell]:.0%} of {where}"))
         if found:  # A single category says it more simply than the pairs inside it.
             worst = "; ".join(text for _, text in sorted(found, reverse=True)[:3])
-            text = f"Cleaning takes {worst}. If those outcomes are rare but real, keep them."
+            higher = "threshold" if policy.by_error else "delta"
+            fewer = "ask for fewer rows" if policy.n_remove else f"set a higher {higher}"
+            text = f"Cleaning takes {worst}. If those outcomes are rare but real, {fewer}."
             return [Notice("category-loss", text)]
     return []
 

@@ -6,7 +6,7 @@ each part. A table in memory is a single part.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -25,6 +25,11 @@ class Policy:
     n_remove: float | None = None
     sampling_strategy: Any = "auto"
     min_class_size: int = 5
+    threshold: float = 0.5
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.threshold, Real) and 0 < self.threshold <= 1):
+            raise ValueError(f"threshold must be a number in (0, 1], not {self.threshold!r}.")
 
     @property
     def by_error(self) -> bool:
@@ -32,7 +37,7 @@ class Policy:
         return self.delta == "auto" and self.n_remove is None
 
     def cut(self, sizes: np.ndarray) -> float:
-        return 0.5 if self.delta == "auto" else hostility_cut(self.delta, sizes)
+        return self.threshold if self.delta == "auto" else hostility_cut(self.delta, sizes)
 
     def suspicion(self, scores: Scores) -> np.ndarray:
         return scores.error_probability if self.by_error else scores.hostility

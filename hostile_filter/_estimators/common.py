@@ -1,5 +1,6 @@
 """What the estimators share of scikit-learn's conventions."""
 
+import inspect
 from numbers import Integral, Real
 from typing import Any
 
@@ -17,6 +18,21 @@ HOSTILITY_CONSTRAINTS: dict[str, list[Any]] = {
     "n_jobs": [Integral, None],
     "random_state": ["random_state"],
 }
+
+
+# With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
+ROW_METADATA = {"groups": True}
+
+
+class OpensOldPickles:
+    """Gives an estimator from an earlier release the defaults of the parameters that it lacks."""
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        parameters = inspect.signature(type(self)).parameters.values()
+        defaults = {
+            each.name: each.default for each in parameters if each.default is not each.empty
+        }
+        super().__setstate__(defaults | state)  # type: ignore[misc]
 
 
 def settings_of(estimator: Any) -> Settings:

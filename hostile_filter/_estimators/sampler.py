@@ -1,6 +1,6 @@
 """`HostilityFilter`, the cleaning sampler."""
 
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -11,17 +11,21 @@ from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import STRATEGIES, Policy
 from hostile_filter._estimators.common import (
     HOSTILITY_CONSTRAINTS,
+    ROW_METADATA,
+    OpensOldPickles,
     accept_raw_tables,
     check_columns,
     settings_of,
 )
+from hostile_filter._estimators.step_parameters import deliver_step_parameters
 from hostile_filter._messages import warn
+from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
 from hostile_filter._tables.table import read_table
 
 
-class HostilityFilter(BaseCleaningSampler):
+class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     """Remove or weigh down the rows whose labels are probably wrong.
 
     `fit_resample` takes a raw table and returns the caller's own rows: the same container,
@@ -35,6 +39,9 @@ class HostilityFilter(BaseCleaningSampler):
     delta : "auto", "minority" or float
         "auto" flags rows whose label is more likely wrong than right. A float flags hostility ≥ δ.
         "minority" sets δ to the smallest class's share, which undersamples the larger classes.
+    threshold : float
+        Under ``delta="auto"``, the error probability from which a row is flagged. Raise it to
+        remove fewer rows.
     n_remove : int or float, optional
         Flag this many of the most hostile rows, or this fraction, instead of using δ.
     sampling_strategy : str or list
@@ -71,6 +78,8 @@ class HostilityFilter(BaseCleaningSampler):
         The cut that was used.
     noise_rate_ : float
         The estimated share of wrong labels.
+    can_tell_ : bool
+        False where `noise_rate_` may be far too low. A warning says why.
     sampling_strategy_ : dict
         The classes that could lose rows, each with its number of input rows.
 
@@ -85,9 +94,12 @@ class HostilityFilter(BaseCleaningSampler):
     [0, 0]
     """
 
+    __metadata_request__fit: ClassVar = ROW_METADATA
+    __metadata_request__fit_resample: ClassVar = ROW_METADATA
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **HOSTILITY_CONSTRAINTS,
         "action": [StrOptions({"remove", "reweight"})],
+        "threshold": [Interval(Real, 0, 1, closed="right")],
         "n_remove": [
             None,
             Interval(Integral, 0, None, closed="left"),
@@ -102,6 +114,7 @@ class HostilityFilter(BaseCleaningSampler):
         *,
         action: Literal["remove", "reweight"] = "remove",
         delta: float | Literal["auto", "minority"] = "auto",
+        threshold: float = 0.5,
         n_remove: float | None = None,
         sampling_strategy: str | list[Any] = "auto",
         min_class_size: int = 5,
@@ -114,6 +127,7 @@ class HostilityFilter(BaseCleaningSampler):
         super().__init__(sampling_strategy=sampling_strategy)
         self.action = action
         self.delta = delta
+        self.threshold = threshold
         self.n_remove = n_remove
         self.min_class_size = min_class_size
         self.method = method
@@ -122,25 +136,27 @@ class HostilityFilter(BaseCleaningSampler):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Score the rows and choose which to keep."""
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+        """Score the rows and choose which to keep. The keywords are those of `score_labels`."""
         self._validate_params()
-        table, settings = read_table(X, y), settings_of(self)
+        table, settings = read_table(X, y, groups=groups), settings_of(self)
         check_columns(self, X, reset=True)
         policy = Policy(
             delta=self.delta,
+            threshold=self.threshold,
             n_remove=self.n_remove,
             sampling_strategy=self.sampling_strategy,
             min_class_size=self.min_class_size,
         )
         analysis = analyse(table, settings, policy)
         scores, plan, labels = analysis.estimate.scores, analysis.plan, table.labels
-        warn(table.notices() + analysis.notices)
+        warn(doubts_first(table.notices() + analysis.notices))
 
         self.hostility_ = scores.hostility
         self.error_probability_ = scores.error_probability
         self.suggested_labels_ = labels.classes[scores.suggested]
         self.noise_rate_ = analysis.outcome.noise_rate
+        self.can_tell_ = analysis.outcome.can_tell
         self.sample_weight_ = plan.weights
         self.delta_, eligible = plan.ruling.cut, plan.ruling.eligible
         self.sampling_strategy_ = dict(
@@ -152,16 +168,19 @@ class HostilityFilter(BaseCleaningSampler):
             self.sample_indices_ = np.flatnonzero(~plan.flagged)
         return self
 
-    def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
+    def fit_resample(self, X: Any, y: Any, *, groups: Any = None) -> tuple[Any, Any]:
         """Return the kept rows of `X` and `y`."""
         # The inherited method would reset the index, convert the dtypes and refuse text.
-        return self._fit_resample(X, y)
+        return self._fit_resample(X, y, groups=groups)
 
-    def _fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:
-        kept = self.fit(X, y).sample_indices_
+    def _fit_resample(self, X: Any, y: Any, **about_rows: Any) -> tuple[Any, Any]:
+        kept = self.fit(X, y, **about_rows).sample_indices_
         return take_rows(X, kept), take_rows(y, kept)
 
     def __sklearn_tags__(self) -> Any:
         tags = accept_raw_tables(super().__sklearn_tags__())
         tags.sampler_tags.sample_indices = True
         return tags
+
+
+deliver_step_parameters(HostilityFilter)

@@ -56,6 +56,7 @@ class F5Selector(SelectorMixin, BaseEstimator):
     petal width (cm) ≤ 0.6
     """
 
+    __metadata_request__fit: ClassVar = {"groups": True}
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         "n_features_to_select": [
             StrOptions({"auto"}),
@@ -77,10 +78,10 @@ class F5Selector(SelectorMixin, BaseEstimator):
         self.method = method
         self.keep = keep
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Rank the columns."""
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+        """Rank the columns. With `groups`, chance is judged by the groups and not by the rows."""
         self._validate_params()
-        table = read_table(X, y)
+        table = read_table(X, y, groups=groups)
         check_columns(self, X, reset=True)
         keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
         choice = choose_features(table, self.method, self.n_features_to_select, keep)

@@ -9,13 +9,22 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clo
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils._param_validation import HasMethods
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
-from hostile_filter._estimators.common import HOSTILITY_CONSTRAINTS, check_columns, settings_of
+from hostile_filter._decision.weighting import weight_parameter
+from hostile_filter._estimators.common import (
+    HOSTILITY_CONSTRAINTS,
+    ROW_METADATA,
+    OpensOldPickles,
+    check_columns,
+    settings_of,
+)
 from hostile_filter._messages import DataError, warn
+from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.table import read_table
 
@@ -24,7 +33,9 @@ def _inner_has(method: str) -> Callable[[Any], bool]:
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
-class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
+class HostilityWeightedClassifier(
+    OpensOldPickles, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
+):
     """Fit a classifier with each row weighted by how far its label can be trusted.
 
     Parameters
@@ -54,6 +65,7 @@ class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstim
     (True, [0])
     """
 
+    __metadata_request__fit: ClassVar = ROW_METADATA
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **HOSTILITY_CONSTRAINTS,
         "estimator": [HasMethods(["fit", "predict"])],
@@ -78,11 +90,18 @@ class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstim
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, **fit_params: Any) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **fit_params: Any
+    ) -> Self:
         """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
         self._validate_params()
-        weight_parameter = _weight_parameter(self.estimator)
-        table = read_table(X, y)
+        if not (weights_go_to := weight_parameter(self.estimator)):
+            last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
+            raise ValueError(
+                f"{type(last).__name__}.fit takes no sample_weight. Choose another classifier, or "
+                "put HostilityFilter(action='reweight') before it in an imbalanced-learn pipeline."
+            )
+        table = read_table(X, y, groups=groups)
         check_columns(self, X, reset=True)
         own = (
             np.ones(len(table.rows)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -93,9 +112,11 @@ class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstim
                 "Give one weight a row."
             )
         analysis = analyse(table, settings_of(self), Policy(delta=self.delta))
-        warn(table.notices() + analysis.notices)
+        warn(doubts_first(table.notices() + analysis.notices))
         self.sample_weight_ = analysis.plan.weights * own
-        fit_params[weight_parameter] = self.sample_weight_
+        fit_params[weights_go_to] = self.sample_weight_
+        if groups is not None and _takes_groups(self.estimator):
+            fit_params["groups"] = groups
         self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
         self.classes_ = self.estimator_.classes_
         return self
@@ -125,15 +146,7 @@ class HostilityWeightedClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstim
         return tags
 
 
-def _weight_parameter(estimator: Any) -> str:
-    """Return the name under which `estimator.fit` takes weights."""
-    if isinstance(estimator, Pipeline):
-        name, last = estimator.steps[-1]
-        inner = _weight_parameter(last)
-        return inner if get_config()["enable_metadata_routing"] else f"{name}__{inner}"
-    if not has_fit_parameter(estimator, "sample_weight"):
-        raise ValueError(
-            f"{type(estimator).__name__}.fit takes no sample_weight. Choose another classifier, or "
-            "put HostilityFilter(action='reweight') before it in an imbalanced-learn pipeline."
-        )
-    return "sample_weight"
+def _takes_groups(estimator: Any) -> bool:
+    if get_config()["enable_metadata_routing"]:
+        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    return bool(has_fit_parameter(estimator, "groups"))

@@ -1,10 +1,12 @@
 """What a source of evidence is given, and what it gives back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+
+from hostile_filter._tables.groups import Groups
 
 
 @dataclass(frozen=True)
@@ -14,6 +16,18 @@ class Rows:
     points: np.ndarray
     codes: np.ndarray
     prior: np.ndarray
+    # The voters' groups. No row may be judged by anything that has seen its group's labels.
+    groups: np.ndarray | None = None
+    # How many voters are worth one independent row.
+    redundancy: float = 1
+
+    @classmethod
+    def of(
+        cls, points: np.ndarray, codes: np.ndarray, prior: np.ndarray, groups: Groups | None
+    ) -> "Rows":
+        if groups is None:
+            return cls(points, codes, prior)
+        return cls(points, codes, prior, groups.codes, groups.redundancy(codes))
 
     @property
     def n_voters(self) -> int:
@@ -21,24 +35,42 @@ class Rows:
 
 
 @dataclass(frozen=True)
+class Fold:
+    """Rows to learn from, and the rows that what is learnt may judge: those marked, or all."""
+
+    training_rows: np.ndarray
+    held_out: np.ndarray | None
+    # From the training rows: how surely each coordinate matters, and the coordinates best first.
+    relevance: np.ndarray
+    ranking: np.ndarray
+
+    def judges(self, positions: np.ndarray) -> np.ndarray:
+        """Return the indices of the positions that this fold may judge."""
+        if self.held_out is None:
+            return np.arange(len(positions))
+        return np.flatnonzero(self.held_out[positions])
+
+
+@dataclass(frozen=True)
 class Context:
-    """The settings that sources share. Draw seeds from `rng` before work goes to threads."""
+    """What sources share. Draw seeds from `rng` before work goes to threads."""
 
     sigma: float
     n_layers: int
     n_jobs: int | None
     rng: np.random.Generator
-    # The voters that the pool will be fitted on. Nothing that judges them may learn from them.
-    pool_rows: np.ndarray
+    # Each deal is a list of folds that together judge every row.
+    deals: Sequence[Sequence[Fold]]
 
 
 class Evidence(Protocol):
+    @property
+    def broad(self) -> list[int]:
+        """The channels that rest on so many rows that a row's near copies cannot sway them."""
+
     def shares(self, positions: np.ndarray) -> np.ndarray:
         """Return positive class shares as [channel, row, class], blind to each row's own label."""
 
-    def for_other_rows(self) -> "Source":
-        """Return a source with the same channels that keeps what was learnt here, but no rows."""
 
-
-# A source returns None for rows that it has nothing to say about.
+# A source returns None where the table has no column of the kind that it reads.
 Source = Callable[[Rows, Context], Evidence | None]

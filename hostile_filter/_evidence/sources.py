@@ -1,9 +1,13 @@
 """The sources that the noise model draws on."""
 
 from hostile_filter._evidence.clusters import gather_clusters
+from hostile_filter._evidence.densities import gather_densities
 from hostile_filter._evidence.interface import Source
+from hostile_filter._evidence.trees import gather_trees
 
 CLUSTERS = "clusters"
 SOURCES: dict[str, Source] = {
     CLUSTERS: gather_clusters,
+    "trees": gather_trees,
+    "densities": gather_densities,
 }

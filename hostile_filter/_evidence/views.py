@@ -5,19 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
-from hostile_filter._intervals.binning import bin_values
-from hostile_filter._intervals.chance import merit_alone
-
 PLAIN, RELEVANT, DISCRIMINANT = KINDS = ("plain", "relevant", "discriminant")
 # Each split ignores this share of the coordinates, so that the hierarchies differ more.
 DROPOUT = 0.4
-# No coordinate is silenced outright: it may matter only together with others.
-RELEVANCE_FLOOR = 0.02
 MAX_DISCRIMINANT_INPUTS = 1024
 MAX_DISCRIMINANTS = 32
-# A coordinate that beats chance by this many deviations is fully relevant: the question is
-# whether it matters, not how much it does alone.
-SURE = 6
 
 
 @dataclass(frozen=True)
@@ -39,20 +31,16 @@ def plain_view(width: int, rng: np.random.Generator) -> View:
     return View(_with_dropout(np.ones(width), rng))
 
 
-def supervised_views(
-    points: np.ndarray, codes: np.ndarray, rng: np.random.Generator
-) -> dict[str, View]:
-    """Learn the relevant and the discriminant view from these rows."""
-    codes = np.unique(codes, return_inverse=True)[1].astype(np.int32)
-    alone = merit_alone(bin_values(points.T), codes)
-    surprise = (alone.net / np.maximum(alone.deviation, 1e-12) - 1).clip(0, SURE)
-    relevance = surprise / (surprise.max() or 1) + RELEVANCE_FLOOR
-    columns = np.sort(np.argsort(-alone.net, kind="stable")[:MAX_DISCRIMINANT_INPUTS])
-    projection = _discriminants(points[:, columns], codes)
-    return {
-        RELEVANT: View(_with_dropout(relevance**2, rng)),
-        DISCRIMINANT: View(np.ones((1, projection.shape[1]), np.float32), columns, projection),
-    }
+def relevant_view(relevance: np.ndarray, rng: np.random.Generator) -> View:
+    return View(_with_dropout(relevance**2, rng))
+
+
+def discriminant_view(points: np.ndarray, codes: np.ndarray, ranking: np.ndarray) -> View:
+    """Learn the view from these rows. Of a wide table, the best coordinates by `ranking` serve."""
+    columns = np.sort(ranking[:MAX_DISCRIMINANT_INPUTS])
+    inputs = points[:, columns] if len(columns) < points.shape[1] else points
+    projection = _discriminants(inputs, np.unique(codes, return_inverse=True)[1])
+    return View(np.ones((1, projection.shape[1]), np.float32), columns, projection)
 
 
 def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -11,6 +11,7 @@ from hostile_filter._intervals.intervals import (
     membership,
     signed_weights,
 )
+from hostile_filter._tables.groups import Groups
 
 # On shuffled labels, in units of the signed weights' Euclidean norm, a continuous column's gain
 # is Kuiper's statistic and each category's is the positive part of a normal variable.
@@ -48,18 +49,38 @@ def chance_levels(bins: Bins) -> np.ndarray:
 
 
 def merit(
-    gains: np.ndarray, levels: np.ndarray, signed: np.ndarray, importance: np.ndarray
+    gains: np.ndarray,
+    levels: np.ndarray,
+    signed: np.ndarray,
+    importance: np.ndarray,
+    inflation: np.ndarray | float = 1,
 ) -> Merit:
+    """`inflation` is how much further luck reaches because rows come in groups."""
     importance = importance / importance.sum()
     scales = np.sqrt(column_sums(signed * signed)) * importance
     # With two classes, each one's interval is the other's complement and their luck is the same.
     together = scales.sum() if len(scales) == 2 else 1.15 * np.linalg.norm(scales)
     deviation = np.minimum(DEVIATION, RELATIVE_DEVIATION * levels) * together
-    return Merit((gains @ importance - levels * scales.sum()).round(10), deviation)
+    return Merit(
+        (gains @ importance - inflation * levels * scales.sum()).round(10), inflation * deviation
+    )
 
 
-def merit_alone(bins: Bins, codes: np.ndarray) -> Merit:
+def merit_alone(bins: Bins, codes: np.ndarray, inflation: np.ndarray | float = 1) -> Merit:
     members = membership(codes)
     signed = signed_weights(np.ones(members.shape), members)
     gains, _ = best_intervals(bins, np.arange(len(bins.codes)), signed)
-    return merit(gains, chance_levels(bins), signed, np.bincount(codes))
+    return merit(gains, chance_levels(bins), signed, np.bincount(codes), inflation)
+
+
+def group_inflation(bins: Bins, codes: np.ndarray, groups: Groups | None) -> np.ndarray:
+    """Return Moulton's factor for each column: luck grows where groups share values and labels."""
+    if groups is None:
+        return np.ones(len(bins.codes))
+    others = groups.sizes[groups.codes].mean() - 1
+    halves = (
+        own if is_category else own > np.median(own) - (np.median(own) == own.max())
+        for own, is_category in zip(bins.codes, bins.is_category, strict=True)
+    )
+    shared = np.array([groups.agreement(levels) for levels in halves])
+    return np.sqrt(1 + others * groups.agreement(codes) * shared)

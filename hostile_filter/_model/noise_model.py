@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter._evidence.clusters import ClusterEvidence
-from hostile_filter._evidence.interface import Context, Evidence, Rows, Source
+from hostile_filter._evidence.folds import deal_folds
+from hostile_filter._evidence.interface import Context, Evidence, Rows
 from hostile_filter._evidence.sources import CLUSTERS, SOURCES
-from hostile_filter._evidence.views import RELEVANT
-from hostile_filter._model.limits import separable_classes
+from hostile_filter._model.limits import core_labels, impurity, separable_classes
 from hostile_filter._model.pool import Pool, fit_pool
 from hostile_filter._model.scores import Scores, bayes_scores
 from hostile_filter._model.settings import Settings
-from hostile_filter._runtime import report, run_all, serial_blas, slices
+from hostile_filter._runtime import report, run_all, serial_blas, slices, softmax
 from hostile_filter._tables.duplicates import Twins, average_within
 
 # Coarser layers than this added nothing to the pool.
@@ -31,9 +31,18 @@ class Gathered:
     n_jobs: int | None
 
     @classmethod
-    def of(cls, sources: dict[str, Source], rows: Rows, context: Context) -> "Gathered":
-        found = {name: source(rows, context) for name, source in sources.items()}
-        return cls(rows, {name: each for name, each in found.items() if each}, context.n_jobs)
+    def of(
+        cls,
+        rows: Rows,
+        settings: Settings,
+        n_layers: int,
+        pool_rows: np.ndarray,
+        rng: np.random.Generator,
+    ) -> "Gathered":
+        deals = deal_folds(rows, pool_rows, rng, settings.n_jobs)
+        context = Context(settings.sigma, n_layers, settings.n_jobs, rng, deals)
+        found = {name: source(rows, context) for name, source in SOURCES.items()}
+        return cls(rows, {name: each for name, each in found.items() if each}, settings.n_jobs)
 
     @property
     def clusters(self) -> ClusterEvidence:
@@ -69,7 +78,6 @@ class Scored:
 class NoiseModel:
     """All that was learnt from a table. Nothing in it grows with the number of rows."""
 
-    sources: dict[str, Source]
     pool: Pool
     separable: np.ndarray
     # The weight of each coordinate in a squared distance.
@@ -77,35 +85,10 @@ class NoiseModel:
     sigma: float
     n_layers: int
 
-    @classmethod
-    def fit(cls, rows: Rows, settings: Settings) -> tuple["NoiseModel", Gathered, np.ndarray]:
-        """Also return the evidence about the rows, and P(true class) for the voters."""
-        rng, n_voters = settings.generator(), rows.n_voters
-        available = _most_layers(n_voters, settings.sigma, settings.k_min or 2)
-        n_layers = settings.layers(available, available)
-        pool_rows = pool_sample(n_voters, len(rows.prior), rng)
-        context = Context(settings.sigma, n_layers, settings.n_jobs, rng, pool_rows)
-        with serial_blas():
-            gathered = Gathered.of(SOURCES, rows, context)
-            report("Pooling")
-            sizes = np.bincount(rows.codes)
-            pool = fit_pool(gathered.shares(pool_rows), rows.codes[pool_rows], sizes)
-            proba = gathered.true_class_proba(pool, np.arange(n_voters))
-        model = cls(
-            sources={name: each.for_other_rows() for name, each in gathered.by_source.items()},
-            pool=pool,
-            separable=separable_classes(proba, rows.codes, pool.log_likelihood_gain),
-            relevance=gathered.clusters.views[RELEVANT].metrics[0],
-            sigma=settings.sigma,
-            n_layers=n_layers,
-        )
-        return model, gathered, proba
-
     def true_class_proba(self, rows: Rows, seed: int) -> np.ndarray:
         """Let other rows of the same table judge one another."""
-        no_rows = np.empty(0, int)
-        context = Context(self.sigma, self.n_layers, None, np.random.default_rng(seed), no_rows)
-        gathered = Gathered.of(self.sources, rows, context)
+        rng, settings = np.random.default_rng(seed), Settings(sigma=self.sigma)
+        gathered = Gathered.of(rows, settings, self.n_layers, pool_sample(rows, rng), rng)
         return gathered.true_class_proba(self.pool, np.arange(rows.n_voters))
 
     def score(self, true_class_proba: np.ndarray, codes: np.ndarray, twins: Twins) -> Scored:
@@ -123,12 +106,48 @@ class NoiseModel:
         return Scored(scores, true_class_proba, shares)
 
 
-def pool_sample(n_rows: int, n_classes: int, rng: np.random.Generator) -> np.ndarray:
-    count = min(n_rows, POOL_ROWS, 100 * POOL_ROWS // n_classes)
+@dataclass(frozen=True)
+class Fit:
+    """A model, and what fitting it showed about the rows."""
+
+    model: NoiseModel
+    gathered: Gathered
+    # For the voters.
+    true_class_proba: np.ndarray
+    # The rows that the pool was fitted on, and their probabilities by the broad channels alone.
+    pool_rows: np.ndarray
+    broad_proba: np.ndarray
+    core_impurity: float
+
+
+def fit_model(rows: Rows, settings: Settings) -> Fit:
+    rng = settings.generator()
+    available = _most_layers(rows.n_voters / rows.redundancy, settings.sigma, settings.k_min or 2)
+    n_layers, pool_rows = settings.layers(available, available), pool_sample(rows, rng)
+    with serial_blas():
+        gathered = Gathered.of(rows, settings, n_layers, pool_rows, rng)
+        report("Pooling")
+        shares = gathered.shares(pool_rows)
+        # A sample seldom holds two rows of one group, so its rows are worth more each.
+        row_weight = 1 / (1 + (rows.redundancy - 1) * len(pool_rows) / rows.n_voters)
+        pool = fit_pool(shares, rows.codes[pool_rows], np.bincount(rows.codes), row_weight)
+        proba = gathered.true_class_proba(pool, np.arange(rows.n_voters))
+    separable = separable_classes(proba, rows.codes, pool)
+    model = NoiseModel(pool, separable, gathered.clusters.relevance, settings.sigma, n_layers)
+    each = zip(shares, gathered.by_source.values(), strict=True)
+    broad = np.log(np.concatenate([own[evidence.broad] for own, evidence in each])).mean(axis=0)
+    core_impurity = impurity(core_labels(proba[pool_rows], rows.codes[pool_rows]), rows.prior)
+    return Fit(model, gathered, proba, pool_rows, softmax(broad.T).T, core_impurity)
+
+
+def pool_sample(rows: Rows, rng: np.random.Generator, among: int | None = None) -> np.ndarray:
+    """Draw the positions to fit a pool on: of the voters, or of that many other rows."""
+    n_rows = rows.n_voters if among is None else among
+    count = min(n_rows, POOL_ROWS, 100 * POOL_ROWS // len(rows.prior))
     return np.sort(rng.choice(n_rows, count, replace=False))
 
 
-def _most_layers(n_rows: int, sigma: float, fewest_clusters: int) -> int:
+def _most_layers(n_rows: float, sigma: float, fewest_clusters: int) -> int:
     """Count the layers that still have enough clusters; there is always one."""
     enough = [n_rows / sigma**layer >= fewest_clusters for layer in range(2, MAX_LAYERS + 1)]
     return 1 + sum(enough)

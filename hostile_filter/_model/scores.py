@@ -62,9 +62,9 @@ class Scores:
             Kind.MISLABELLED if one.mislabelled else Kind.AMBIGUOUS if one.ambiguous else Kind.FINE
         )
 
-    def suspects(self, top: int | None = None) -> np.ndarray:
-        """Return the mislabelled and the ambiguous rows, the likeliest to be wrong first."""
-        rows = np.flatnonzero(self.mislabelled | self.ambiguous)
+    def suspects(self, top: int | None = None, any_kind: bool = False) -> np.ndarray:
+        """Return the mislabelled and the ambiguous rows, or any, the likeliest wrong first."""
+        rows = np.flatnonzero(self.mislabelled | self.ambiguous | any_kind)
         return rows[np.lexsort((-self.hostility[rows], -self.error_probability[rows]))][:top]
 
     def take(self, rows: np.ndarray) -> "Scores":

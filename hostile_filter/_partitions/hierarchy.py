@@ -1,6 +1,7 @@
 """Nested clusters of the rows, with their class counts."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,24 @@ from hostile_filter._partitions import kernel
 PSEUDO_COUNT = 1.0
 
 
+class GroupCells(NamedTuple):
+    """The voters counted by group, leaf and class, in that order, and each voter's cell."""
+
+    cell_of: np.ndarray
+    # One row a cell: group, leaf, class, voters.
+    cells: np.ndarray
+
+    @classmethod
+    def of(cls, groups: np.ndarray, leaf_of: np.ndarray, codes: np.ndarray) -> "GroupCells":
+        parts = groups, leaf_of[: len(codes)], codes
+        shape = tuple(int(part.max()) + 1 for part in parts)
+        keys, cell_of, counts = np.unique(
+            np.ravel_multi_index(parts, shape), return_inverse=True, return_counts=True
+        )
+        cells = np.column_stack([*np.unravel_index(keys, shape), counts])
+        return cls(cell_of.astype(np.int32), np.ascontiguousarray(cells, np.int32))
+
+
 @dataclass(frozen=True)
 class Hierarchy:
     """Row i lies in cluster `paths[leaf_of[i], layer]`. Clusters are numbered across layers."""
@@ -17,14 +36,20 @@ class Hierarchy:
     leaf_of: np.ndarray
     paths: np.ndarray
     counts: np.ndarray
+    group_cells: GroupCells | None = None
 
     @classmethod
     def count(
-        cls, leaf_of: np.ndarray, layers: list[np.ndarray], codes: np.ndarray, n_classes: int
+        cls,
+        leaf_of: np.ndarray,
+        layers: list[np.ndarray],
+        codes: np.ndarray,
+        n_classes: int,
+        groups: np.ndarray | None = None,
     ) -> "Hierarchy":
         """Build from each leaf's cluster in each layer; the first layer is the leaves.
 
-        `codes` holds the classes of the voters, which are the first rows.
+        `codes` and `groups` belong to the voters, which are the first rows.
         """
         paths = np.empty((len(layers[0]), len(layers)), np.uint32)
         n_clusters = 0
@@ -34,7 +59,8 @@ class Hierarchy:
         leaf_of = leaf_of.astype(np.uint32, copy=False)
         counts = np.zeros((n_clusters, n_classes + 1), np.float32)
         kernel.count_classes(leaf_of, paths, codes, counts)
-        return cls(leaf_of, paths, counts)
+        cells = None if groups is None else GroupCells.of(groups, leaf_of, codes)
+        return cls(leaf_of, paths, counts, cells)
 
     @property
     def n_layers(self) -> int:
@@ -51,13 +77,16 @@ class Hierarchy:
 
 
 class Votes:
-    """The class shares around some rows, averaged over hierarchies, without their own votes."""
+    """The class shares around some rows, averaged over hierarchies, without their own votes.
+
+    Where the hierarchies know groups, the votes of a row's whole group are left out.
+    """
 
     def __init__(
         self, positions: np.ndarray, codes: np.ndarray, prior: np.ndarray, n_layers: int
     ) -> None:
         self._positions, self._prior = positions, prior.astype(np.float32)
-        self._codes = np.where(positions < len(codes), codes.take(positions, mode="clip"), -1)
+        self._codes = _of_voters(codes, positions)
         self._sums = np.zeros((n_layers, len(positions), len(prior) + 1), np.float32)
         self._hierarchies = np.zeros((len(positions), 1), np.float32)
 
@@ -69,9 +98,13 @@ class Votes:
         served = positions[slots]
         for each in hierarchies:
             leaves = each.leaf_of.take(served)
-            kernel.add_shares(
-                leaves, each.paths, each.counts, self._codes, slots, PSEUDO_COUNT, self._sums
-            )
+            own: tuple[np.ndarray, ...]
+            if each.group_cells is None:
+                add, own = kernel.add_shares, (self._codes,)
+            else:
+                cell_of, cells = each.group_cells
+                add, own = kernel.add_shares_of_other_groups, (_of_voters(cell_of, served), cells)
+            add(leaves, each.paths, each.counts, *own, slots, PSEUDO_COUNT, self._sums)
 
     def shares(self) -> np.ndarray:
         """Return the shares as [layer, row, class]."""
@@ -93,4 +126,29 @@ def bisect(
     limits = np.array([1] + [int(1.4 * sigma**layer) for layer in range(1, n_layers)], np.int64)
     n_voters = len(points) if n_voters is None else n_voters
     leaf_of, opens = kernel.bisect(points, n_voters, metrics, int(n_leaves), limits, int(seed))
-    return [leaf_of, *(np.cumsum(opens > layer) - 1 for layer in range(n_layers))]
+    return [leaf_of, *_layers(opens, n_layers)]
+
+
+def grow_tree(
+    points: np.ndarray, codes: np.ndarray, training_rows: np.ndarray, limits: np.ndarray, seed: int
+) -> list[np.ndarray]:
+    """Like `bisect`, with splits that part the classes of the training rows.
+
+    A cluster of layer l has at most `limits[l]` training rows, or only one class among them.
+    """
+    others = np.ones(len(points), bool)
+    others[training_rows] = False
+    order = np.concatenate([training_rows, np.flatnonzero(others)]).astype(np.uint32)
+    leaf_of, opens = kernel.grow_tree(
+        points, codes, order, len(training_rows), int(codes.max()) + 1, limits, int(seed)
+    )
+    return [leaf_of, *_layers(opens, len(limits))]
+
+
+def _layers(opens: np.ndarray, n_layers: int) -> list[np.ndarray]:
+    return [np.cumsum(opens > layer) - 1 for layer in range(n_layers)]
+
+
+def _of_voters(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Look up one value a voter; other rows get -1."""
+    return np.where(positions < len(values), values.take(positions, mode="clip"), -1)

@@ -1,4 +1,4 @@
-"""The compiled loops: recursive 2-means, and class shares read from its clusters.
+"""The compiled loops: recursive 2-means, trees, and class shares read from their clusters.
 
 All of it lives in one file, because numba's cache does not notice a change in a callee elsewhere.
 Arrays of points are C-contiguous float32. The first rows are the voters, which shape the clusters
@@ -11,6 +11,8 @@ from hostile_filter._runtime import inlined, kernel, vector_kernel
 
 # One Lloyd step on this many rows places a split. More made the ensemble slower, not better.
 SPLIT_SAMPLE = 32
+# A tree's split is the best of this share of the columns, as judged on this many rows.
+COLUMNS_TRIED, TREE_SAMPLE = 0.5, 256
 
 
 @inlined
@@ -134,6 +136,125 @@ def bisect(
     return leaf_of, opens[:leaves]
 
 
+@inlined
+def _best_cut(
+    points: np.ndarray,
+    codes: np.ndarray,
+    sample: np.ndarray,
+    seed: int,
+    work: np.ndarray,
+    above: np.ndarray,
+    sizes: np.ndarray,
+) -> tuple[np.intp, np.float32]:
+    """Draw a random threshold in every column, and return the best of a share of them by Gini.
+
+    The column is -1 where the sample holds one class, or nothing divides it.
+    """
+    width = np.uintp(points.shape[1])
+    low, high, cuts, n_above, left, right = work[0], work[1], work[2], work[3], work[4], work[5]
+    for j in range(width):
+        low[j] = high[j] = points[sample[0], j]
+        n_above[j] = left[j] = right[j] = 0
+    for row in sample:
+        sizes[codes[row]] += 1
+        for j in range(width):
+            low[j], high[j] = min(low[j], points[row, j]), max(high[j], points[row, j])
+    if sizes[codes[sample[0]]] == len(sample):
+        sizes[codes[sample[0]]] = 0
+        return np.intp(-1), np.float32(0)
+    for j in range(width):
+        cuts[j] = low[j] + (high[j] - low[j]) * np.float32(_draw(seed, np.intp(j), 1024) / 1024)
+    for row in sample:
+        label = np.uintp(codes[row])
+        for j in range(width):
+            above[label, j] += np.float32(points[row, j] > cuts[j])
+    # Visiting the classes through the rows skips the absent ones, and clears the counts again.
+    for row in sample:
+        label = np.uintp(codes[row])
+        if sizes[label]:
+            for j in range(width):
+                n_above[j] += above[label, j]
+                right[j] += above[label, j] * above[label, j]
+                left[j] += (sizes[label] - above[label, j]) * (sizes[label] - above[label, j])
+                above[label, j] = 0
+            sizes[label] = 0
+    column, best, n = np.intp(-1), np.float32(0), np.float32(len(sample))
+    for j in range(width):
+        if 0 < n_above[j] < n:
+            purity = right[j] / n_above[j] + left[j] / (n - n_above[j])
+            # Columns that were not drawn count only if no other divides the sample.
+            purity += n * np.float32(_draw(seed, -1 - np.intp(j), 1024) < COLUMNS_TRIED * 1024)
+            if purity > best:
+                column, best = np.intp(j), purity
+    return column, cuts[max(column, 0)]
+
+
+@vector_kernel
+def grow_tree(
+    points: np.ndarray,
+    codes: np.ndarray,
+    order: np.ndarray,
+    n_training: int,
+    n_classes: int,
+    limits: np.ndarray,
+    seed: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    """Grow an extremely randomised tree on the first `n_training` rows of `order`, which is spent.
+
+    The highest node with at most `limits[l]` training rows is a cluster of layer l, and so is any
+    node that cannot be split. Returns what `bisect` does.
+    """
+    n_rows, width = points.shape
+    spare, leaf_of = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    opens, sample = np.empty(n_training, np.int32), np.empty(TREE_SAMPLE, np.uint32)
+    work, above = np.empty((6, width), np.float32), np.zeros((n_classes, width), np.float32)
+    sizes = np.zeros(n_classes, np.float32)
+    # The nodes to visit: start, stop, training rows, and how many layers have no cluster above.
+    stack = np.empty((n_training + 1, 4), np.intp)
+    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_training, len(limits)
+    depth, leaves, opened = 1, 0, 0
+
+    while depth:
+        depth -= 1
+        start, stop, size = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+        unopened, column, cut = stack[depth, 3], np.intp(-1), np.float32(0)
+        if size > limits[0]:
+            seed += TREE_SAMPLE + 2 * width + 1
+            sampled = min(size, TREE_SAMPLE)
+            for step in range(sampled):
+                at = _draw(seed, width + step, size) if size > TREE_SAMPLE else step
+                sample[step] = order[np.uintp(start + at)]
+            column, cut = _best_cut(points, codes, sample[:sampled], seed, work, above, sizes)
+
+        while unopened and (column < 0 or size <= limits[unopened - 1]):
+            opened = max(opened, unopened)
+            unopened -= 1
+        if column < 0:
+            for at in range(start, stop):
+                leaf_of[order[np.uintp(at)]] = leaves
+            opens[leaves] = opened
+            leaves += 1
+            opened = 0
+            continue
+
+        n_left = n_right = training_left = 0
+        for at in range(start, stop):
+            row = order[np.uintp(at)]
+            side = 1 if points[row, np.uintp(column)] > cut else 0
+            order[np.uintp(start + n_left)] = spare[np.uintp(n_right)] = row
+            n_left += 1 - side
+            training_left += (1 - side) & (at < start + size)
+            n_right += side
+        for at in range(n_right):
+            order[np.uintp(start + n_left + at)] = spare[np.uintp(at)]
+        stack[depth, 0], stack[depth, 2] = start + n_left, size - training_left
+        stack[depth + 1, 0], stack[depth + 1, 1] = start, start + n_left
+        stack[depth + 1, 2] = training_left
+        stack[depth, 3] = stack[depth + 1, 3] = unopened
+        depth += 2
+    return leaf_of, opens[:leaves]
+
+
 @kernel
 def count_classes(
     leaf_of: np.ndarray, paths: np.ndarray, codes: np.ndarray, counts: np.ndarray
@@ -176,3 +297,40 @@ def add_shares(
                 sums[layer, slot, column] += counts[cluster, column] * weight
             sums[layer, slot, np.uintp(max(codes[slot], 0))] -= own_votes * weight
             sums[layer, slot, total] += pseudo * weight
+
+
+@kernel
+def add_shares_of_other_groups(
+    leaves: np.ndarray,
+    paths: np.ndarray,
+    counts: np.ndarray,
+    own_cells: np.ndarray,
+    cells: np.ndarray,
+    slots: np.ndarray,
+    pseudo_count: float,
+    sums: np.ndarray,
+) -> None:
+    """Like `add_shares`, but leave out each row's whole group. See `GroupCells` for the cells.
+
+    A cluster's leaves have consecutive numbers, so a group's cells in it lie side by side.
+    """
+    total = counts.shape[1] - 1
+    for layer in range(paths.shape[1]):
+        for at in range(len(slots)):
+            slot, cluster, own = slots[at], paths[leaves[at], layer], own_cells[at]
+            first = stop = max(own, 0)
+            own_votes = 0
+            for step in (1, -1) if own >= 0 else (0, 0):
+                cell = own if step == 1 else own - 1
+                while step and 0 <= cell < len(cells) and cells[cell, 0] == cells[own, 0]:
+                    if paths[cells[cell, 1], layer] != cluster:
+                        break
+                    own_votes += cells[cell, 3]
+                    first, stop = min(first, cell), max(stop, cell + 1)
+                    cell += step
+            weight = 1 / (counts[cluster, total] - own_votes + pseudo_count)
+            for column in range(total):
+                sums[layer, slot, column] += counts[cluster, column] * weight
+            for cell in range(first, stop):
+                sums[layer, slot, cells[cell, 2]] -= cells[cell, 3] * weight
+            sums[layer, slot, total] += pseudo_count * weight

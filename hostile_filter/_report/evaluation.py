@@ -1,22 +1,27 @@
 """Does cleaning help? Cross-validate with and without it, cleaning the training folds only."""
 
 import warnings
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import stats
-from sklearn.base import clone
+from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import RepeatedStratifiedKFold
+from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
-from hostile_filter._messages import DataError, Notice, quoted
+from hostile_filter._decision.weighting import weight_parameter
+from hostile_filter._messages import DataError, Notice, listed, quoted
 from hostile_filter._model.settings import Settings
-from hostile_filter._report.findings import ActionResult, Change, Evaluation
+from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
+from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime import reporting_to, run_all, serial_blas
 from hostile_filter._tables.encoding import encode, without_zero_columns
 from hostile_filter._tables.table import Table
@@ -27,21 +32,130 @@ MODELS = {
     "logistic": LogisticRegression(max_iter=500),
     "tree": DecisionTreeClassifier(random_state=0),
 }
-ACTIONS = ("none", "remove", "reweight")
+VERDICT_METRICS = ("balanced-accuracy", "accuracy", "auc", "average-precision", "brier")
+ACTIONS = {"none": "", "remove": "Removing the flagged rows", "reweight": "Weighting the rows"}
 FOLDS, REPEATS, MAX_ROWS = 5, 2, 10_000
-# A tree is certain and wrong now and then; unbounded, those few rows would be all of its log loss.
-MIN_PROBABILITY = 1e-3
+# A class's predicted rate is mentioned if cleaning lowers it by this share.
+NOTABLE_SHIFT = 0.05
 CAVEAT = (
-    "The test labels are as noisy as the training labels. That understates what cleaning gains, "
-    "and log loss rewards a model for predicting the noise, so the verdict rests on balanced "
-    "accuracy."
+    "The test labels are as noisy as the training labels. If they hold errors, that understates "
+    "what cleaning gains, and log loss and the Brier score reward a model for predicting the "
+    "errors. If they are true outcomes, those two show real harm to the probabilities."
 )
 
 
-def evaluate(table: Table, settings: Settings, policy: Policy, model: str = "forest") -> Evaluation:
-    if model not in MODELS:
-        raise ValueError(f"model must be one of {quoted(MODELS)}, not {model!r}.")
-    rng, notices = settings.generator(), []
+@dataclass(frozen=True)
+class Trial:
+    """The classifier to cross-validate, by name or as an estimator, and what to judge it by."""
+
+    model: Any = "forest"
+    metric: str = "balanced-accuracy"
+    # The input's raw features, for a caller's pipeline.
+    features: pd.DataFrame | None = None
+
+    def __post_init__(self) -> None:
+        is_estimator = hasattr(self.model, "__sklearn_tags__") and not isinstance(self.model, type)
+        if not (is_classifier(self.model) if is_estimator else str(self.model) in MODELS):
+            raise ValueError(
+                f"model must be a classifier or one of {quoted(MODELS)}, not {self.model!r}."
+            )
+        if self.metric not in VERDICT_METRICS:
+            raise ValueError(
+                f"metric must be one of {quoted(VERDICT_METRICS)}, not {self.metric!r}."
+            )
+        if self.key not in self.measurable:
+            raise ValueError(f"The metric '{self.metric}' needs a model with predict_proba.")
+
+    @property
+    def estimator(self) -> Any:
+        return MODELS[self.model] if isinstance(self.model, str) else self.model
+
+    @property
+    def name(self) -> str:
+        return self.model if isinstance(self.model, str) else type(self.model).__name__
+
+    @property
+    def key(self) -> str:
+        return self.metric.replace("-", "_")
+
+    @property
+    def measurable(self) -> list[str]:
+        has_them = hasattr(self.estimator, "predict_proba")
+        return [
+            key for key, metric in METRICS.items() if has_them or not metric.needs_probabilities
+        ]
+
+    def inputs(self, table: Table) -> Any:
+        """A pipeline brings its own encoding. Ours sees no label, so all folds can share it."""
+        parts = [self.estimator, *self.estimator.get_params().values()]
+        if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
+            return self.features.iloc[table.rows]
+        return without_zero_columns(encode(table, "robust"))
+
+
+def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> Evaluation:
+    rng = settings.generator()
+    table, notices = _evaluated_rows(table.without_copies(), rng)
+    inputs, codes, classes = trial.inputs(table), table.labels.codes, table.labels.classes
+    folds = _test_folds(table, int(rng.integers(2**31)))
+    inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
+    by_weight = weight_parameter(trial.estimator)
+    # A caller's estimator may name classes, as in class_weight. Mixed types cannot be sorted.
+    own_labels = not isinstance(trial.model, str) and len(set(map(type, classes))) == 1
+    labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
+
+    def predict(train: np.ndarray, test: np.ndarray, **weights: np.ndarray) -> np.ndarray:
+        rows = inputs.iloc if isinstance(inputs, pd.DataFrame) else inputs
+        fitted = clone(trial.estimator).fit(rows[train], labels[codes[train]], **weights)
+        if not hasattr(fitted, "predict_proba"):
+            return (fitted.predict(rows[test])[:, None] == labels).astype(float)
+        proba = np.zeros((len(test), len(labels)))
+        proba[:, pd.Index(labels).get_indexer(fitted.classes_)] = fitted.predict_proba(rows[test])
+        return proba
+
+    def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
+        train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
+        if len(np.unique(codes[train])) < 2:
+            raise DataError("A verdict needs every class in several groups.")
+        with reporting_to(None):
+            analysis = analyse(table.take(train), inner, policy)
+        plan = analysis.plan
+        if by_weight:
+            weighted = predict(train, test, **{by_weight: plan.weights})
+        else:
+            drawn = plan.sample_by_weight(analysis.table.labels.codes, inner.generator())
+            weighted = predict(train[drawn], test)
+        return [
+            np.append([m.compute(proba, codes[test]) for m in METRICS.values()], proba.mean(axis=0))
+            for proba in (predict(train, test), predict(train[~plan.flagged], test), weighted)
+        ]
+
+    with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        # Boosting has threads of its own.
+        n_jobs = None if trial.name == "boosting" else settings.n_jobs
+        scores = np.array(run_all(one_fold, folds, n_jobs, "Cross-validating"))
+    results = [
+        _result(action, scores[:, at], scores[:, 0], classes) for at, action in enumerate(ACTIONS)
+    ]
+    verdict, summary, worse = _verdict(results, trial)
+    return Evaluation(
+        verdict=verdict,
+        summary=summary,
+        metric=trial.metric,
+        worse=worse,
+        model=trial.name,
+        rows=len(codes),
+        folds=FOLDS,
+        repeats=REPEATS,
+        chance=1 / len(classes),
+        results=results,
+        caveat=CAVEAT,
+        notices=notices,
+    )
+
+
+def _evaluated_rows(table: Table, rng: np.random.Generator) -> tuple[Table, list[Notice]]:
+    notices = []
     if len(table.rows) > MAX_ROWS:
         text = f"The verdict rests on {MAX_ROWS:,} of the {len(table.rows):,} rows."
         notices.append(Notice("sampled", text))
@@ -56,56 +170,31 @@ def evaluate(table: Table, settings: Settings, policy: Policy, model: str = "for
         text = f"The evaluation leaves out class {small}: fewer than {FOLDS} rows."
         notices.append(Notice("small-class", text))
         table = table.take(np.flatnonzero(large[table.labels.codes]))
-
-    # The encoding never looks at a label, so it can be shared between the folds.
-    points, codes = without_zero_columns(encode(table, "robust")), table.labels.codes
-    splitter = RepeatedStratifiedKFold(
-        n_splits=FOLDS, n_repeats=REPEATS, random_state=rng.integers(2**31)
-    )
-    inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
-
-    def one_fold(split: tuple[np.ndarray, np.ndarray]) -> list[tuple[float, float]]:
-        train, test = split
-        with reporting_to(None):
-            plan = analyse(table.take(train), inner, policy).plan
-        options = ((train, None), (train[~plan.flagged], None), (train, plan.weights))
-        fitted = (
-            clone(MODELS[model]).fit(points[r], codes[r], sample_weight=w) for r, w in options
-        )
-        return [_scores(one.predict_proba(points[test]), codes[test]) for one in fitted]
-
-    with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        folds = list(splitter.split(points, codes))
-        # Boosting has threads of its own.
-        n_jobs = None if model == "boosting" else settings.n_jobs
-        scores = np.array(run_all(one_fold, folds, n_jobs, "Cross-validating"))
-    results = [
-        ActionResult(action, *(_paired(scores[:, at, m], scores[:, 0, m]) for m in range(2)))
-        for at, action in enumerate(ACTIONS)
-    ]
-    verdict, summary = _verdict(results[1:], model)
-    return Evaluation(
-        verdict=verdict,
-        summary=summary,
-        model=model,
-        rows=len(codes),
-        folds=FOLDS,
-        repeats=REPEATS,
-        chance=1 / len(table.labels.classes),
-        results=results,
-        caveat=CAVEAT,
-        notices=notices,
-    )
+    return table, notices
 
 
-def _scores(probabilities: np.ndarray, codes: np.ndarray) -> tuple[float, float]:
-    recalls = np.bincount(codes, probabilities.argmax(axis=1) == codes) / np.bincount(codes)
-    own = probabilities[np.arange(len(codes)), codes]
-    return float(recalls.mean()), float(-np.log(own.clip(MIN_PROBABILITY)).mean())
+def _test_folds(table: Table, seed: int) -> list[np.ndarray]:
+    """Mark each fold's test rows. Whole groups are dealt, by the class of their first row."""
+    groups = table.groups.codes if table.groups else np.arange(len(table.rows))
+    strata = table.labels.codes[np.unique(groups, return_index=True)[1]]
+    if len(strata) < FOLDS:
+        raise DataError(f"A verdict needs {FOLDS} or more groups, so that each fold has its own.")
+    if np.bincount(strata)[strata].min() < FOLDS:
+        strata = np.zeros_like(strata)
+    splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=seed)
+    return [np.isin(groups, test) for _, test in splitter.split(strata, strata)]
+
+
+def _result(
+    action: str, scores: np.ndarray, baseline: np.ndarray, classes: np.ndarray
+) -> ActionResult:
+    """Each fold has one row in `scores`: the metrics, then the predicted rate of each class."""
+    changes = {key: _paired(scores[:, at], baseline[:, at]) for at, key in enumerate(METRICS)}
+    rates = zip(classes, scores[:, len(METRICS) :].mean(axis=0).tolist(), strict=True)
+    return ActionResult(action, predicted=[Share(plain(c), rate) for c, rate in rates], **changes)
 
 
 def _paired(scores: np.ndarray, baseline: np.ndarray) -> Change:
-    """Return the mean, and the change from no cleaning with its 95% interval."""
     changes = scores - baseline
     # Nadeau and Bengio's correction: the folds share training rows, so they are not independent.
     error = changes.std(ddof=1) * np.sqrt(1 / len(changes) + 1 / (FOLDS - 1))
@@ -114,14 +203,40 @@ def _paired(scores: np.ndarray, baseline: np.ndarray) -> Change:
     return Change(float(scores.mean()), change, change - margin, change + margin)
 
 
-def _verdict(results: list[ActionResult], model: str) -> tuple[str, str]:
-    gains = {result.action: result.balanced_accuracy for result in results}
-    best = max(gains, key=lambda action: (gains[action].low > 0, gains[action].change))
-    worst = min(gains, key=lambda action: gains[action].high)
-    doing = {"remove": "Removing the flagged rows", "reweight": "Weighting the rows"}
-    measure = f"the {model} model's balanced accuracy"
-    if gains[best].low > 0:
-        return best, f"{doing[best]} raises {measure} by {gains[best].change:.3f}."
-    if gains[worst].high < 0:
-        return "do not clean", f"{doing[worst]} lowers {measure} by {-gains[worst].change:.3f}."
-    return "no clear difference", f"Neither removing nor weighting clearly raises {measure}."
+def _gain(result: ActionResult, key: str) -> tuple[float, float, float]:
+    """Return the least, the mean and the most that an action improves a metric by."""
+    change, sign = getattr(result, key), METRICS[key].sign
+    low, high = sorted([sign * change.low, sign * change.high])
+    return low, sign * change.change, high
+
+
+def _verdict(results: list[ActionResult], trial: Trial) -> tuple[str, str, list[str]]:
+    """Return the verdict, its sentences, and the metrics that the action in question harms."""
+    untouched, *cleaned = results
+    key, measure = trial.key, f"the {trial.name} model's {METRICS[trial.key].title}"
+    better, poorer = ("raises", "lowers")[:: METRICS[key].sign]
+    best = max(cleaned, key=lambda each: (_gain(each, key)[0] > 0, _gain(each, key)[1]))
+    worst = min(cleaned, key=lambda each: _gain(each, key)[2])
+    if _gain(best, key)[0] > 0:
+        verdict, about = best.action, best
+        summary = f"{ACTIONS[best.action]} {better} {measure} by {_gain(best, key)[1]:.3f}."
+    elif _gain(worst, key)[2] < 0:
+        verdict, about = "do not clean", worst
+        summary = f"{ACTIONS[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:.3f}."
+    else:
+        verdict, about = "no clear difference", cleaned[0]
+        summary = f"Neither removing nor weighting clearly {better} {measure}."
+
+    worse = [each for each in trial.measurable if _gain(about, each)[2] < 0]
+    doing = ACTIONS[about.action] if verdict == "no clear difference" else "It"
+    harms = [f"{METRICS[k].title} ({getattr(about, k).change:+.3f})" for k in worse if k != key]
+    if harms:
+        summary += f" {doing} makes these clearly worse: {listed(harms)}."
+    rates = zip(untouched.predicted, about.predicted, strict=True)
+    before, after = min(rates, key=lambda pair: (pair[1].share + 1e-9) / (pair[0].share + 1e-9))
+    if after.share < (1 - NOTABLE_SHIFT) * before.share:
+        summary += (
+            f" {'It' if harms else doing} lowers the predicted rate of '{before.class_}' from "
+            f"{before.share:.1%} to {after.share:.1%}."
+        )
+    return verdict, summary, [each.replace("_", "-") for each in worse]

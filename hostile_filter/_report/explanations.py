@@ -58,7 +58,7 @@ class Reasons:
         table = self._learnt_from
         if table.wide_sparse is not None:
             return []
-        ranking, classes = rank(table, "tolerant"), table.labels.classes.tolist()
+        ranking, classes = rank(table.without_copies(), "tolerant"), table.labels.classes.tolist()
         rounds = ranking.rounds.head(min(ranking.cut, CLUE_ROUNDS))
         return [
             (position, [intervals.get(label) for label in classes])
@@ -91,31 +91,36 @@ def row_values(cells: Cells, positions: np.ndarray) -> list[dict[str, str]]:
 
 
 def layers(found: Estimate, row: int) -> list[Layer]:
-    around, classes = found.surroundings, found.table.labels.classes
+    around = found.surroundings
     return [
         Layer(
             layer + 1,
-            round(len(around.voters) / len(around.hierarchy.layer_counts(layer))),
-            [
-                Share(plain(classes[c]), float(shares[c]))
-                for c in np.argsort(-shares, kind="stable")
-            ],
+            round(len(around.voters.rows) / len(around.hierarchy.layer_counts(layer))),
+            ranked_shares(found, shares),
         )
         for layer, shares in enumerate(around.layer_shares(np.array([row]))[:, 0])
     ]
 
 
+def ranked_shares(found: Estimate, shares: np.ndarray) -> list[Share]:
+    classes = found.table.labels.classes
+    return [Share(plain(classes[c]), float(shares[c])) for c in np.argsort(-shares, kind="stable")]
+
+
 def similar_rows(found: Estimate, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
     """List the nearest of the rows that judged this one. `cells` must be of those rows' table."""
-    around, table = found.surroundings, found.reference or found.table
+    around, table = found.surroundings, found.surroundings.voters
+    place = around.place(np.array([row]))[0]
     distances = np.concatenate(
         [
-            (around.voters[block] - around.points[row]) ** 2 @ around.relevance
-            for block in slices(len(around.voters), 50_000)
+            (around.points[block] - around.points[place]) ** 2 @ around.relevance
+            for block in slices(len(table.rows), 50_000)
         ]
     )
-    if found.reference is None:
-        distances[row] = np.inf
+    if place < len(distances):
+        distances[table.groups.codes == table.groups.codes[place] if table.groups else place] = (
+            np.inf
+        )
     nearest = np.argsort(distances, kind="stable")[:count]
     nearest = nearest[np.isfinite(distances[nearest])]
     labels = table.labels.classes[table.labels.codes[nearest]]

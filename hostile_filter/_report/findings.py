@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from hostile_filter._messages import Notice
+from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.scores import Kind
 
 # A label or a column's name, as JSON can hold it.
@@ -40,6 +41,9 @@ class Findings:
 
     notices: list[Notice]
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "notices", doubts_first(self.notices))
+
 
 @dataclass(frozen=True)
 class ColumnUse:
@@ -54,6 +58,9 @@ class ClassCount:
     class_: Name
     rows: int
     flagged: int
+    # The class's share of the labelled rows, or of their weight.
+    share_before: float
+    share_after: float
 
 
 @dataclass(frozen=True)
@@ -103,6 +110,7 @@ class Cleaning(Findings):
     columns: list[ColumnUse]
     delta: float | None
     noise_rate: float | None
+    can_tell: bool | None
     reference: ReferenceUse | None = None
     output: str
 
@@ -113,6 +121,7 @@ class Scoring(Findings):
     mislabelled: int
     ambiguous: int
     noise_rate: float
+    can_tell: bool
     suspects: list[Suspect]
     conflicts: list[Conflict]
     reference: ReferenceUse | None = None
@@ -143,6 +152,8 @@ class SimilarRow:
 @dataclass(frozen=True, kw_only=True)
 class Explanation(ShownSuspect, Findings):
     surroundings: list[Layer]
+    # All the evidence together, which is what the reason quotes.
+    pooled: list[Share]
     similar: list[SimilarRow]
     similar_from_reference: bool
     target: str
@@ -225,12 +236,21 @@ class ActionResult:
     action: str
     balanced_accuracy: Change
     log_loss: Change
+    accuracy: Change
+    auc: Change
+    average_precision: Change
+    brier: Change
+    # The mean predicted probability of each class.
+    predicted: list[Share]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Evaluation(Findings):
     verdict: str
     summary: str
+    metric: str
+    # The metrics that get clearly worse under the action that the summary speaks of.
+    worse: list[str]
     model: str
     rows: int
     folds: int
@@ -245,6 +265,8 @@ class ClassSummary(ClassHostility):
     flagged: int
     mislabelled: int
     ambiguous: int
+    share_before: float
+    share_after: float
 
 
 @dataclass(frozen=True)
@@ -254,6 +276,8 @@ class AuditSettings:
     sigma: float
     seed: Name
     model: str
+    metric: str
+    threshold: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -268,6 +292,7 @@ class AuditFindings(Findings):
     ambiguous: int
     flagged: int
     noise_rate: float
+    can_tell: bool
     hostility: float
     evaluation: Evaluation | None
     suspects: list[ShownSuspect]

@@ -14,6 +14,7 @@ import pandas as pd
 from hostile_filter import plot
 from hostile_filter._messages import require
 from hostile_filter._report.findings import AuditFindings, as_json
+from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime import report
 from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult
@@ -52,7 +53,11 @@ def render(findings: AuditFindings, subjects: Subjects) -> str:
     folder = files(__package__)
     template = environment.from_string((folder / "page.html").read_text("utf-8"))
     style = (folder / "page.css").read_text("utf-8")
-    return str(template.render(**as_json(findings), pictures=_pictures(subjects), style=style))
+    return str(
+        template.render(
+            **as_json(findings), metrics=METRICS, pictures=_pictures(subjects), style=style
+        )
+    )
 
 
 def _pictures(subjects: Subjects) -> dict[str, str]:

@@ -34,9 +34,13 @@ def column_uses(columns: Sequence[Column]) -> list[ColumnUse]:
     return [ColumnUse(plain(c.name), c.role.value, c.used, c.leak) for c in columns]
 
 
-def class_counts(classes: np.ndarray, sizes: np.ndarray, flagged: np.ndarray) -> list[ClassCount]:
-    each = zip(classes, sizes.tolist(), flagged.tolist(), strict=True)
-    return [ClassCount(plain(label), size, lost) for label, size, lost in each if size]
+def class_counts(
+    classes: np.ndarray, sizes: np.ndarray, flagged: np.ndarray, after: np.ndarray
+) -> list[ClassCount]:
+    """`after` holds each class's rows, or weight, once the table is cleaned."""
+    shares = (sizes / sizes.sum()).tolist(), (after / max(after.sum(), 1e-12)).tolist()
+    each = zip(classes, sizes.tolist(), flagged.tolist(), *shares, strict=True)
+    return [ClassCount(plain(label), size, *rest) for label, size, *rest in each if size]
 
 
 def conflicts(outcome: Outcome) -> list[Conflict]:
@@ -78,7 +82,9 @@ def features(table: Table, choice: Choice) -> list[Feature]:
                 score=float(choice.ranking.scores[position]),
                 gain=turn.get("gain"),
                 discriminated=turn.get("discriminated"),
-                running_share=1 - turn["rows_left"] / len(table.rows) if turn else None,
+                running_share=1 - turn["rows_left"] / (len(table.rows) - table.n_copies)
+                if turn
+                else None,
                 rules=rules,
             )
         )

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
@@ -18,6 +18,8 @@ from hostile_filter._tables.containers import text_of
 MISSING, UNSEEN = -1, -2
 # The share of filled cells that must parse for text to count as numbers or dates.
 PARSED_SHARE = 0.9
+# The column that `clean --action reweight` adds. It is computed from the labels.
+WEIGHT_COLUMN = "sample_weight"
 # In a shorter table, a measurement may well hold consecutive whole numbers.
 MIN_ROWS_FOR_ROW_NUMBERS = 30
 _ID_NAME = re.compile(
@@ -35,6 +37,8 @@ class Role(StrEnum):
     CONSTANT = "constant"
     EMPTY = "empty"
     IGNORED = "ignored"
+    GROUP = "group"
+    WEIGHT = "row weight"
 
 
 USED_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
@@ -55,8 +59,10 @@ class Column:
     # Decimal commas for a number, day before month for a date.
     continental: bool = False
     unit: str = ""
-    # Whether the user left the column out, and so needs no notice of it.
+    # Whether the user gave the role. Nothing overrides it, and it needs no notice.
     chosen: bool = False
+    # False for floats in a frame, because that type is how a user asks for a number.
+    may_identify: bool = False
     leak: bool = False
     # Which of two possible readings was taken, as the end of a sentence.
     doubt: str = ""
@@ -110,10 +116,28 @@ def read_column(
         role = role or Role.CATEGORY
     values = None if role is Role.CATEGORY else _typed_values(cells)
     if values is None:
-        return _read_text(name, cells, role, decimal_comma)
-    if cells.dtype.kind == "M":
-        return read_numbers(name, values, Role.DATE)
-    return read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
+        column = _read_text(name, cells, role, decimal_comma)
+    elif cells.dtype.kind == "M":
+        column = read_numbers(name, values, Role.DATE)
+    else:
+        column = read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
+    column.chosen = role is not None and column.used
+    return column
+
+
+def reconsider(column: Column, rows: np.ndarray | slice, sorted_by_class: bool) -> Role:
+    """Return a used column's role once the labels are known, judging by the rows that count."""
+    if column.chosen:
+        return column.role
+    values = column.values[rows]
+    if column.role is Role.CATEGORY:
+        return _role_of_levels(column.levels, int((values >= 0).sum()))
+    if column.role is Role.NUMBER and column.name == WEIGHT_COLUMN:
+        return Role.WEIGHT if np.nanmin(values) >= 0 and np.nanmax(values) <= 1 else column.role
+    identifies = column.may_identify and _numbers_identify(column.name, values)
+    if identifies or (sorted_by_class and column.role is Role.NUMBER and _count_rows(values)):
+        return Role.IDENTIFIER
+    return column.role
 
 
 def read_numbers(
@@ -126,7 +150,7 @@ def read_numbers(
     if may_identify and _numbers_identify(name, values):
         # The values stay, in case the table has nothing else.
         return Column(name, Role.IDENTIFIER, values)
-    return Column(name, role, values)
+    return Column(name, role, values, may_identify=may_identify)
 
 
 def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
@@ -134,11 +158,27 @@ def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
         return False
     if isinstance(name, str) and _ID_NAME.search(name.strip()):
         return len(pd.unique(values)) >= 0.9 * len(values)
-    return (
+    return _count_rows(values) or (
         len(values) >= MIN_ROWS_FOR_ROW_NUMBERS
         and np.ptp(values) == len(values) - 1
         and len(pd.unique(values // 1)) == len(values)
     )
+
+
+def _count_rows(values: np.ndarray) -> bool:
+    """Say whether whole numbers climb evenly down the table, as row numbers with gaps do."""
+    if len(values) < MIN_ROWS_FOR_ROW_NUMBERS or not (np.diff(values[:8]) > 0).all():
+        return False
+    if (values % 1).any() or not (np.diff(values) > 0).all():
+        return False
+    line = np.linspace(values[0], values[-1], len(values))
+    return bool(np.abs(values - line).max() <= 0.1 * (values[-1] - values[0]))
+
+
+def _role_of_levels(levels: Sequence[str], n_filled: int) -> Role:
+    if len(levels) <= max(20, n_filled / 2) and not len(levels) == n_filled > 5:
+        return Role.CATEGORY
+    return Role.TEXT if pd.Series(levels).str.count(" ").mean() >= 2 else Role.IDENTIFIER
 
 
 def _typed_values(cells: pd.Series) -> np.ndarray | None:
@@ -181,9 +221,8 @@ def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comm
         return Column(name, Role.EMPTY)
     if len(levels) == 1 and filled == len(values):
         return Column(name, Role.CONSTANT)
-    if role is None and (len(levels) > max(20, filled / 2) or len(levels) == filled > 5):
-        wordy = pd.Series(levels).str.count(" ").mean() >= 2
-        return Column(name, Role.TEXT if wordy else Role.IDENTIFIER)
+    if role is None and (found := _role_of_levels(levels, filled)) is not Role.CATEGORY:
+        return Column(name, found)
     shown = spellings[merged >= 0].groupby(merged[merged >= 0]).first().str.strip()
     return Column(name, Role.CATEGORY, values, tuple(shown))
 

@@ -55,6 +55,18 @@ def as_features(X: Any) -> Any:
     return X
 
 
+def one_per_row(values: Any, name: str, n_rows: int) -> pd.Series:
+    """Return an argument that must have one entry for each row, by position."""
+    values = as_pandas(values)
+    if isinstance(values, pd.DataFrame | np.ndarray) and values.shape[1:] == (1,):
+        values = pd.DataFrame(values).iloc[:, 0]
+    one_dimensional = pd.api.types.is_list_like(values) and getattr(values, "ndim", 1) == 1
+    if not one_dimensional or len(values) != n_rows:
+        has = f"has {len(values):,}" if one_dimensional else "is no such sequence"
+        raise DataError(f"{name} must have one entry for each of the {n_rows:,} rows, but {has}.")
+    return pd.Series(values)
+
+
 def take_rows(data: Any, rows: np.ndarray) -> Any:
     if isinstance(data, pd.DataFrame | pd.Series):
         return data.take(rows)

@@ -1,11 +1,13 @@
 """Rows that are identical in every used column."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._runtime import kernel
+# Most tables have no identical rows, and their first few columns already show it.
+SCREENING_COLUMNS = 2
 
 
 class Twins(NamedTuple):
@@ -18,46 +20,56 @@ class Twins(NamedTuple):
     def none(cls) -> "Twins":
         return cls(np.empty(0, int), np.empty(0, int))
 
+    @classmethod
+    def by_key(cls, keys: np.ndarray) -> "Twins":
+        ordered = np.sort(keys)
+        if not (ordered[1:] == ordered[:-1]).any():
+            return cls.none()
+        rows = np.flatnonzero(pd.Series(keys).duplicated(keep=False))
+        return cls(rows, pd.factorize(keys[rows])[0])
 
-@kernel
-def _hashes(words: np.ndarray) -> np.ndarray:
-    hashes = np.empty(len(words), np.uint64)
-    for row in range(len(words)):
-        state = np.uint64(0)
-        for word in words[row]:
-            state = (state ^ np.uint64(word)) * np.uint64(0x9E3779B97F4A7C15)
-            state ^= state >> np.uint64(29)
-        hashes[row] = state
+    def take(self, rows: np.ndarray, n_rows: int) -> "Twins":
+        """Return the twins among some of the table's `n_rows` rows."""
+        keys = -1 - np.arange(n_rows)
+        keys[self.rows] = self.sets
+        return Twins.by_key(keys[rows])
+
+
+def row_hashes(columns: Sequence[np.ndarray], rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+    hashes = np.zeros(len(columns[0][rows]), np.uint64)
+    for column in columns:
+        # Adding zero turns -0.0 into 0.0. Missing cells become one and the same NaN.
+        values = np.add(column[rows], 0.0, dtype=float)
+        values[np.isnan(values)] = np.nan
+        hashes ^= values.view(np.uint64)
+        hashes ^= hashes >> np.uint64(32)
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
     return hashes
 
 
-def find_twins(points: np.ndarray) -> Twins:
-    hashes = _hashes(points.view(np.uint32))
-    ordered = np.sort(hashes)
-    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if len(repeated) == 0:
+def sparse_row_hashes(matrix: Any) -> np.ndarray:
+    return np.nan_to_num(matrix @ np.random.default_rng(0).random(matrix.shape[1]), nan=np.inf)
+
+
+def find_twins(columns: Sequence[np.ndarray]) -> Twins:
+    candidates = Twins.by_key(row_hashes(columns[:SCREENING_COLUMNS])).rows
+    if not len(candidates):
         return Twins.none()
-    rows = np.flatnonzero(pd.Series(hashes).isin(np.unique(repeated)))
-    return Twins(rows, pd.factorize(hashes[rows])[0])
+    rows, sets = Twins.by_key(row_hashes(columns, candidates))
+    return Twins(candidates[rows], sets)
 
 
-def repeated_in(points: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Mark the points that are also among the others."""
-    own, known = (_hashes(each.view(np.uint32)) for each in (points, others))
-    return pd.Series(own).isin(known).to_numpy()
+def label_counts(sets: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Count the rows of each class in each set."""
+    size = (int(sets.max(initial=-1)) + 1) * n_classes
+    counts = np.bincount(sets.astype(np.int64) * n_classes + codes, minlength=size)
+    return counts.reshape(-1, n_classes)
 
 
-def label_counts(groups: np.ndarray, codes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Count the rows of each class in each group."""
-    size = (int(groups.max(initial=-1)) + 1) * n_classes
-    return np.bincount(groups.astype(np.int64) * n_classes + codes, minlength=size).reshape(
-        -1, n_classes
-    )
-
-
-def average_within(values: np.ndarray, rows: np.ndarray, groups: np.ndarray) -> None:
-    """Replace `values[rows]` by the mean of each row's group, in place."""
-    groups = pd.factorize(groups)[0]
-    sizes = np.bincount(groups)
+def average_within(values: np.ndarray, rows: np.ndarray, sets: np.ndarray) -> None:
+    """Replace `values[rows]` by the mean of each row's set, in place."""
+    sets = pd.factorize(sets)[0]
+    sizes = np.bincount(sets)
     for column in values.T:
-        column[rows] = (np.bincount(groups, column[rows]) / sizes)[groups]
+        column[rows] = (np.bincount(sets, column[rows]) / sizes)[sets]

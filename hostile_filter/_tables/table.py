@@ -1,7 +1,7 @@
 """The one description of the input that every measure and estimator starts from."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +9,17 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter._messages import DataError, Notice, listed, quoted
-from hostile_filter._tables.columns import Column, Role, read_column, read_numbers
+from hostile_filter._tables.columns import Column, Role, read_column, read_numbers, reconsider
 from hostile_filter._tables.containers import as_features, take_rows
+from hostile_filter._tables.copies import Copies, copies_notices, find_copies
+from hostile_filter._tables.duplicates import Twins, find_twins, row_hashes, sparse_row_hashes
+from hostile_filter._tables.groups import Groups, read_groups
 from hostile_filter._tables.labels import Labels, check_classes, read_labels
+from hostile_filter._tables.leaks import mark_leaks
 from hostile_filter._tables.names import refuse_duplicate_names
 
 # A sparse matrix up to this width is read like a dense one.
 MAX_DENSIFIED_WIDTH = 256
-LEAK_AGREEMENT = 0.99
 LIBRARY_ADVICE = "To use one, give it the dtype 'category' or float in a data frame."
 
 
@@ -28,6 +31,13 @@ class Table:
     labels: Labels
     rows: np.ndarray
     wide_sparse: Any = None
+    groups: Groups | None = None
+    twins: Twins = field(default_factory=Twins.none)
+    copies: Copies | None = None
+
+    @property
+    def n_copies(self) -> int:
+        return len(self.rows) - len(self.copies.originals) if self.copies else 0
 
     @property
     def used(self) -> list[int]:
@@ -40,12 +50,32 @@ class Table:
         return np.array([self.columns[position].values for position in positions], dtype=float)
 
     def take(self, rows: np.ndarray) -> "Table":
+        """Keep some rows, of which none may be a copy of another."""
         return Table(
             [replace(c, values=c.values[rows]) if len(c.values) else c for c in self.columns],
             self.labels.take(rows),
             self.rows[rows],
             None if self.wide_sparse is None else self.wide_sparse[rows],
+            groups=self.groups and self.groups.take(rows),
+            twins=self.twins.take(rows, len(self.rows)),
         )
+
+    def without_copies(self) -> "Table":
+        return self.take(self.copies.originals) if self.copies else self
+
+    def row_hashes(self) -> np.ndarray:
+        if self.wide_sparse is not None:
+            return sparse_row_hashes(self.wide_sparse)
+        return row_hashes([column.values for column in self.columns if column.used])
+
+    def with_repeats(self) -> "Table":
+        """Find the identical rows, and which of them are copies."""
+        values = [column.values for column in self.columns if column.used]
+        if not values:
+            return self
+        twins = find_twins(values) if self.wide_sparse is None else Twins.by_key(self.row_hashes())
+        copies = find_copies(twins, self.labels.codes, values, self.wide_sparse)
+        return replace(self, twins=twins, copies=copies)
 
     def notices(self, advice: str = LIBRARY_ADVICE) -> list[Notice]:
         """Say how the labels and columns were handled, where the user may not expect it."""
@@ -60,11 +90,12 @@ class Table:
             notices.append(Notice("left-out", text))
         if leaks := [column.name for column in self.columns if column.leak]:
             text = (
-                f"Likely leak: {quoted(leaks)} copies the target '{self.labels.name}'. It confirms "
-                "every label, right or wrong, so leave it out unless it is known in advance."
+                f"Likely leak: {quoted(leaks)} settles the target '{self.labels.name}' by itself. "
+                "That may be a true rule. But if it was filled in from the label, it confirms "
+                "wrong labels too, and should be left out."
             )
             notices.append(Notice("leak", text))
-        return notices
+        return notices + copies_notices(self.n_copies)
 
 
 def read_table(
@@ -72,32 +103,55 @@ def read_table(
     y: Any,
     roles: Mapping[Hashable, Role] | None = None,
     *,
+    groups: Any = None,
     decimal_comma: bool = False,
     need_features: bool = True,
 ) -> Table:
     """Decide each column's role, once. `roles` overrides the decision by column name."""
-    X, labels, rows = labelled_rows(X, read_labels(y))
+    labels = read_labels(y)
+    n_rows = len(labels.codes)
+    X, labels, rows = labelled_rows(X, labels)
     labels = labels.take(np.arange(len(rows))) if not labels.sizes.all() else labels
     check_classes(labels)
 
     if sparse.issparse(X) and X.shape[1] > MAX_DENSIFIED_WIDTH:
-        table = sparse_table(sparse.csc_array(X, dtype=float), labels, rows)
+        table = sparse_table(sparse.csc_array(X, dtype=float), labels, rows).with_repeats()
     else:
         columns = _columns(X.toarray() if sparse.issparse(X) else X, roles or {}, decimal_comma)
-        if not any(column.used for column in columns):
-            # A lone column of consecutive numbers is the measurement, not a row number.
-            columns = [replace(c, role=Role.NUMBER) if len(c.values) else c for c in columns]
         for column in columns:
             if column.used:
                 refuse_infinity(column.name, column.values, rows)
-                column.leak = _copies(column.values, labels)
-        table = Table(columns, labels, rows)
+        table = _with_final_roles(Table(columns, labels, rows))
+    table = replace(table, groups=read_groups(groups, n_rows, rows))
     if need_features and not table.used:
         found = listed([f"{column.name} ({column.role})" for column in table.columns])
         raise DataError(
             f"There is no usable column beside the target '{labels.name}': {found}. "
             "At least one column of numbers, categories or dates must vary."
         )
+    return table
+
+
+def _with_final_roles(table: Table) -> Table:
+    """Leave out the columns that only copies or a sorted table made look like features."""
+    table, codes = table.with_repeats(), table.labels.codes
+    counted_rows = table.copies.originals if table.copies else slice(None)
+    changes_by_chance = 1 - ((table.labels.sizes / len(codes)) ** 2).sum()
+    is_sorted = (np.diff(codes[counted_rows]) != 0).mean() < 0.75 * changes_by_chance
+    columns = [
+        replace(c, role=reconsider(c, counted_rows, is_sorted)) if c.used else c
+        for c in table.columns
+    ]
+    if not any(column.used for column in columns):
+        # A lone column of consecutive numbers is the measurement, not a row number.
+        lone = [c.role is Role.IDENTIFIER and len(c.values) and not c.levels for c in columns]
+        columns = [
+            replace(c, role=Role.NUMBER) if own else c for c, own in zip(columns, lone, strict=True)
+        ]
+    if [column.role for column in columns] != [column.role for column in table.columns]:
+        table = Table(columns, table.labels, table.rows).with_repeats()
+    rows = table.copies.originals if table.copies else np.arange(len(codes))
+    mark_leaks(table.columns, codes, rows)
     return table
 
 
@@ -148,20 +202,3 @@ def sparse_table(X: Any, labels: Labels, rows: np.ndarray) -> Table:
     filled = np.diff(X.indptr) > 0
     columns = [Column(j, Role.NUMBER if any_ else Role.EMPTY) for j, any_ in enumerate(filled)]
     return Table(columns, labels, rows, X)
-
-
-def _copies(values: np.ndarray, labels: Labels) -> bool:
-    """Say whether a column's values stand for the classes, one for one."""
-    n_classes = len(labels.classes)
-    head = values[: 4 * n_classes + 16]
-    if len(values) < 5 * n_classes or len(set(head[head == head].tolist())) > n_classes + 1:
-        return False
-    codes, levels = pd.factorize(values, use_na_sentinel=False)
-    if not n_classes <= len(levels) <= n_classes + 1:
-        return False
-    counts = np.bincount(codes * n_classes + labels.codes, minlength=len(levels) * n_classes)
-    counts = counts.reshape(len(levels), n_classes)
-    return bool(
-        len(set(counts.argmax(axis=0))) == n_classes
-        and (counts.max(axis=0) / labels.sizes).mean() >= LEAK_AGREEMENT
-    )

@@ -15,7 +15,7 @@ from hostile_filter._decision.plan import Policy
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report import explanations, page, summaries
-from hostile_filter._report.evaluation import evaluate
+from hostile_filter._report.evaluation import Trial, evaluate
 from hostile_filter._report.findings import (
     AuditFindings,
     AuditSettings,
@@ -71,8 +71,11 @@ def audit(
     id: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
     numeric: Sequence[Hashable] = (),
+    group: Hashable | None = None,
     delta: float | Literal["auto", "minority"] = "auto",
-    model: Literal["forest", "boosting", "logistic", "tree"] = "forest",
+    threshold: float = 0.5,
+    model: Any = "forest",
+    metric: str = "balanced-accuracy",
     top: int = 50,
     method: Method = "ensemble",
     sigma: float = 5,
@@ -92,11 +95,16 @@ def audit(
         Columns to leave out, as unwanted or as identifiers.
     categorical, numeric : list of names
         Columns to use as categories or as numbers, whatever they look like.
-    model : {"forest", "boosting", "logistic", "tree"}
-        The classifier behind the verdict.
+    group : name, optional
+        A column such as a patient's id. No row is judged or tested by a row with the same value.
+    model : {"forest", "boosting", "logistic", "tree"} or classifier
+        The classifier behind the verdict. A pipeline gets the frame's own columns, less the target,
+        `ignore`, `id` and `group`. Any other classifier gets them as numbers.
+    metric : {"balanced-accuracy", "accuracy", "auc", "average-precision", "brier"}
+        What the verdict rests on.
     top : int
         How many suspects to list.
-    delta, method, sigma, n_jobs, random_state
+    delta, threshold, method, sigma, n_jobs, random_state
         As for `HostilityFilter`.
 
     Returns
@@ -107,12 +115,18 @@ def audit(
     frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
         raise DataError("audit takes a data frame that holds the target as one of its columns.")
-    layout = Layout(target=target, ignore=ignore, id=id, categorical=categorical, numeric=numeric)
+    layout = Layout(
+        target=target, ignore=ignore, id=id, categorical=categorical, numeric=numeric, group=group
+    )
     layout = layout.among(frame.columns)
     table = read_frame(frame, layout, Spellings.fit(count_cells(frame[layout.target])).as_stored())
     subject = Subject(table, lambda rows: frame.iloc[rows], len(frame), table.notices(ADVICE))
     settings = Settings(method=method, sigma=sigma, n_jobs=n_jobs, random_state=random_state)
-    return Audit(*examine(subject, settings, Policy(delta=delta), model, top))
+    features = frame.drop(
+        columns=[layout.target, *(c.name for c in table.columns if c.chosen and not c.used)]
+    )
+    policy = Policy(delta=delta, threshold=threshold)
+    return Audit(*examine(subject, settings, policy, Trial(model, metric, features), top))
 
 
 @dataclass(frozen=True)
@@ -128,7 +142,7 @@ class Subject:
 
 
 def examine(
-    subject: Subject, settings: Settings, policy: Policy, model: str, top: int
+    subject: Subject, settings: Settings, policy: Policy, trial: Trial, top: int
 ) -> tuple[AuditFindings, page.Subjects]:
     table = subject.table
     analysis = analyse(table, settings, policy)
@@ -137,14 +151,17 @@ def examine(
     choice = choose_features(table, "tolerant")
     notices = subject.notices + analysis.notices + choice.notices
     try:
-        evaluation = evaluate(table, settings, policy, model)
+        evaluation = evaluate(table, settings, policy, trial)
         notices += evaluation.notices
     except DataError as too_small:
         evaluation = None
         notices.append(Notice("no-verdict", str(too_small)))
 
+    sizes, kept = outcome.ruling.sizes, outcome.ruling.sizes - outcome.ruling.flagged
     counts = outcome.tally.by_class[["mislabelled", "ambiguous"]].assign(
-        flagged=outcome.ruling.flagged
+        flagged=outcome.ruling.flagged,
+        share_before=sizes / sizes.sum(),
+        share_after=kept / kept.sum(),
     )
     classes = zip(
         summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
@@ -156,13 +173,14 @@ def examine(
         name=subject.name,
         target=table.labels.name,
         verdict=evaluation.verdict if evaluation else "cannot tell",
-        headline=f"{wrong:,} of {len(table.rows):,} labels look{'s' * (wrong == 1)} wrong.",
+        headline=_headline(wrong, len(table.rows), outcome.can_tell),
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),
         mislabelled=wrong,
         ambiguous=int(counts["ambiguous"].sum()),
         flagged=int(counts["flagged"].sum()),
         noise_rate=outcome.noise_rate,
+        can_tell=outcome.can_tell,
         hostility=levels.dataset,
         evaluation=evaluation,
         suspects=explanations.with_values(suspects, subject.cells),
@@ -171,9 +189,22 @@ def examine(
         features=summaries.features(table, choice),
         columns=summaries.column_uses(table.columns),
         settings=AuditSettings(
-            settings.method, policy.delta, settings.sigma, plain(settings.random_state), model
+            settings.method,
+            policy.delta,
+            settings.sigma,
+            plain(settings.random_state),
+            trial.name,
+            trial.metric,
+            policy.threshold,
         ),
         command=subject.command,
         versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     )
     return findings, page.Subjects(table, levels, analysis.plan.flagged, choice.ranking.rounds)
+
+
+def _headline(wrong: int, n_rows: int, can_tell: bool) -> str:
+    count = f"{wrong:,} of {n_rows:,} labels look{'s' * (wrong == 1)} wrong"
+    if can_tell:
+        return f"{count}."
+    return "Cannot tell how many labels are wrong." + f" {count}, but more may be." * (wrong > 0)

@@ -23,9 +23,11 @@ from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
 from hostile_filter._runtime import report
+from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins
 from hostile_filter._tables.encoding import Encoder
-from hostile_filter._tables.frames import Layout, read_frame
+from hostile_filter._tables.frames import Layout, group_keys, read_frame
+from hostile_filter._tables.groups import Groups
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table
@@ -52,7 +54,7 @@ class Part:
 
     rows: pd.DataFrame
     start: int
-    # The fields of `Scores`, with each row's position and its set of conflicting rows.
+    # The fields of `Scores`, and each row's position, set of conflicts and whether it is a copy.
     results: pd.DataFrame
 
     @classmethod
@@ -151,7 +153,7 @@ def _sample(part: pd.DataFrame, how: tuple[Hashable, Spellings, float], seed: in
 def _learn(
     sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
 ) -> tuple[_Worker, list[Notice]]:
-    encoder = Encoder.fit(sample, settings.scaling)
+    encoder = Encoder.fit(sample.without_copies(), settings.scaling)
     found = by_own_rows(sample, encoder, settings)
     model, points = found.model, found.surroundings.points
     assert model is not None
@@ -167,13 +169,18 @@ def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.D
     if len(points):
         weights = np.sqrt(worker.model.relevance)
         cells = pairwise_distances_argmin(points * weights, worker.centres * weights)
-    return (
+    placed = (
         pd.DataFrame(points)
         .add_prefix("x")
         .assign(
             code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
         )
     )
+    if (group := worker.reader.layout.group) is not None:
+        keys = group_keys(part[group]).iloc[table.rows - start]
+        hashes = pd.util.hash_array(keys.fillna("").to_numpy(object)).view(np.int64)
+        placed["group"] = np.where(keys.isna(), table.rows, hashes)
+    return placed
 
 
 def _regroup(frame: Any, column: str, count: int) -> list[Any]:
@@ -190,19 +197,29 @@ def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
     cell, model = cell.sort_values("position"), worker.model
     points = np.array(cell.filter(regex=r"^x\d"), np.float32, order="C")
     codes, positions = np.array(cell["code"], np.int32), cell["position"].to_numpy()
-    rows, twins = Rows(points, codes, model.pool.prior), find_twins(points)
-    proba = model.true_class_proba(rows, worker.seed + int(cell.index[0]))
-    scores = model.score(proba, codes, twins).scores
-    return _results(scores, positions, conflict_sets(twins, codes, positions), cell["part"])
-
-
-def _results(scores: Scores, positions: Any, conflicts: Any, parts: Any) -> pd.DataFrame:
-    places = {"position": positions, "conflict": conflicts, "part": parts}
-    return pd.DataFrame(vars(scores) | {name: np.array(v, np.int64) for name, v in places.items()})
+    twins = find_twins(list(points.T))
+    copies = find_copies(twins, codes, list(points.T)) or Copies.none(len(codes))
+    own = copies.originals
+    groups = Groups.of(cell["group"].to_numpy()[own]) if "group" in cell else None
+    rows = Rows.of(points[own], codes[own], model.pool.prior, groups)
+    if len(own if groups is None else groups.sizes) > 1:
+        proba = model.true_class_proba(rows, worker.seed + int(cell.index[0]))
+    else:  # No row is left to judge these.
+        proba = np.tile(model.pool.prior.astype(np.float32), (len(own), 1))
+    scores = model.score(proba, rows.codes, twins.take(own, len(codes))).scores
+    return pd.DataFrame(vars(scores.take(copies.places))).assign(
+        position=positions,
+        conflict=conflict_sets(twins, codes, positions),
+        copy=own[copies.places] != np.arange(len(codes)),
+        part=cell["part"].to_numpy(),
+    )
 
 
 def _no_results() -> pd.DataFrame:
-    return _results(Scores.empty(), [], [], [])
+    none = np.empty(0, np.int64)
+    return pd.DataFrame(vars(Scores.empty())).assign(
+        position=none, conflict=none, copy=none > 0, part=none
+    )
 
 
 def _on_part(

@@ -6,20 +6,20 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hostile_filter._decision.analysis import Outcome
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.plan import Plan, Policy
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import read_decisions
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Cleaning
 from hostile_filter._saving import save
-from hostile_filter._tables.columns import Column
+from hostile_filter._tables.columns import WEIGHT_COLUMN, Column
 from hostile_filter._workflows.scoring import analyse_file
 
-WEIGHT_COLUMN = "sample_weight"
 WEIGHT_DIGITS = 4
 
 
@@ -34,6 +34,11 @@ class Request:
     def check(self, names: Iterable[str]) -> None:
         if self.action == "reweight" and WEIGHT_COLUMN in names:
             raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
+
+    def class_totals(self, plan: Plan, scores: Scores) -> np.ndarray:
+        """Return each class's rows, or weight, after cleaning."""
+        weights = plan.weights if self.action == "reweight" else ~plan.flagged
+        return np.bincount(scores.codes, weights, len(plan.ruling.sizes))
 
 
 def by_scores(dataset: Dataset, settings: Settings, policy: Policy, request: Request) -> Cleaning:
@@ -50,6 +55,7 @@ def by_scores(dataset: Dataset, settings: Settings, policy: Policy, request: Req
     _write(source, kept, flagged, request)
     findings = cleaning_findings(
         analysis.outcome, request, len(everything), flagged, table.columns,
+        request.class_totals(analysis.plan, analysis.estimate.scores),
         dataset.notices + analysis.notices,
     )  # fmt: skip
     return replace(findings, reference=summaries.reference_use(analysis.estimate))
@@ -61,6 +67,7 @@ def cleaning_findings(
     n_rows: int,
     flagged: np.ndarray | None,
     columns: list[Column],
+    after: np.ndarray,
     notices: list[Notice],
 ) -> Cleaning:
     ruling = outcome.ruling
@@ -76,10 +83,11 @@ def cleaning_findings(
         relabelled=0,
         unlabelled=n_rows - int(ruling.sizes.sum()),
         flagged_rows=None if flagged is None else (flagged + 1).tolist(),
-        classes=summaries.class_counts(outcome.classes, ruling.sizes, ruling.flagged),
+        classes=summaries.class_counts(outcome.classes, ruling.sizes, ruling.flagged, after),
         columns=summaries.column_uses(columns),
         delta=ruling.cut,
         noise_rate=outcome.noise_rate,
+        can_tell=outcome.can_tell,
         output=request.output,
     )
 
@@ -106,10 +114,11 @@ def by_decisions(dataset: Dataset, review: str, encoding: str, request: Request)
         relabelled=len(kept.labels),
         unlabelled=n_rows - len(table.rows),
         flagged_rows=(dropped + 1).tolist(),
-        classes=summaries.class_counts(labels.classes, labels.sizes, lost),
+        classes=summaries.class_counts(labels.classes, labels.sizes, lost, labels.sizes - lost),
         columns=summaries.column_uses(table.columns),
         delta=None,
         noise_rate=None,
+        can_tell=None,
         output=request.output,
     )
 

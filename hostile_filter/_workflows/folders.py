@@ -23,18 +23,18 @@ from hostile_filter._report.explanations import Reasons
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime import report
 from hostile_filter._saving import beside
-from hostile_filter._tables.columns import Role
+from hostile_filter._tables.columns import WEIGHT_COLUMN, Role
+from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.frames import Layout
 from hostile_filter._tables.table import Table
 from hostile_filter._workflows import cells
 from hostile_filter._workflows.cells import Part, Reader, ScoredFrame
 from hostile_filter._workflows.cleaning import (
-    WEIGHT_COLUMN,
     WEIGHT_DIGITS,
     Request,
     cleaning_findings,
 )
-from hostile_filter._workflows.scoring import scoring_findings
+from hostile_filter._workflows.scoring import Listing, scoring_findings
 
 # More flagged rows than this are counted, but not listed.
 MAX_LISTED_ROWS = 1_000_000
@@ -55,6 +55,7 @@ class _Summary:
     tally: Tally
     conflicts: Conflicts
     strays: list[Counter[str]]
+    n_copies: int
     # The rows that the cautions look at.
     excerpt: Part
 
@@ -70,19 +71,23 @@ def clean(job: Job, policy: Policy, request: Request) -> Cleaning:
     request.check(frame.columns)
     with _scored(frame, job) as scored:
         outcome, notices = _decide(scored, policy)
-        flagged = None
-        if outcome.ruling.flagged.sum() <= MAX_LISTED_ROWS:
-            flagged = np.concatenate(_compute(scored.each(_flagged, outcome.ruling)))
+        is_listed = bool(outcome.ruling.flagged.sum() <= MAX_LISTED_ROWS)
+        effects = _compute(scored.each(_effect, outcome.ruling, request, is_listed))
         _write(frame, job.folder, scored, outcome.ruling, request.action, outputs)
-    n_rows = int(scored.starts[-1])
-    return cleaning_findings(outcome, request, n_rows, flagged, scored.sample.columns, notices)
+    flagged = np.concatenate([rows for rows, _ in effects]) if is_listed else None
+    after, n_rows = np.sum([totals for _, totals in effects], axis=0), int(scored.starts[-1])
+    return cleaning_findings(
+        outcome, request, n_rows, flagged, scored.sample.columns, after, notices
+    )
 
 
-def score(job: Job, top: int) -> Scoring:
+def score(job: Job, listing: Listing) -> Scoring:
     with _scored(_open(job.folder), job) as scored:
         outcome, notices = _decide(scored, Policy())
-        table, scores = _joined(_compute(scored.each(_likeliest, top)), scored.reader)
-    suspects = Reasons(scored.sample).describe(table, scores, scores.suspects(top))
+        table, scores = _joined(_compute(scored.each(_likeliest, listing)), scored.reader)
+    suspects = Reasons(scored.sample).describe(
+        table, scores, scores.suspects(listing.top, listing.any_kind)
+    )
     return scoring_findings(outcome, int(scored.starts[-1]), suspects, notices)
 
 
@@ -131,7 +136,8 @@ def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]
         else column
         for at, column in enumerate(sample.columns)
     ]
-    return outcome, replace(sample, columns=columns).notices(ADVICE) + outcome.notices
+    notices = replace(sample, columns=columns, copies=None).notices(ADVICE)
+    return outcome, notices + copies_notices(sum(p.n_copies for p in parts)) + outcome.notices
 
 
 def _summarise(part: Part, reader: Reader, policy: Policy, n_labelled: int) -> _Summary:
@@ -141,12 +147,13 @@ def _summarise(part: Part, reader: Reader, policy: Policy, n_labelled: int) -> _
         Tally.of(scores, positions, candidates, policy, n_classes),
         Conflicts.of(part.results["conflict"].to_numpy(), scores.codes, positions),
         [column.strays for column in reader.read(part.rows).columns],
+        int(part.results["copy"].sum()),
         _excerpt(part, caution_rows(positions, n_labelled)),
     )
 
 
-def _likeliest(part: Part, top: int) -> Part:
-    return _excerpt(part, np.sort(part.scores.suspects(top)))
+def _likeliest(part: Part, listing: Listing) -> Part:
+    return _excerpt(part, np.sort(part.scores.suspects(listing.top, listing.any_kind)))
 
 
 def _excerpt(part: Part, chosen: np.ndarray) -> Part:
@@ -165,8 +172,11 @@ def _plan(part: Part, ruling: Ruling) -> Plan:
     return ruling.apply(scores, part.positions, past_cut(scores, ruling.policy, ruling.cut))
 
 
-def _flagged(part: Part, ruling: Ruling) -> np.ndarray:
-    return part.positions[_plan(part, ruling).flagged]
+def _effect(
+    part: Part, ruling: Ruling, request: Request, is_listed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    plan = _plan(part, ruling)
+    return part.positions[plan.flagged & is_listed], request.class_totals(plan, part.scores)
 
 
 def _cleaned(part: Part, ruling: Ruling, action: str, keep: bool) -> pd.DataFrame:

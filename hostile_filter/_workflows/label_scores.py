@@ -9,6 +9,7 @@ import pandas as pd
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
 from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.table import Table, read_table
@@ -24,6 +25,9 @@ class LabelScores:
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`.
     noise_rate : float
         The estimated share of wrong labels, as given.
+    can_tell : bool
+        False where `noise_rate` may be far too low: the features say too little, or near copies
+        or a leak hide the errors. The first notice says which.
     notices : list of str
         What the estimators raise as warnings. Each also has the warning's `code`.
     repeated : ndarray
@@ -35,12 +39,16 @@ class LabelScores:
 
     rows: pd.DataFrame
     noise_rate: float
+    can_tell: bool
     notices: list[Notice]
     repeated: np.ndarray
     unfamiliar: np.ndarray
 
     def __repr__(self) -> str:
-        return f"<LabelScores: {len(self.rows):,} rows, noise rate {self.noise_rate:.1%}>"
+        rate = (
+            f"noise rate {self.noise_rate:.1%}" if self.can_tell else "cannot tell the noise rate"
+        )
+        return f"<LabelScores: {len(self.rows):,} rows, {rate}>"
 
 
 def score_labels(
@@ -48,6 +56,7 @@ def score_labels(
     y: Any,
     *,
     reference: tuple[Any, Any] | None = None,
+    groups: Any = None,
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> LabelScores:
@@ -62,6 +71,9 @@ def score_labels(
     reference : (X, y), optional
         A table that is trusted more. The rows are read as it is and judged by it alone, so they do
         not vouch for each other.
+    groups : array-like, optional
+        One value a row, such as a patient. No row is judged by a row of its own group. With a
+        `reference` that holds anyway.
     n_jobs, random_state
         As for `HostilityFilter`.
 
@@ -78,7 +90,7 @@ def score_labels(
     [0, 2]
     """
     trusted = None if reference is None else _read_reference(reference)
-    table = Schema.of(trusted).read(X, y) if trusted else read_table(X, y)
+    table = Schema.of(trusted).read(X, y) if trusted else read_table(X, y, groups=groups)
     settings = Settings(n_jobs=n_jobs, random_state=random_state)
     analysis = analyse(table, settings, Policy(), trusted)
     found, scores = analysis.estimate, analysis.estimate.scores
@@ -90,7 +102,8 @@ def score_labels(
     return LabelScores(
         rows=pd.DataFrame(rows, X.index if isinstance(X, pd.DataFrame) else None),
         noise_rate=found.noise_rate,
-        notices=table.notices() + analysis.notices,
+        can_tell=analysis.outcome.can_tell,
+        notices=doubts_first(table.notices() + analysis.notices),
         repeated=found.repeated,
         unfamiliar=found.unfamiliar,
     )

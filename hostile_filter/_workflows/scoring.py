@@ -1,5 +1,7 @@
 """List a file's suspect rows, or explain one of them."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from hostile_filter._decision.analysis import Analysis, Outcome, analyse
@@ -19,11 +21,19 @@ def analyse_file(dataset: Dataset, settings: Settings, policy: Policy) -> Analys
     return analyse(dataset.table, settings, policy, reference)
 
 
-def score(dataset: Dataset, settings: Settings, top: int | None, output: str | None) -> Scoring:
-    """List the `top` suspects, and write them to the review file `output` if one is named."""
+@dataclass(frozen=True)
+class Listing:
+    """Which rows to list: at most `top`, of the suspects or of any kind."""
+
+    top: int | None
+    any_kind: bool
+
+
+def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | None) -> Scoring:
+    """List rows, and write them to the review file `output` if one is named."""
     analysis = analyse_file(dataset, settings, Policy())
     found = analysis.estimate
-    suspects = explanations.describe(found, found.scores.suspects(top))
+    suspects = explanations.describe(found, found.scores.suspects(listing.top, listing.any_kind))
     if output:
         save({output: review_bytes(dataset.source, suspects, output)})
     return scoring_findings(
@@ -46,6 +56,7 @@ def scoring_findings(
         mislabelled=int(outcome.tally.by_class["mislabelled"].sum()),
         ambiguous=int(outcome.tally.by_class["ambiguous"].sum()),
         noise_rate=outcome.noise_rate,
+        can_tell=outcome.can_tell,
         suspects=suspects,
         conflicts=summaries.conflicts(outcome),
         reference=reference,
@@ -66,6 +77,7 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
         **vars(shown),
         notices=dataset.notices + reference_notices(found) + found.notices,
         surroundings=explanations.layers(found, row),
+        pooled=explanations.ranked_shares(found, found.shares[row]),
         similar=explanations.similar_rows(found, row, (dataset.reference or dataset).source.cells),
         similar_from_reference=dataset.reference is not None,
         target=source.target,

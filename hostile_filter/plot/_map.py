@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.utils.extmath import randomized_svd
 
-from hostile_filter._evidence.views import DISCRIMINANT, supervised_views
+from hostile_filter._evidence.folds import coordinate_relevance
+from hostile_filter._evidence.views import discriminant_view
 from hostile_filter._tables.encoding import encode
 from hostile_filter._tables.table import Table, read_table
 from hostile_filter.plot._canvas import axes, class_style, legend, texts
@@ -61,7 +62,7 @@ def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return two coordinates a row that show the classes apart."""
     codes = np.unique(codes, return_inverse=True)[1]
     points = points - points.mean(axis=0)
-    seen = supervised_views(points, codes, np.random.default_rng(0))[DISCRIMINANT].see(points)
+    seen = discriminant_view(points, codes, coordinate_relevance(points, codes)[1]).see(points)
     if seen.shape[1] > 1:
         return seen[:, :2]
     # Two classes have one discriminant; the widest spread that is left gives the other axis.

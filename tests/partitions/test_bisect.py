@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hostile_filter._partitions.hierarchy import bisect
+from hostile_filter._partitions.hierarchy import bisect, grow_tree
 
 
 @given(st.integers(0, 2**32), st.integers(1, 300), st.sampled_from([1, 3, 8, 21]), st.booleans())
@@ -35,3 +35,19 @@ def test_rows_that_do_not_vote_join_the_clusters_without_shaping_them(seed, n_vo
     leaf_of = bisect(both, max(n_voters // 5, 1), seed, n_voters=n_voters)[0]
     assert leaf_of[: n_voters + n_others].tolist() == [*alone, *alone[twins]]
     assert set(leaf_of) == set(alone)
+
+
+@given(st.integers(0, 2**32), st.integers(2, 300), st.integers(1, 20))
+def test_a_tree_is_nested_and_blind_to_the_labels_outside_its_training_rows(seed, n, width):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(n, width)).astype(np.float32)
+    codes, training = rng.integers(3, size=n, dtype=np.int32), np.arange(0, n, 2)
+    leaf_of, leaves, wide = grow_tree(points, codes, training, np.array([3, 12]), seed)
+    assert len(set(zip(leaves, wide, strict=True))) == len(leaves)
+    for leaf in leaves:
+        inside = codes[training][leaf_of[training] == leaf]
+        assert len(inside) > 0 and (len(inside) <= 3 or len(set(inside)) == 1)
+    codes[1::2] = 0
+    assert (
+        grow_tree(points, codes, training, np.array([3, 12]), seed)[0].tolist() == leaf_of.tolist()
+    )

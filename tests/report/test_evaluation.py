@@ -1,8 +1,17 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import expit
+from sklearn import metrics
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
+from hostile_filter import audit
 from hostile_filter._report import evaluation
+from hostile_filter._report.metrics import METRICS
 
 
 def table(gap, noise, n=300):
@@ -51,3 +60,80 @@ def test_only_training_rows_are_cleaned_and_the_caveat_is_shown(cli, monkeypatch
 
 def test_too_few_rows(cli):
     assert "5 or more rows" in cli.error(*table(gap=3, noise=0, n=8))
+
+
+@pytest.fixture
+def churn():
+    """True outcomes: a rare class whose rate climbs with one column."""
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame({"tenure": rng.normal(size=500), "plan": rng.choice(["a", "b"], 500)})
+    return frame.assign(
+        left=np.where(rng.random(500) < 0.5 * expit(-3 * frame["tenure"] - 1), "yes", "no")
+    )
+
+
+def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli, churn):
+    churn.to_csv("in.csv", index=False)
+    words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.6"
+    result = cli.json(*words, "--metric", "brier")
+    assert (result["verdict"], result["metric"]) == ("do not clean", "brier")
+    assert {"brier", "log-loss"} <= set(result["worse"])
+    assert "raises the logistic model's Brier score" in result["summary"]
+    assert "worse: log loss" in result["summary"] or ", log loss" in result["summary"]
+    assert "lowers the predicted rate of 'yes'" in result["summary"]
+
+
+def test_the_metrics_match_scikit_learns():
+    rng = np.random.default_rng(0)
+    y, p = (rng.random(90) < 0.3).astype(int), rng.uniform(0.01, 0.99, 90)
+    theirs = {
+        "balanced_accuracy": metrics.balanced_accuracy_score(y, p > 0.5),
+        "accuracy": metrics.accuracy_score(y, p > 0.5),
+        "auc": metrics.roc_auc_score(y, p),
+        "average_precision": metrics.average_precision_score(y, p),
+        "brier": metrics.brier_score_loss(y, p),
+        "log_loss": metrics.log_loss(y, p),
+    }
+    ours = {key: each.compute(np.column_stack([1 - p, p]), y) for key, each in METRICS.items()}
+    assert ours == pytest.approx(theirs)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        make_pipeline(
+            make_column_transformer((OneHotEncoder(), ["plan"]), remainder="passthrough"),
+            LogisticRegression(class_weight={"yes": 3, "no": 1}),
+        ),
+        KNeighborsClassifier(15),
+        RidgeClassifier(class_weight="balanced"),
+    ],
+)
+def test_audit_takes_the_callers_estimator(churn, model, monkeypatch):
+    monkeypatch.setattr(evaluation, "REPEATS", 1)
+    result = audit(churn, "left", model=model).to_dict()["evaluation"]
+    assert result["model"] == type(model).__name__
+    assert all(each["balanced_accuracy"]["mean"] > 0.52 for each in result["results"])
+    assert not hasattr(model, "classes_")
+
+
+def test_an_unusable_model_or_metric_is_named(churn):
+    for options in (
+        {"model": "svm"},
+        {"metric": "f1"},
+        {"metric": "auc", "model": RidgeClassifier()},
+    ):
+        with pytest.raises(ValueError, match=next(iter(options))):
+            audit(churn, "left", **options)
+
+
+@pytest.mark.parametrize(("jitter", "words"), [(0, ()), (0.01, ("--group", "person"))])
+def test_no_fold_is_tested_on_copies_or_group_mates(cli, jitter, words, monkeypatch):
+    monkeypatch.setattr(evaluation, "REPEATS", 1)
+    rng, person = np.random.default_rng(0), np.repeat(np.arange(150), 3)
+    X = rng.normal(size=(150, 4))[person] + jitter * rng.normal(size=(450, 4))
+    pd.DataFrame(X).assign(person=person, y=rng.integers(2, size=150)[person]).to_csv(
+        "in.csv", index=False
+    )
+    result = cli.json("evaluate", "in.csv", "-t", "y", "--model", "tree", *words)
+    assert result["results"][0]["balanced_accuracy"]["mean"] < 0.62

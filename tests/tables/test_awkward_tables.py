@@ -60,7 +60,7 @@ def test_a_category_of_many_levels_is_one_feature():
 
 def test_a_copy_of_the_target_is_called_a_leak(mixed):
     y = mixed.pop("kind")
-    with pytest.warns(DataWarning, match="Likely leak: 'barks' copies the target 'kind'"):
+    with pytest.warns(DataWarning, match="Likely leak: 'barks' settles the target 'kind'"):
         HostilityFilter().fit(mixed.drop(columns="id").assign(barks=y == "dog"), y)
 
 

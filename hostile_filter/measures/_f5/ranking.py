@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._intervals.binning import Bins, bin_values
-from hostile_filter._intervals.chance import merit_alone
+from hostile_filter._intervals.chance import group_inflation, merit_alone
 from hostile_filter._runtime import report, slices
 from hostile_filter._tables.columns import Role
 from hostile_filter._tables.table import Table
@@ -61,7 +61,9 @@ def rank(table: Table, method: RankingMethod, pinned: Sequence[int] = ()) -> Ran
     if method == "paper":
         rounds = published_rounds(bins, codes, first)
     else:
-        rounds = tolerant_rounds(bins, codes, first, len(used))
+        rounds = tolerant_rounds(
+            bins, codes, first, len(used), group_inflation(bins, codes, table.groups)
+        )
     order, cut = list(pinned), len(pinned)
     records: list[tuple[object, ...]] = []
     left = np.ones(len(codes), bool)
@@ -109,4 +111,5 @@ def _bins(table: Table, positions: list[int], method: RankingMethod) -> Bins:
 def _scores(bins: Bins, table: Table, method: RankingMethod) -> np.ndarray:
     if method == "paper":
         return weighted_shares(bins, table.labels.codes)
-    return np.maximum(merit_alone(bins, table.labels.codes).net, 0)
+    codes = table.labels.codes
+    return np.maximum(merit_alone(bins, codes, group_inflation(bins, codes, table.groups)).net, 0)

@@ -91,4 +91,4 @@ def f5_classif(X: Any, y: Any) -> np.ndarray:
     """
     table = read_table(X, y, need_features=False)
     warn(table.notices())
-    return scores_alone(table, "tolerant")
+    return scores_alone(table.without_copies(), "tolerant")

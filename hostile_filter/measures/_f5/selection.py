@@ -26,7 +26,7 @@ def choose_features(
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking, notices = rank(table, method, pinned), []
+    ranking, notices = rank(table.without_copies(), method, pinned), []
     if wanted == "auto":
         count = max(ranking.cut, 1)
         if not ranking.cut:

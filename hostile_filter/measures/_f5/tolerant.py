@@ -23,7 +23,7 @@ FALSE_DISCOVERIES = 0.05
 
 
 def tolerant_rounds(
-    bins: Bins, codes: np.ndarray, pinned: Sequence[int], n_tried: int
+    bins: Bins, codes: np.ndarray, pinned: Sequence[int], n_tried: int, inflation: np.ndarray
 ) -> Iterator[Round]:
     """Yield rounds, the pinned columns first. `n_tried` counts columns screened out earlier too."""
     members, sizes = membership(codes), np.bincount(codes)
@@ -37,7 +37,7 @@ def tolerant_rounds(
         others = np.maximum(column_sums(weights) - own, 0)
         importance = sizes * np.sqrt(own / sizes * others / (len(codes) - sizes)) + 1e-300
         gains, ends = best_intervals(bins, left, signed)
-        found = merit(gains, levels[left], signed, importance)
+        found = merit(gains, levels[left], signed, importance, inflation[left])
         # Benjamini and Hochberg's bar, which falls with each column taken.
         bar = -ndtri(FALSE_DISCOVERIES * (len(bins.codes) - len(left) + 1) / n_tried)
         beats_chance = found.net > bar * found.deviation

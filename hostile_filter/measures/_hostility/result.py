@@ -150,11 +150,12 @@ def _layers(found: Estimate, delta: float) -> pd.DataFrame:
         ]
     # The ensemble's shares are smoothed, so they are never exactly one.
     pure = hierarchy.counts[:, :-1].max(axis=1) == hierarchy.counts[:, -1]
+    leaves = hierarchy.leaf_of[found.surroundings.place(np.arange(len(labels.codes)))]
     frames = []
     for layer, shares in enumerate(own):
         counts = hierarchy.layer_counts(layer)
         leaders = counts == counts.max(axis=1, keepdims=True)
-        mixed = ~pure[hierarchy.paths[hierarchy.leaf_of, layer]]
+        mixed = ~pure[hierarchy.paths[leaves, layer]]
         columns = {
             "layer": layer + 1,
             "class": labels.classes,

@@ -1,0 +1,114 @@
+"""Evidence from a bell-shaped density for each class: linear and quadratic discriminants.
+
+Clusters and trees see a few columns at a time. These see how many columns vary together.
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy import linalg
+
+from hostile_filter._evidence.interface import Context, Fold, Rows
+from hostile_filter._runtime import run_all, softmax
+
+# The densities live in this many principal directions of the most relevant coordinates.
+DIRECTIONS, MAX_INPUTS = 48, 512
+MAX_DEALS = 2
+# A class's covariance is blended with the pooled one, which counts as this many rows a direction.
+POOLED_ROWS = 0.5
+# Student's t with these degrees of freedom keeps a far-out row from getting a certain class.
+TAIL_DEGREES = 10
+# No class's share falls below this much of its prior.
+FLOOR = 0.001
+
+
+@dataclass(frozen=True)
+class _Densities:
+    columns: np.ndarray
+    centre: np.ndarray
+    # To principal directions, scaled so that the pooled covariance is the identity.
+    projection: np.ndarray
+    means: np.ndarray
+    # For each class: what turns its own covariance into the identity, and the log of its volume.
+    whitening: np.ndarray
+    log_volumes: np.ndarray
+    log_prior: np.ndarray
+
+    @classmethod
+    def fit(cls, rows: Rows, fold: Fold) -> "_Densities":
+        columns = np.sort(fold.ranking[:MAX_INPUTS])
+        points = _inputs(rows.points, fold.training_rows, columns)
+        codes, centre = rows.codes[fold.training_rows], points.mean(axis=0)
+        points = points - centre
+        # Unscaled columns can be too large to square in single precision.
+        size = float(np.abs(points).max()) or 1
+        weights = (np.sqrt(fold.relevance[columns]) / size).astype(np.float32)
+        points *= weights
+        directions = linalg.eigh((points.T @ points).astype(float))[1][:, -DIRECTIONS:]
+        seen, width = points @ directions, directions.shape[1]
+
+        sizes = np.bincount(codes, minlength=len(rows.prior))
+        members = np.split(seen[np.argsort(codes, kind="stable")], sizes.cumsum()[:-1])
+        means = np.array([own.sum(axis=0) / max(len(own), 1) for own in members])
+        scatters = np.array(
+            [(own - m).T @ (own - m) for own, m in zip(members, means, strict=True)]
+        )
+        pooled = scatters.sum(axis=0) / len(seen)
+        ridge = np.trace(pooled) / width * max(0.002, 0.3 * width * rows.redundancy / len(seen))
+        sphering = np.linalg.inv(np.linalg.cholesky(pooled + (ridge + 1e-12) * np.eye(width))).T
+        borrowed = POOLED_ROWS * width * rows.redundancy
+        own = sphering.T @ scatters @ sphering + borrowed * np.eye(width)
+        roots = np.linalg.cholesky(own / (sizes + borrowed)[:, None, None])
+        return cls(
+            columns,
+            centre,
+            (weights[:, None] * directions @ sphering).astype(np.float32),
+            (means @ sphering).astype(np.float32),
+            np.linalg.inv(roots).astype(np.float32),
+            np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1).astype(np.float32),
+            np.log(sizes + rows.prior).astype(np.float32),
+        )
+
+    def proba(self, points: np.ndarray, positions: np.ndarray) -> np.ndarray:
+        """Return [channel, row, class]: under one covariance, and under each class's own."""
+        seen = ((_inputs(points, positions, self.columns) - self.centre) @ self.projection).T
+        offsets = seen.clip(-1e6, 1e6) - self.means[:, :, None]
+        channels = []
+        for each, log_volumes in ((offsets, 0), (self.whitening @ offsets, self.log_volumes)):
+            distances = np.einsum("cdr,cdr->cr", each, each)
+            logits = np.log1p(distances / TAIL_DEGREES) * (-(TAIL_DEGREES + len(seen)) / 2)
+            logits += (self.log_prior - log_volumes)[:, None]
+            channels.append(softmax(logits).T)
+        return np.array(channels)
+
+
+@dataclass(frozen=True)
+class DensityEvidence:
+    fitted: list[tuple[_Densities, Fold]]
+    rows: Rows
+
+    def shares(self, positions: np.ndarray) -> np.ndarray:
+        prior = self.rows.prior
+        sums = np.zeros((2, len(positions), len(prior)), np.float32)
+        for densities, fold in self.fitted:
+            slots = fold.judges(positions)
+            sums[:, slots] += densities.proba(self.rows.points, positions[slots])
+        sums *= (1 - FLOOR) / (sums[0] @ np.ones((len(prior), 1), np.float32))
+        return sums + (FLOOR * prior).astype(np.float32)
+
+    @property
+    def broad(self) -> list[int]:
+        return [0, 1]
+
+
+def gather_densities(rows: Rows, context: Context) -> DensityEvidence:
+    folds = [fold for deal in context.deals[:MAX_DEALS] for fold in deal]
+    fitted = run_all(partial(_Densities.fit, rows), folds, context.n_jobs, "Fitting densities")
+    return DensityEvidence(list(zip(fitted, folds, strict=True)), rows)
+
+
+def _inputs(points: np.ndarray, positions: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if len(columns) == points.shape[1]:
+        return points.take(positions, axis=0)
+    return points[np.ix_(positions, columns)]

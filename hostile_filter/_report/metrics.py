@@ -1,0 +1,70 @@
+"""The measures that a verdict can rest on."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+# A tree is certain and wrong now and then; unbounded, those few rows would be all of its log loss.
+MIN_PROBABILITY = 1e-3
+
+
+@dataclass(frozen=True)
+class Metric:
+    title: str
+    # Takes the class probabilities and the class codes.
+    compute: Callable[[np.ndarray, np.ndarray], float]
+    # 1 where higher is better, and -1 where lower is.
+    sign: int = 1
+    needs_probabilities: bool = True
+
+    @property
+    def heading(self) -> str:
+        return self.title[0].upper() + self.title[1:]
+
+
+def _balanced_accuracy(proba: np.ndarray, codes: np.ndarray) -> float:
+    right = proba.argmax(axis=1) == codes
+    return float(np.mean([right[codes == label].mean() for label in np.unique(codes)]))
+
+
+def _one_against_the_rest(score: Callable[..., float]) -> Callable[[np.ndarray, np.ndarray], float]:
+    """Average over the classes or, with two, take the rarer one."""
+
+    def compute(proba: np.ndarray, codes: np.ndarray) -> float:
+        present, sizes = np.unique(codes, return_counts=True)
+        if len(present) == 1:  # A fold of whole groups can hold one class; nothing is ranked.
+            return 0.5
+        chosen = present[[sizes.argmin()]] if proba.shape[1] == 2 else present
+        return float(np.mean([score(codes == label, proba[:, label]) for label in chosen]))
+
+    return compute
+
+
+def _brier(proba: np.ndarray, codes: np.ndarray) -> float:
+    """Halved, so that with two classes it is the usual mean squared error of one probability."""
+    return float(((proba**2).sum(axis=1) - 2 * _own(proba, codes) + 1).mean() / 2)
+
+
+def _log_loss(proba: np.ndarray, codes: np.ndarray) -> float:
+    return float(-np.log(_own(proba, codes).clip(MIN_PROBABILITY)).mean())
+
+
+def _own(proba: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    return proba[np.arange(len(codes)), codes]
+
+
+# The keys are the JSON's field names.
+METRICS = {
+    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, needs_probabilities=False),
+    "accuracy": Metric(
+        "accuracy", lambda p, y: float((p.argmax(axis=1) == y).mean()), needs_probabilities=False
+    ),
+    "auc": Metric("AUC", _one_against_the_rest(roc_auc_score)),
+    "average_precision": Metric(
+        "average precision", _one_against_the_rest(average_precision_score)
+    ),
+    "brier": Metric("Brier score", _brier, sign=-1),
+    "log_loss": Metric("log loss", _log_loss, sign=-1),
+}
