@@ -2,7 +2,20 @@ import argparse
 import importlib
 import warnings
 
-NAMES = ("cleaning", "reference", "imbalance", "ablation", "ranking", "paper", "speed", "cluster")
+NAMES = (
+    "cleaning",
+    "reference",
+    "copies",
+    "sweep",
+    "real_errors",
+    "text",
+    "imbalance",
+    "ablation",
+    "ranking",
+    "paper",
+    "speed",
+    "cluster",
+)
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")

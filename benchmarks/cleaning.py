@@ -1,15 +1,13 @@
 """Finding wrong labels, and what removing them does to the models trained afterwards."""
 
 import warnings
-from itertools import product
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
 from sklearn.metrics import average_precision_score, f1_score
 
 from benchmarks import peers, tables
-from benchmarks.printing import show
+from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter
 
 OURS, RIVAL = "hostile-filter", "cleanlab, forest"
@@ -79,10 +77,9 @@ def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=
     return records
 
 
-def gather(cases, **options) -> pd.DataFrame:
-    results = Parallel(n_jobs=-1)(delayed(one_case)(*case, **options) for case in cases)
-    flat = pd.DataFrame([record for records in results for record in records])
-    return with_best_ranking(flat, ["setting", "contender"])
+def compare(names, seeds, **options) -> pd.DataFrame:
+    results = gather(one_case, names, SETTINGS, seeds, **options)
+    return with_best_ranking(results, ["setting", "contender"])
 
 
 def means(results: pd.DataFrame, by: str, columns: list[tuple[str, str]]) -> pd.DataFrame:
@@ -96,7 +93,7 @@ TRAINING = [("accuracy", setting) for setting in SETTINGS[:3]]
 
 
 def tuned() -> None:
-    results = gather(product(tables.NOISE, SETTINGS, tables.SEEDS))
+    results = compare(tables.NOISE, tables.SEEDS)
     show("Finding wrong labels", means(results, "contender", FINDING))
     show("Balanced accuracy afterwards", means(results, "contender", TRAINING))
     ours, rival = (results[results["contender"] == name] for name in (OURS, RIVAL))
@@ -110,8 +107,7 @@ def tuned() -> None:
 
 
 def held_out() -> None:
-    cases = product(tables.HELD_OUT, SETTINGS, tables.SEEDS[:1])
-    results = gather(cases, contenders=(RIVAL, OURS), judged=False)
+    results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=(RIVAL, OURS), judged=False)
     show("Tables that no constant was tuned on", means(results, "contender", FINDING))
 
 

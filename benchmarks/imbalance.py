@@ -1,15 +1,12 @@
 """Clean but imbalanced tables: harm to the minority, and δ = "minority" as an undersampler."""
 
 import warnings
-from itertools import product
 
 import numpy as np
-import pandas as pd
-from joblib import Parallel, delayed
 
 from benchmarks import peers, tables
 from benchmarks.cleaning import dropped_by
-from benchmarks.printing import show
+from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter
 
 PEERS = ("ENN, default", "NeighbourhoodCleaningRule", "RandomUnderSampler", "cleanlab, forest")
@@ -39,9 +36,5 @@ def one_case(table: str, seed: int) -> list[dict]:
 
 
 def main() -> None:
-    cases = product(tables.IMBALANCE, tables.SEEDS)
-    results = Parallel(n_jobs=-1)(delayed(one_case)(*case) for case in cases)
-    groups = pd.DataFrame([r for records in results for r in records]).groupby(
-        "contender", sort=False
-    )
+    groups = gather(one_case, tables.IMBALANCE, tables.SEEDS).groupby("contender", sort=False)
     show("Imbalanced tables", groups.mean().assign(worst=groups["minority lost"].max()))

@@ -7,15 +7,23 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from imblearn import under_sampling
 from joblib import Memory
+from scipy import sparse
+from sklearn.decomposition import TruncatedSVD
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import f_classif, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_union
 from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks import tables
 
 cached = Memory(Path(__file__).parent / ".cache", verbose=0).cache
 
@@ -67,6 +75,64 @@ def clean(
         dropped = cache(sampled_out)(name, X, y)
         return {"verdict": dropped.astype(float)}, dropped
     return cleanlab_findings(y, cache(cross_validated)(name, X, y))
+
+
+def tf_idf(texts: pd.Series) -> sparse.csr_matrix:
+    words = TfidfVectorizer(ngram_range=(1, 2), min_df=2, sublinear_tf=True)
+    pieces = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5), min_df=2, sublinear_tf=True)
+    return make_union(words, pieces).fit_transform(texts.fillna(""))
+
+
+@cached
+def encoded(X: pd.DataFrame) -> np.ndarray:
+    """Make a raw table into standardised numbers; text becomes 64 directions of its TF-IDF."""
+    if "text" in X:
+        return tables.standardised(
+            pd.DataFrame(TruncatedSVD(64, random_state=0).fit_transform(tf_idf(X["text"])))
+        )
+    return tables.standardised(X.fillna(X.median(numeric_only=True)))
+
+
+def linear_proba(X: pd.DataFrame, y: np.ndarray) -> np.ndarray:
+    """Logistic regression gets a text's whole TF-IDF."""
+    inputs = tf_idf(X["text"]) if "text" in X else encoded(X)
+    return cross_validated("cleanlab, logistic", inputs, y)
+
+
+@cached
+def out_of_bag_errors(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Kwon and Zou's Data-OOB: the share of the trees without a row that get its label wrong."""
+    forest = RandomForestClassifier(500, oob_score=True, random_state=0).fit(X, y)
+    return 1 - forest.oob_decision_function_[np.arange(len(y)), y]
+
+
+@cached
+def mean_margins(X: np.ndarray, y: np.ndarray, epochs: int = 30) -> np.ndarray:
+    """Pleiss et al.'s area under the margin, from a small network while it trains."""
+    network, own = (
+        MLPClassifier(128, batch_size=32, random_state=0),
+        np.eye(y.max() + 1, dtype=bool)[y],
+    )
+    margins = np.zeros(len(y))
+    for _ in range(epochs):
+        logits = np.log(
+            network.partial_fit(X, y, classes=np.unique(y)).predict_proba(X).clip(1e-12)
+        )
+        margins += logits[own] - np.where(own, -np.inf, logits).max(axis=1)
+    return margins / epochs
+
+
+def on_raw_table(name: str, X: pd.DataFrame, y: np.ndarray) -> tuple[dict, np.ndarray]:
+    """Like `clean`, for a table that must be encoded first."""
+    if name == "cleanlab, logistic":
+        return cleanlab_findings(y, cached(linear_proba)(X, y))
+    if name == "Data-OOB":
+        errors = out_of_bag_errors(encoded(X), y)
+        return {"default": errors}, errors > 0.5
+    if name == "area under the margin":
+        margins = mean_margins(encoded(X), y)
+        return {"default": -margins}, margins < 0
+    return clean(name, encoded(X), y)
 
 
 def sampled_out(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:

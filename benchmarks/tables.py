@@ -1,13 +1,13 @@
 """The benchmark tables, and the label noise that is put into them."""
 
 import os
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
 
 NOISE = (
     "wdbc pima phoneme spambase vehicle segment satimage optdigits banana australian ionosphere "
@@ -23,6 +23,8 @@ RANKING = (
 ).split()
 # No constant was tuned on these.
 HELD_OUT = "magic penbased ring twonorm texture splice chess german wisconsin letter".split()
+TEXT = "agnews movie-reviews yoruba youtube".split()
+NATURAL = "appendicitis defects-jruby income94 labelme leaves music triage".split() + TEXT
 SEEDS = (0, 1, 2)
 MAX_ROWS = 3000
 PUBLIC_DATA = Path(os.environ.get("HOSTILE_FILTER_DATA", "../shared/data"))
@@ -64,6 +66,13 @@ def flip_in_pairs(y: np.ndarray, rng: np.random.Generator, rate: float = 0.3) ->
     return np.where(flipped, (y + 1) % (y.max() + 1), y)
 
 
+def label_by_weak_model(X: np.ndarray, y: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Let a shallow tree that sees a few columns label half the rows: noise that follows them."""
+    seen = X[:, rng.permutation(X.shape[1])[:3]]
+    tree = DecisionTreeClassifier(max_depth=4, class_weight="balanced", random_state=0).fit(seen, y)
+    return np.where(rng.random(len(y)) < 0.5, tree.predict(seen), y)
+
+
 def noisy_case(name: str, setting: str, seed: int) -> tuple[np.ndarray, ...]:
     """Return training rows, their given and true labels, then the test rows and labels."""
     X, y = load(name)
@@ -75,17 +84,21 @@ def noisy_case(name: str, setting: str, seed: int) -> tuple[np.ndarray, ...]:
         given = truth
     elif setting == "pair":
         given = flip_in_pairs(truth, rng)
+    elif setting == "weak model":
+        given = label_by_weak_model(X_train, truth, rng)
     else:
         given = flip_uniformly(truth, rng)
     return X_train, given, truth, X_test, y_test
 
 
-def natural_noise() -> Iterator[tuple[str, np.ndarray, np.ndarray, np.ndarray]]:
-    """Yield the name, rows, crowd labels and true labels of each table with real errors."""
-    for path in sorted((PUBLIC_DATA / "natural-noise").glob("*.csv")):
-        frame = pd.read_csv(path)
-        both = np.unique(frame[["label", "gold"]], return_inverse=True)[1].reshape(-1, 2)
-        yield path.stem, standardised(frame.drop(columns=["label", "gold"])), *both.T
+def natural(name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+    """Return a table with real errors as it is, its given labels and its gold labels."""
+    path = PUBLIC_DATA / "natural-noise" / f"{name}.csv"
+    if not path.exists():
+        raise SystemExit(f"There is no {path}. Point HOSTILE_FILTER_DATA at the public data.")
+    frame = pd.read_csv(path, keep_default_na=False, na_values=[""])
+    both = np.unique(frame[["label", "gold"]], return_inverse=True)[1].reshape(-1, 2)
+    return frame.drop(columns=["label", "gold"]), *both.T
 
 
 def ranking_case(name: str, noisy: bool, seed: int) -> tuple[np.ndarray, ...]:

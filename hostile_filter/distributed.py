@@ -21,7 +21,11 @@ def score(
     ignore: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
     numeric: Sequence[Hashable] = (),
+    text: Sequence[Hashable] = (),
     group: Hashable | None = None,
+    verified_column: Hashable | None = None,
+    proba: str | None = None,
+    judged: bool = False,
     sigma: float = 5,
     sample_size: int = cells.SAMPLE_SIZE,
     cell_size: int = cells.CELL_SIZE,
@@ -38,15 +42,13 @@ def score(
     target : name
         The column of labels. Spellings of one class are merged, as by the commands. Rows without
         a label get missing scores.
-    ignore, categorical, numeric : list of names
-        Columns to leave out, or to use as categories or numbers whatever they look like.
-    group : name, optional
-        A column such as a patient's id. No row is judged by a row with the same value.
+    ignore, categorical, numeric, text, group, verified_column, proba
+        As for `audit`.
     sample_size : int
         About how many rows the calling process learns from.
     cell_size : int
         About how many rows a worker scores at once.
-    sigma, random_state
+    judged, sigma, random_state
         As for `HostilityFilter`.
 
     Returns
@@ -62,12 +64,24 @@ def score(
         raise ValueError("sample_size and cell_size must be at least 1,000 rows.")
     scored = cells.score_in_cells(
         frame,
-        Layout(target=target, ignore=ignore, categorical=categorical, numeric=numeric, group=group),
-        Settings(sigma=sigma, random_state=random_state, n_jobs=-1),
+        Layout(
+            target=target,
+            ignore=ignore,
+            categorical=categorical,
+            numeric=numeric,
+            text=text,
+            group=group,
+            verified_column=verified_column,
+            proba=proba,
+        ),
+        Settings(judged=judged, sigma=sigma, random_state=random_state, n_jobs=-1),
         sample_size,
         cell_size,
     )
-    warn(scored.sample.notices("To use one, name it as categorical or numeric.") + scored.limits)
+    warn(
+        scored.sample.notices("To use one, name it as categorical or numeric.")
+        + scored.learnt.limits
+    )
     target, classes = scored.reader.layout.target, scored.reader.spellings.cells
     return dd.from_delayed(
         scored.each(_public_scores, target, classes),

@@ -182,3 +182,33 @@ def test_copies_and_groups_do_not_vouch_on_dask_either(client, cli, monkeypatch)
     assert result["notice_codes"] == ["copies"] and "1,400 rows" in result["notices"][0]
     result = cli.json("clean", "people.parquet", *words, "--group", "person", "-o", "b")
     assert result["flagged_rows"] == list(range(1, 151))
+
+
+def test_checked_rows_text_and_probabilities_on_dask(client, cli, monkeypatch):
+    monkeypatch.setattr(cells, "CELL_SIZE", 1000)
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.integers(2, size=2000), np.arange(2000) % 20 == 0
+    words = np.array([["refund", "price", "charge"], ["crash", "screen", "broken"]])
+    notes = [
+        f"{' '.join(rng.choice(words[own], 3))} case {at} from the desk"
+        for at, own in enumerate(truth)
+    ]
+    frame = pd.DataFrame({"x": rng.normal(size=2000), "note": notes, "y": truth ^ wrong})
+    frame["gold"] = pd.Series(truth).where(np.arange(2000) % 13 == 0)
+    frame.assign(p0=0.9 - 0.8 * truth, p1=0.1 + 0.8 * truth).to_parquet("in.parquet")
+    table = (
+        "in.parquet",
+        "-t",
+        "y",
+        "--verified-column",
+        "gold",
+        "--scheduler",
+        client.scheduler.address,
+    )
+    for at, source in enumerate(
+        [("--ignore", "p0", "--ignore", "p1"), ("--ignore", "note", "--proba", "p")]
+    ):
+        result = cli.json("clean", *table, *source, "--action", "relabel", "-o", f"out{at}")
+        assert pd.read_parquet(f"out{at}")["y"].tolist() == truth.tolist()
+        assert (result["checked"], result["relabelled"]) == (154, 100)
+        assert result["noise_interval"][0] < 0.05 < result["noise_interval"][1]

@@ -33,13 +33,18 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     type=click.Path(allow_dash=True),
     help="Where the kept rows go; the extension sets the format.",
 )
-@click.option("--removed", type=click.Path(allow_dash=True), help="Where the other rows go.")
+@click.option(
+    "--removed",
+    type=click.Path(allow_dash=True),
+    help="Where the removed and the relabelled rows go, as they were.",
+)
 @click.option(
     "--action",
-    type=click.Choice(["remove", "reweight"], case_sensitive=False),
+    type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
     default="remove",
     show_default=True,
-    help="reweight keeps every row and adds a sample_weight column.",
+    help="reweight keeps every row and adds a sample_weight column. relabel gives a flagged row "
+    "the suggested label, or removes it if no class is likely.",
 )
 @options.delta
 @options.threshold
@@ -52,9 +57,10 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
 )
 @click.option(
     "--decisions",
+    multiple=True,
     type=options.INPUT,
     metavar="REVIEW",
-    help="Apply the decisions in a review file, and nothing else.",
+    help="Apply the decisions in a review file, and nothing else. Can be repeated.",
 )
 @options.reference
 @options.scheduler
@@ -67,17 +73,17 @@ def clean(
     delta: float | str,
     threshold: float,
     amount: float | None,
-    decisions: str | None,
+    decisions: tuple[str, ...],
     scheduler: str | None,
     **shared: Any,
 ) -> None:
-    """Remove or weigh down the rows whose labels are probably wrong.
+    """Remove, weigh down or relabel the rows whose labels are probably wrong.
 
     \b
     Examples:
       hostile-filter clean data.csv -t label -o clean.csv --removed removed.csv
       hostile-filter clean data.csv -t label -o weighted.parquet --action reweight
-      hostile-filter clean data.csv -t label -o clean.csv --decisions review.csv
+      hostile-filter clean data.csv -t label -o clean.csv --verified review.csv --action relabel
     """
     rules = {
         "--delta": delta != "auto",
@@ -89,39 +95,38 @@ def clean(
         raise click.UsageError(f"{' and '.join(given)} cannot be combined. Choose one.")
     if threshold != 0.5 and given and not scheduler:
         raise click.UsageError(f"--threshold and {given[0]} cannot be combined. Choose one.")
-    if action == "reweight" and (removed or decisions):
-        raise click.UsageError(
-            "--action reweight removes nothing, so it takes neither --removed nor --decisions."
-        )
-    if decisions and shared["reference"]:
-        raise click.UsageError("--decisions scores nothing, so it takes no --reference.")
+    if action == "reweight" and removed:
+        raise click.UsageError("--action reweight removes nothing, so it takes no --removed.")
+    scoring = {f"--action {action}": action != "remove"} | {
+        f"--{name}": shared[name] for name in ("reference", "verified", "judged")
+    }
+    for option in (option for option, is_given in scoring.items() if is_given and decisions):
+        raise click.UsageError(f"--decisions scores nothing, so it takes no {option}.")
 
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
     from hostile_filter._workflows import cleaning
 
-    run = Invocation(outputs=(output, removed), other_inputs=(decisions,), **shared)
-    policy, request = (
-        Policy(delta=delta, threshold=threshold, n_remove=amount),
-        cleaning.Request(action, output, removed),
-    )
+    run = Invocation(outputs=(output, removed), other_inputs=decisions, **shared)
+    policy = Policy(action=action, delta=delta, threshold=threshold, n_remove=amount)
+    outputs = cleaning.Outputs(output, removed)
     if scheduler:
         from hostile_filter._workflows import folders
 
         with run.terminal.progress():
-            findings = folders.clean(run.job(scheduler), policy, request)
+            findings = folders.clean(run.job(scheduler), policy, outputs)
     else:
         run.check_table_outputs()
         with run.dataset() as dataset:
             if decisions:
-                findings = cleaning.by_decisions(dataset, decisions, run.encoding, request)
+                findings = cleaning.by_decisions(dataset, run.reviews.decisions(decisions), outputs)
             else:
-                findings = cleaning.by_scores(dataset, run.settings, policy, request)
+                findings = cleaning.by_scores(dataset, run.settings, policy, outputs, run.decisions)
     run.finish(findings, _show)
 
 
 def _show(terminal: "Terminal", result: "Cleaning") -> None:
-    verb = "Removed" if result.action == "remove" else "Weighed down"
+    verb = "Weighed down" if result.action == "reweight" else "Removed"
     wording.say_doubt(terminal, result)
     rows = [
         (
@@ -133,12 +138,23 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
         )
         for c in result.classes
     ]
-    terminal.table(["Class", "Rows", verb, "Share", "Part of the table"], rows, right=range(1, 5))
+    terminal.table(
+        [
+            "Class",
+            "Rows",
+            "Flagged" if result.action == "relabel" else verb,
+            "Share",
+            "Part of the table",
+        ],
+        rows,
+        right=range(1, 5),
+    )
     terminal.say()
+    count = result.flagged if result.action == "reweight" else result.removed
     changed = f" and relabelled {result.relabelled:,}" if result.relabelled else ""
     where = "standard output" if result.output == "-" else result.output
     terminal.say(
-        f"{verb} {result.flagged:,} of {counted(result.rows, 'row')}{changed}. "
+        f"{verb} {count:,} of {counted(result.rows, 'row')}{changed}. "
         f"Wrote {counted(result.kept, 'row')} to {where}."
     )
-    wording.say_noise_rate(terminal, result)
+    wording.say_noise_rate(terminal, result, "remain in the output")

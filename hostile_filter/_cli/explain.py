@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options
+from hostile_filter._cli import options, wording
 from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
@@ -67,16 +67,7 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
     terminal.say()
     where = " in the reference" if result.similar_from_reference else ""
     terminal.say(f"Beside its most similar rows{where}:")
-    values = [result.values, *(row.values for row in result.similar)]
-    names = sorted(result.values, key=lambda name: name != result.target)
-    terminal.table(
-        ["", f"Row {result.row}", *(f"Row {row.row}" for row in result.similar)],
-        [[name, *(_short(row.get(name, "")) for row in values)] for name in names[:MAX_COLUMNS]],
-        cut=1,
-    )
+    names = [name for name in result.values if name != result.target]
+    wording.say_side_by_side(terminal, result, result.similar, names[:MAX_COLUMNS], MAX_CELL)
     if len(names) > MAX_COLUMNS:
         terminal.say(f"{len(names) - MAX_COLUMNS:,} more columns follow; --json has them all.")
-
-
-def _short(text: str) -> str:
-    return text if len(text) <= MAX_CELL else text[: MAX_CELL - 1] + "…"

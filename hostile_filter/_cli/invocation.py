@@ -10,6 +10,7 @@ import click
 from hostile_filter._cli.terminal import Terminal
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, load, load_with_reference
+from hostile_filter._files.review import Reviews, with_decisions
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report.findings import Findings, as_json
@@ -30,6 +31,7 @@ class Invocation:
     id: tuple[str, ...]
     categorical: tuple[str, ...]
     numeric: tuple[str, ...]
+    text: tuple[str, ...]
     sep: str | None
     encoding: str
     sheet: str | None
@@ -42,19 +44,27 @@ class Invocation:
     jobs: int = -1
     reference: str | None = None
     group: str | None = None
+    verified: tuple[str, ...] = ()
+    verified_column: str | None = None
+    judged: bool = False
+    proba: str | None = None
     outputs: tuple[str | None, ...] = ()
     other_inputs: tuple[str | None, ...] = ()
 
     def __post_init__(self) -> None:
         if self.as_json and "-" in self.outputs:
             raise click.UsageError("--json and '-' both want standard output. Write to a file.")
-        check_outputs(self.outputs, (self.data, self.reference, *self.other_inputs))
+        check_outputs(self.outputs, (self.data, self.reference, *self.verified, *self.other_inputs))
         self.terminal = Terminal(quiet=self.quiet, stdout_is_data="-" in self.outputs)
 
     @property
     def settings(self) -> Settings:
         return Settings(
-            method=self.method, sigma=self.sigma, n_jobs=self.jobs or -1, random_state=self.seed
+            method=self.method,
+            judged=self.judged,
+            sigma=self.sigma,
+            n_jobs=self.jobs or -1,
+            random_state=self.seed,
         )
 
     @property
@@ -65,16 +75,27 @@ class Invocation:
             id=self.id,
             categorical=self.categorical,
             numeric=self.numeric,
+            text=self.text,
             group=self.group,
+            verified_column=self.verified_column,
+            proba=self.proba,
         )
 
     def job(self, scheduler: str) -> "Job":
         from hostile_filter._workflows.folders import Job
 
-        refused = {"--method paper": self.method != "ensemble", "--reference": self.reference}
+        refused = {
+            "--method paper": self.method != "ensemble",
+            "--reference": self.reference,
+            "--verified": self.verified,
+        }
         for option in (option for option, given in refused.items() if given):
             raise click.UsageError(f"--scheduler does not offer {option}. Leave one of them out.")
         return Job(self.data, scheduler, self.layout, self.settings)
+
+    def screen(self) -> Terminal:
+        """Return where to hold a dialogue: on standard error, if standard output has the JSON."""
+        return Terminal(quiet=False, stdout_is_data=self.as_json)
 
     def check_table_outputs(self) -> None:
         for path in filter(None, self.outputs):
@@ -92,9 +113,12 @@ class Invocation:
         )
         with self.terminal.progress():
             if self.reference:
-                yield load_with_reference(self.data, self.reference, options, self.layout)
+                dataset = load_with_reference(self.data, self.reference, options, self.layout)
             else:
-                yield load(self.data, options, self.layout)
+                dataset = load(self.data, options, self.layout)
+            self.reviews = Reviews(dataset, self.encoding)
+            self.decisions = self.reviews.decisions(self.verified)
+            yield with_decisions(dataset, self.decisions) if self.decisions else dataset
 
     def finish(self, findings: Found, show: Callable[[Terminal, Found], None]) -> None:
         self.terminal.notices(findings.notices)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from hostile_filter._cli import clean, evaluate, explain, measure, rank, report, score
+from hostile_filter._cli import clean, evaluate, explain, measure, rank, report, review, score
 from hostile_filter._messages import DataError, MissingExtraError, printable
 
 
@@ -53,6 +53,7 @@ for command in (
     clean.clean,
     rank.rank,
     score.score,
+    review.review,
     measure.measure,
     explain.explain,
     evaluate.evaluate,

@@ -64,6 +64,12 @@ def _threshold(context: click.Context, option: click.Parameter, text: str) -> fl
     return value
 
 
+def review_file(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
+    if path and not path.lower().endswith((".csv", ".tsv", ".xlsx", "-")):
+        raise click.BadParameter("a review file's name ends in .csv, .tsv or .xlsx.")
+    return path
+
+
 def _columns(name: str, text: str) -> Decorator:
     return click.option(name, multiple=True, metavar="COL", help=f"{text} Can be repeated.")
 
@@ -77,6 +83,7 @@ reading = _together(
     _columns("--id", "Leave a column out as an identifier."),
     _columns("--categorical", "Use a column as categories."),
     _columns("--numeric", "Use a column as numbers."),
+    _columns("--text", "Use a column as free text."),
     click.option(
         "--sep", callback=_separator, metavar="CHAR", help="The separator, if it is not found."
     ),
@@ -180,4 +187,29 @@ tuning = _together(
         help="Threads; all cores by default.",
     ),
 )
-scoring = _together(method("ensemble", "paper", text="How to estimate hostility."), group, tuning)
+learning = _together(
+    group,
+    click.option(
+        "--verified",
+        multiple=True,
+        type=click.Path(exists=True, dir_okay=False),
+        metavar="REVIEW",
+        help="Learn from the decisions in a review file. Can be repeated.",
+    ),
+    click.option(
+        "--verified-column",
+        metavar="COL",
+        help="Learn from a column with the true class of the rows that were checked.",
+    ),
+    click.option(
+        "--judged", is_flag=True, help="People or rules gave the labels; they are no true outcomes."
+    ),
+    click.option(
+        "--proba",
+        metavar="PREFIX",
+        help="The columns PREFIX + class hold your model's out-of-sample probabilities.",
+    ),
+)
+scoring = _together(
+    learning, method("ensemble", "paper", text="How to estimate hostility."), tuning
+)

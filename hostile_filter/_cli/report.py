@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options
+from hostile_filter._cli import options, wording
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -63,6 +63,7 @@ def report(
             dataset.notices,
             name=None if run.data == "-" else Path(run.data).name,
             command=_command(click.get_current_context()),
+            review_command=wording.review_command(folders=False),
         )
         policy = Policy(delta=delta, threshold=threshold)
         findings, pictured = examine(subject, run.settings, policy, Trial(model, metric), top)
@@ -73,15 +74,8 @@ def report(
 
 def _command(context: click.Context) -> str:
     """Rebuild the call without its folders, which a reader of the page has no use for."""
-    words = ["hostile-filter", "report", Path(context.params["data"]).name]
-    for option in context.command.params:
-        name = str(option.name)
-        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
-        if given and name not in ("data", "output", "as_json", "quiet", "jobs"):
-            value = context.params[name]
-            for each in value if option.multiple else [value]:
-                words += [option.opts[0]] if each is True else [option.opts[0], str(each)]
-    return shlex.join(words)
+    names = context.params.keys() - {"output", "as_json", "quiet", "jobs"}
+    return shlex.join(["hostile-filter", "report", *wording.given_options(names, folders=False)])
 
 
 def _show(terminal: "Terminal", result: "Report") -> None:

@@ -22,11 +22,18 @@ CHECK_FAILED = 3
     None, f"List this many rows. By default {SHOWN} suspects are shown; a file or --json has all."
 )
 @click.option(
+    "--sample",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="List the N rows to check next instead: a fair sample, which the model can learn from.",
+)
+@click.option(
     "-o",
     "--output",
     type=options.OUTPUT,
+    callback=options.review_file,
     metavar="REVIEW",
-    help="Write a review file (.csv, .tsv or .xlsx) for clean --decisions.",
+    help="Write a review file (.csv, .tsv or .xlsx) for clean --verified or --decisions.",
 )
 @click.option(
     "--fail-above",
@@ -40,18 +47,25 @@ CHECK_FAILED = 3
 @options.scoring
 @options.reading
 def score(
-    top: int | None, output: str | None, limit: float | None, scheduler: str | None, **shared: Any
+    top: int | None,
+    sample: int | None,
+    output: str | None,
+    limit: float | None,
+    scheduler: str | None,
+    **shared: Any,
 ) -> None:
     """List the suspect rows, the likeliest to be wrong first.
 
     \b
     Examples:
       hostile-filter score data.csv -t label --top 10
-      hostile-filter score data.csv -t label -o review.xlsx
+      hostile-filter score data.csv -t label --sample 100 -o review.xlsx
       hostile-filter score batch.csv -t label --reference trusted.csv
     """
-    if output and not output.lower().endswith((".csv", ".tsv", ".xlsx", "-")):
-        raise click.UsageError("A review file's name ends in .csv, .tsv or .xlsx.")
+    if sample and (top or scheduler):
+        raise click.UsageError(
+            f"--sample and {'--top' if top else '--scheduler'} cannot be combined."
+        )
     if output and scheduler:
         raise click.UsageError(
             "A review file needs the table in memory. Leave out -o or --scheduler."
@@ -68,11 +82,11 @@ def score(
             findings = folders.score(run.job(scheduler), scoring.Listing(top or SHOWN, bool(top)))
     else:
         with run.dataset() as dataset:
-            count = top if top or output or run.as_json else SHOWN
+            count = sample or (top if top or output or run.as_json else SHOWN)
             findings = scoring.score(
-                dataset, run.settings, scoring.Listing(count, bool(top)), output
+                dataset, run.settings, scoring.Listing(count, bool(top), bool(sample)), output
             )
-    run.finish(findings, partial(_show, most=top or SHOWN))
+    run.finish(findings, partial(_show, most=top or (None if output else sample) or SHOWN))
     if limit is not None and (not findings.can_tell or findings.noise_rate > limit):
         rate = f"is {findings.noise_rate:.2%}" if findings.can_tell else "cannot be told"
         click.echo(f"Failed: the noise rate {rate}, and the limit is {limit:.2%}.", err=True)
@@ -104,10 +118,10 @@ def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
         f"Of {counted(result.rows, 'row')}: {result.mislabelled:,} likely mislabelled, "
         f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
     )
-    wording.say_noise_rate(terminal, result)
+    wording.say_noise_rate(terminal, result, "remain among the unchecked rows")
     if result.output not in (None, "-"):
         terminal.say(
-            f"Wrote {counted(len(result.suspects), 'suspect')} to {result.output}. "
+            f"Wrote {counted(len(result.suspects), 'row')} to {result.output}. "
             "Fill in its decision column with keep, drop, accept or a label, "
-            "then run clean --decisions."
+            "then run clean with --verified."
         )

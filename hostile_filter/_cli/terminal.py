@@ -30,9 +30,13 @@ class Terminal:
             stderr=stdout_is_data, width=None if stream.isatty() else PIPED_WIDTH
         )
 
-    def say(self, text: str = "") -> None:
+    def say(self, text: str = "", bold: bool | None = None) -> None:
         if not (self.quiet and self._to_stderr):
-            click.echo(printable(text), err=self._to_stderr)
+            line = printable(text)
+            click.echo(click.style(line, bold=True) if bold else line, err=self._to_stderr)
+
+    def clear(self) -> None:
+        self._console.clear()
 
     def json(self, result: dict[str, Any]) -> None:
         click.echo(json.dumps(result, indent=2, allow_nan=False))

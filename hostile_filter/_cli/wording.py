@@ -1,10 +1,56 @@
-"""Sentences that several commands print."""
+"""Sentences, and next commands, that several commands print."""
 
+import shlex
+from collections.abc import Collection, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import click
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Cleaning, Scoring
+    from hostile_filter._report.findings import Cleaning, Scoring, ShownSuspect, SimilarRow
+
+# The options that say how to read and to judge a table, which a next command must repeat.
+TABLE_OPTIONS = frozenset(
+    "target ignore id categorical numeric text group proba judged verified_column sep encoding "
+    "sheet no_header exact".split()
+)
+
+
+def given_options(names: Collection[str], folders: bool = True) -> list[str]:
+    """Spell out those of the named options that the running command was given."""
+    context, words = click.get_current_context(), []
+    for option in context.command.params:
+        name = str(option.name)
+        given = context.get_parameter_source(name) is click.core.ParameterSource.COMMANDLINE
+        if given and name in names:
+            for value in context.params[name] if option.multiple else [context.params[name]]:
+                is_path = isinstance(option.type, click.Path) and not folders
+                shown = Path(value).name if is_path else str(value)
+                flag = [option.opts[0]] if isinstance(option, click.Option) else []
+                words += flag if value is True else [*flag, shown]
+    return words
+
+
+def review_command(folders: bool = True) -> str:
+    words = given_options({"data", *TABLE_OPTIONS}, folders)
+    return shlex.join(["hostile-filter", "review", *words, "-o", "review.csv"])
+
+
+def clean_command(reviews: Sequence[str]) -> str:
+    words = given_options({"data", *TABLE_OPTIONS})
+    words += [word for path in reviews for word in ("--verified", path)]
+    suffix = "".join(Path(click.get_current_context().params["data"]).suffixes[-1:])
+    return shlex.join(
+        ["hostile-filter", "clean", *words, "--action", "relabel", "-o", f"clean{suffix}"]
+    )
+
+
+def rate(share: float, interval: tuple[float, float] | None) -> str:
+    return f"{share:.1%}" + (
+        f" (90% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
+    )
 
 
 def say_doubt(terminal: "Terminal", result: "Cleaning | Scoring") -> None:
@@ -16,6 +62,43 @@ def say_doubt(terminal: "Terminal", result: "Cleaning | Scoring") -> None:
         terminal.say()
 
 
-def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring") -> None:
+def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: str) -> None:
+    """`where` ends the sentence on how many wrong labels remain."""
+    if result.noise_rate is None or result.remaining_errors is None:
+        return
     if result.can_tell:
-        terminal.say(f"Estimated share of wrong labels: {result.noise_rate:.1%}.")
+        terminal.say(
+            f"Estimated share of wrong labels: {rate(result.noise_rate, result.noise_interval)}. "
+            f"About {result.remaining_errors:,.0f} {where}."
+        )
+    given = click.get_current_context().params
+    if result.checked or given.get("sample"):
+        return
+    if not result.can_tell:
+        terminal.say("To find out, check a sample:")
+    elif given["judged"]:
+        terminal.say("That is a rough guess for judged labels. To find out, check a sample:")
+    else:
+        terminal.say("That leaves out errors that follow the features, as people's often do.")
+        terminal.say("To find out, check a sample:")
+    if given["scheduler"]:
+        terminal.say(
+            "  put the true class of 100 random rows in a column, and add --verified-column"
+        )
+    else:
+        terminal.say(f"  {review_command()}")
+
+
+def say_side_by_side(
+    terminal: "Terminal", row: "ShownSuspect", similar: Sequence["SimilarRow"],
+    names: Sequence[str], cell_width: int,
+) -> None:  # fmt: skip
+    rows: list[ShownSuspect | SimilarRow] = [row, *similar]
+    values = [each.values for each in rows]
+    labels = ["label", *(short(str(each.label), cell_width) for each in rows)]
+    lines = [[short(n, 22), *(short(own.get(n, ""), cell_width) for own in values)] for n in names]
+    terminal.table(["", *(f"Row {each.row}" for each in rows)], [labels, *lines], cut=1)
+
+
+def short(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: max(most - 1, 1)] + "…"

@@ -11,6 +11,7 @@ from hostile_filter._messages import Notice
 from hostile_filter._model.estimate import Estimate, estimate, reference_notices
 from hostile_filter._model.limits import can_tell
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.spot_check import interval
 from hostile_filter._tables.table import Table
 
 
@@ -23,9 +24,22 @@ class Outcome:
     ruling: Ruling
     conflicts: Conflicts
     noise_rate: float
+    rate_deviation: float | None
     # What the model cannot tell, and what cleaning would do to single categories.
     limits: list[Notice]
     cautions: list[Notice]
+
+    @property
+    def noise_interval(self) -> tuple[float, float] | None:
+        return interval(self.noise_rate, self.rate_deviation)
+
+    def total(self, name: str) -> float:
+        """Sum one of the tally's counts over the classes."""
+        return float(self.tally.by_class[name].sum())
+
+    @property
+    def unchecked_errors(self) -> float:
+        return self.total("errors") - self.total("found wrong")
 
     @property
     def can_tell(self) -> bool:
@@ -65,6 +79,7 @@ def analyse(
         plan.ruling,
         Conflicts.of(sets, labels.codes, table.rows),
         found.noise_rate,
+        found.rate_deviation,
         found.notices,
         category_notices(table, sample, plan.flagged[sample], policy),
     )

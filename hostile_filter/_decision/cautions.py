@@ -55,7 +55,7 @@ def category_notices(
 
 def _groupings(columns: list[Column], rows: np.ndarray) -> Iterator[tuple[np.ndarray, list[str]]]:
     for column in columns:
-        if not column.used:
+        if not column.is_scalar:
             continue
         if column.role is Role.CATEGORY and len(column.levels) <= MAX_LEVELS:
             names = [f"{column.name} = {level}" for level in column.levels]

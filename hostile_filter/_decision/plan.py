@@ -15,12 +15,16 @@ import pandas as pd
 from hostile_filter._messages import DataError, Notice, counted, listed, quoted
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import ROUNDING, hostility_cut
+from hostile_filter._tables.checks import WRONG
 
 STRATEGIES = ("auto", "all", "majority", "not minority", "not majority")
+# A flagged row is relabelled if another class is at least this likely, and dropped otherwise.
+LIKELY_ENOUGH = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
+    action: str = "remove"
     delta: float | str = "auto"
     n_remove: float | None = None
     sampling_strategy: Any = "auto"
@@ -56,13 +60,17 @@ class Tally:
         cls, scores: Scores, positions: np.ndarray, candidates: np.ndarray, policy: Policy,
         n_classes: int,
     ) -> "Tally":  # fmt: skip
-        codes = scores.codes
+        codes, checked = scores.codes, scores.checked
         by_class = {
             "rows": np.bincount(codes, minlength=n_classes),
             "candidates": np.bincount(codes[candidates], minlength=n_classes),
             "mislabelled": np.bincount(codes[scores.mislabelled], minlength=n_classes),
             "ambiguous": np.bincount(codes[scores.ambiguous], minlength=n_classes),
             "errors": np.bincount(codes, scores.error_probability, n_classes),
+            "checked": np.bincount(codes[checked], minlength=n_classes),
+            "found wrong": np.bincount(
+                codes[checked], scores.error_probability[checked], n_classes
+            ),
         }
         each = {"position": positions, "code": codes, "suspicion": policy.suspicion(scores)}
         mildest = pd.DataFrame({name: values[candidates] for name, values in each.items()})
@@ -79,10 +87,9 @@ class Tally:
 class Ruling:
     policy: Policy
     cut: float
-    # For each class: whether it may lose rows, how many it must keep, and how many are flagged.
+    # For each class: whether it may lose rows, how many it must keep, and how many it has.
     eligible: np.ndarray
     floors: np.ndarray
-    flagged: np.ndarray
     sizes: np.ndarray
     # The positions of the candidates that a floor keeps.
     saved: np.ndarray
@@ -107,25 +114,38 @@ class Ruling:
         if heavy := [f"'{classes[at]}' ({lost[at]:.0%})" for at in np.flatnonzero(lost > 0.5)]:
             text = f"Cleaning takes more than half of class {listed(heavy)}. Check those rows."
             notices.append(Notice("heavy-loss", text))
-        return cls(policy, cut, eligible, floors, wanted - excess, sizes, saved, notices)
+        return cls(policy, cut, eligible, floors, sizes, saved, notices)
 
     def apply(self, scores: Scores, positions: np.ndarray, candidates: np.ndarray) -> "Plan":
         exposed = (self.eligible & (self.sizes > self.floors))[scores.codes]
-        exposed &= ~np.isin(positions, self.saved)
+        exposed &= ~np.isin(positions, self.saved) & ~scores.checked
         flagged = candidates & exposed
         weighted = exposed if self.policy.by_error else flagged
-        return Plan(flagged, np.where(weighted, 1 - self.policy.suspicion(scores), 1.0), self)
+        # A row that a person called wrong, without naming its class, always goes.
+        rejected = scores.answers == WRONG
+        weights = np.where(weighted, 1 - self.policy.suspicion(scores), ~rejected)
+        relabelled = flagged & (self.policy.action == "relabel")
+        relabelled &= scores.rival_probability >= LIKELY_ENOUGH
+        codes = np.where(scores.answers >= 0, scores.answers, scores.codes)
+        codes[relabelled] = scores.rival[relabelled]
+        flagged |= rejected
+        return Plan(flagged, flagged & ~relabelled, weights, codes, self)
 
 
 @dataclass(frozen=True)
 class Plan:
     flagged: np.ndarray
+    # The flagged rows that get no new label, and so go unless they are weighted instead.
+    dropped: np.ndarray
     weights: np.ndarray
+    # Each row's class afterwards.
+    codes: np.ndarray
     ruling: Ruling
 
-    def sample_by_weight(self, codes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    def sample_by_weight(self, rng: np.random.Generator) -> np.ndarray:
         """Keep each row with probability equal to its weight, and each class above its floor."""
         # Systematic sampling along the weights keeps the expected number of rows at every weight.
+        codes = self.codes
         order = np.lexsort((rng.random(len(codes)), -self.weights, codes))
         steps = np.floor(np.cumsum(self.weights[order]) + rng.random())
         kept = (np.diff(steps, prepend=0) > 0) | (self.weights[order] == 1)
@@ -134,7 +154,7 @@ class Plan:
 
 
 def past_cut(scores: Scores, policy: Policy, cut: float) -> np.ndarray:
-    return policy.suspicion(scores) >= cut - ROUNDING
+    return (policy.suspicion(scores) >= cut - ROUNDING) & ~scores.checked
 
 
 def make_plan(
@@ -142,7 +162,7 @@ def make_plan(
 ) -> tuple[Plan, Tally]:
     """Decide for a whole table at once. The rows at `spared` are never flagged."""
     positions, sizes = np.arange(len(scores.codes)), np.bincount(scores.codes, None, len(classes))
-    allowed = np.ones(len(positions), bool)
+    allowed = ~scores.checked
     allowed[spared] = False
     if policy.n_remove is None:
         cut, notices = policy.cut(sizes), list[Notice]()

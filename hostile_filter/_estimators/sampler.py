@@ -7,14 +7,15 @@ import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
-from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.plan import STRATEGIES, Policy
+from hostile_filter._decision.analysis import Analysis, analyse
+from hostile_filter._decision.plan import Policy
 from hostile_filter._estimators.common import (
     HOSTILITY_CONSTRAINTS,
     ROW_METADATA,
     OpensOldPickles,
     accept_raw_tables,
     check_columns,
+    relabelled,
     settings_of,
 )
 from hostile_filter._estimators.step_parameters import deliver_step_parameters
@@ -33,7 +34,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
 
     Parameters
     ----------
-    action : {"remove", "reweight"}
+    action : {"remove", "reweight", "relabel"}
+        "relabel" gives a flagged row its suggested label, and drops it if no class is likely.
         A pipeline cannot carry weights out of a sampler, so "reweight" keeps each row with
         probability equal to its weight. `sample_weight_` has the exact weights.
     delta : "auto", "minority" or float
@@ -42,6 +44,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     threshold : float
         Under ``delta="auto"``, the error probability from which a row is flagged. Raise it to
         remove fewer rows.
+    judged : bool
+        Whether people or rules gave the labels. A row that its surroundings contradict is then a
+        suspect even at a border between classes. Leave it False for true outcomes.
     n_remove : int or float, optional
         Flag this many of the most hostile rows, or this fraction, instead of using δ.
     sampling_strategy : str or list
@@ -71,13 +76,15 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         For each input row, its label or, where that is probably wrong, the likeliest other.
     sample_weight_ : ndarray
         For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
-        or one minus hostility where flagged.
+        or one minus hostility where flagged. A verified row has one, for its verified class.
     sample_indices_ : ndarray
         The kept positions, ascending.
     delta_ : float
         The cut that was used.
     noise_rate_ : float
         The estimated share of wrong labels.
+    noise_interval_ : (float, float) or None
+        Its 90% interval, once a fair sample of the rows is verified.
     can_tell_ : bool
         False where `noise_rate_` may be far too low. A warning says why.
     sampling_strategy_ : dict
@@ -98,23 +105,23 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     __metadata_request__fit_resample: ClassVar = ROW_METADATA
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **HOSTILITY_CONSTRAINTS,
-        "action": [StrOptions({"remove", "reweight"})],
+        "action": [StrOptions({"remove", "reweight", "relabel"})],
         "threshold": [Interval(Real, 0, 1, closed="right")],
         "n_remove": [
             None,
             Interval(Integral, 0, None, closed="left"),
             Interval(RealNotInt, 0, 1, closed="left"),
         ],
-        "sampling_strategy": [StrOptions(set(STRATEGIES)), list],
         "min_class_size": [Interval(Integral, 1, None, closed="left")],
     }
 
     def __init__(
         self,
         *,
-        action: Literal["remove", "reweight"] = "remove",
+        action: Literal["remove", "reweight", "relabel"] = "remove",
         delta: float | Literal["auto", "minority"] = "auto",
         threshold: float = 0.5,
+        judged: bool = False,
         n_remove: float | None = None,
         sampling_strategy: str | list[Any] = "auto",
         min_class_size: int = 5,
@@ -128,6 +135,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.action = action
         self.delta = delta
         self.threshold = threshold
+        self.judged = judged
         self.n_remove = n_remove
         self.min_class_size = min_class_size
         self.method = method
@@ -136,12 +144,19 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.n_jobs = n_jobs
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None
+    ) -> Self:
         """Score the rows and choose which to keep. The keywords are those of `score_labels`."""
+        self._fit(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
+        return self
+
+    def _fit(self, X: Any, y: Any, **about_rows: Any) -> Analysis:
         self._validate_params()
-        table, settings = read_table(X, y, groups=groups), settings_of(self)
+        table, settings = read_table(X, y, **about_rows), settings_of(self)
         check_columns(self, X, reset=True)
         policy = Policy(
+            action=self.action,
             delta=self.delta,
             threshold=self.threshold,
             n_remove=self.n_remove,
@@ -156,6 +171,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.error_probability_ = scores.error_probability
         self.suggested_labels_ = labels.classes[scores.suggested]
         self.noise_rate_ = analysis.outcome.noise_rate
+        self.noise_interval_ = analysis.outcome.noise_interval
         self.can_tell_ = analysis.outcome.can_tell
         self.sample_weight_ = plan.weights
         self.delta_, eligible = plan.ruling.cut, plan.ruling.eligible
@@ -163,19 +179,21 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
             zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )
         if self.action == "reweight":
-            self.sample_indices_ = plan.sample_by_weight(labels.codes, settings.generator())
+            self.sample_indices_ = plan.sample_by_weight(settings.generator())
         else:
-            self.sample_indices_ = np.flatnonzero(~plan.flagged)
-        return self
+            self.sample_indices_ = np.flatnonzero(~plan.dropped)
+        return analysis
 
-    def fit_resample(self, X: Any, y: Any, *, groups: Any = None) -> tuple[Any, Any]:
-        """Return the kept rows of `X` and `y`."""
+    def fit_resample(
+        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None
+    ) -> tuple[Any, Any]:
+        """Return the kept rows of `X` and `y`. A verified row is kept, with its verified class."""
         # The inherited method would reset the index, convert the dtypes and refuse text.
-        return self._fit_resample(X, y, groups=groups)
+        return self._fit_resample(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
 
     def _fit_resample(self, X: Any, y: Any, **about_rows: Any) -> tuple[Any, Any]:
-        kept = self.fit(X, y, **about_rows).sample_indices_
-        return take_rows(X, kept), take_rows(y, kept)
+        y = relabelled(y, self._fit(X, y, **about_rows))
+        return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
 
     def __sklearn_tags__(self) -> Any:
         tags = accept_raw_tables(super().__sklearn_tags__())

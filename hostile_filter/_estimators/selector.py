@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from hostile_filter._estimators.common import accept_raw_tables, check_columns
 from hostile_filter._messages import warn
+from hostile_filter._tables.columns import SCALAR_ROLES
 from hostile_filter._tables.containers import take_columns
 from hostile_filter._tables.table import read_table
 from hostile_filter.measures._f5.ranking import RankingMethod
@@ -85,7 +86,7 @@ class F5Selector(SelectorMixin, BaseEstimator):
         check_columns(self, X, reset=True)
         keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
         choice = choose_features(table, self.method, self.n_features_to_select, keep)
-        warn(table.notices() + choice.notices)
+        warn(table.notices(usable=SCALAR_ROLES) + choice.notices)
         self.ranking_ = np.argsort(choice.ranking.order) + 1
         self.scores_ = choice.ranking.scores
         self.rounds_ = choice.ranking.rounds

@@ -21,6 +21,7 @@ from hostile_filter._estimators.common import (
     ROW_METADATA,
     OpensOldPickles,
     check_columns,
+    relabelled,
     settings_of,
 )
 from hostile_filter._messages import DataError, warn
@@ -42,7 +43,7 @@ class HostilityWeightedClassifier(
     ----------
     estimator : classifier
         Its `fit` must take `sample_weight`; in a pipeline, the last step's must. It is cloned.
-    delta, method, sigma, scale, n_jobs, random_state
+    delta, judged, sampling_strategy, method, sigma, scale, n_jobs, random_state
         As for `HostilityFilter`.
 
     Attributes
@@ -76,6 +77,8 @@ class HostilityWeightedClassifier(
         estimator: Any,
         *,
         delta: float | Literal["auto", "minority"] = "auto",
+        judged: bool = False,
+        sampling_strategy: str | list[Any] = "auto",
         method: Method = "ensemble",
         sigma: float = 5,
         scale: bool = True,
@@ -84,6 +87,8 @@ class HostilityWeightedClassifier(
     ) -> None:
         self.estimator = estimator
         self.delta = delta
+        self.judged = judged
+        self.sampling_strategy = sampling_strategy
         self.method = method
         self.sigma = sigma
         self.scale = scale
@@ -91,7 +96,15 @@ class HostilityWeightedClassifier(
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **fit_params: Any
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        verified: Any = None,
+        pred_proba: Any = None,
+        **fit_params: Any,
     ) -> Self:
         """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
         self._validate_params()
@@ -101,7 +114,7 @@ class HostilityWeightedClassifier(
                 f"{type(last).__name__}.fit takes no sample_weight. Choose another classifier, or "
                 "put HostilityFilter(action='reweight') before it in an imbalanced-learn pipeline."
             )
-        table = read_table(X, y, groups=groups)
+        table = read_table(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
         check_columns(self, X, reset=True)
         own = (
             np.ones(len(table.rows)) if sample_weight is None else np.asarray(sample_weight, float)
@@ -111,13 +124,17 @@ class HostilityWeightedClassifier(
                 f"sample_weight has shape {own.shape}, but there are {len(table.rows):,} rows. "
                 "Give one weight a row."
             )
-        analysis = analyse(table, settings_of(self), Policy(delta=self.delta))
+        analysis = analyse(
+            table,
+            settings_of(self),
+            Policy(delta=self.delta, sampling_strategy=self.sampling_strategy),
+        )
         warn(doubts_first(table.notices() + analysis.notices))
         self.sample_weight_ = analysis.plan.weights * own
         fit_params[weights_go_to] = self.sample_weight_
         if groups is not None and _takes_groups(self.estimator):
             fit_params["groups"] = groups
-        self.estimator_ = clone(self.estimator).fit(X, y, **fit_params)
+        self.estimator_ = clone(self.estimator).fit(X, relabelled(y, analysis), **fit_params)
         self.classes_ = self.estimator_.classes_
         return self
 

@@ -1,8 +1,8 @@
 """What a source of evidence is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -20,14 +20,14 @@ class Rows:
     groups: np.ndarray | None = None
     # How many voters are worth one independent row.
     redundancy: float = 1
+    # For all rows, where the table has them: TF-IDF weights, and the caller's probabilities.
+    text: Any = None
+    proba: np.ndarray | None = None
 
-    @classmethod
-    def of(
-        cls, points: np.ndarray, codes: np.ndarray, prior: np.ndarray, groups: Groups | None
-    ) -> "Rows":
+    def in_groups(self, groups: Groups | None) -> "Rows":
         if groups is None:
-            return cls(points, codes, prior)
-        return cls(points, codes, prior, groups.codes, groups.redundancy(codes))
+            return self
+        return replace(self, groups=groups.codes, redundancy=groups.redundancy(self.codes))
 
     @property
     def n_voters(self) -> int:
@@ -70,6 +70,27 @@ class Evidence(Protocol):
 
     def shares(self, positions: np.ndarray) -> np.ndarray:
         """Return positive class shares as [channel, row, class], blind to each row's own label."""
+
+
+@dataclass(frozen=True)
+class StoredEvidence:
+    """Evidence that is worked out for all rows at once."""
+
+    channels: np.ndarray
+
+    @classmethod
+    def of(cls, *channels: np.ndarray) -> "StoredEvidence":
+        """Take positive weights as [row, class], which need not sum to 1."""
+        return cls(
+            np.array([each / each.sum(axis=1, keepdims=True) for each in channels], np.float32)
+        )
+
+    @property
+    def broad(self) -> list[int]:
+        return []
+
+    def shares(self, positions: np.ndarray) -> np.ndarray:
+        return self.channels[:, positions]
 
 
 # A source returns None where the table has no column of the kind that it reads.

@@ -6,6 +6,7 @@ from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._tables.frames import Layout, read_frame
+from hostile_filter._tables.names import find_column
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table
@@ -35,12 +36,17 @@ def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
 def load_with_reference(
     path: str, reference_path: str, options: ReadOptions, layout: Layout
 ) -> Dataset:
+    if layout.proba is not None:
+        raise DataError("Given probabilities cannot be combined with a reference. Leave one out.")
     try:
-        reference = load(reference_path, options, layout)
+        reference = load(reference_path, options, replace(layout, verified_column=None))
     except DataError as error:
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, options)
     labels = reference.spellings.read_further(source.frame[source.target])
     table = Schema.of(reference.table).read(source.features_like(reference.table), labels)
+    if layout.verified_column is not None:
+        verified = source.frame[find_column(layout.verified_column, source.frame)]
+        table = table.with_verified(verified, len(verified))
     notices = source.notices + table.notices(ADVICE)
     return Dataset(source, table, reference.spellings, notices, reference)

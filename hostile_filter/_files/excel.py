@@ -59,7 +59,8 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
     return Source(frame=pd.DataFrame(columns), target=target, format="xlsx", notices=notices)
 
 
-def excel_bytes(cells: pd.DataFrame) -> bytes:
+def excel_bytes(cells: pd.DataFrame, choices: dict[str, list[str]] | None = None) -> bytes:
+    """`choices` gives some columns a drop-down list."""
     if len(cells) > MAX_ROWS or cells.shape[1] > MAX_COLUMNS:
         raise DataError(
             f"A sheet holds at most {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. "
@@ -97,6 +98,16 @@ def excel_bytes(cells: pd.DataFrame) -> bytes:
                 else:  # Never `write`, which would turn "=1+1" into a formula.
                     sheet.write_string(row, at, text)
         sheet.autofit()
+        for name, offered in (choices or {}).items():
+            # A list inside the rule could hold only 255 characters, and no comma.
+            hidden = book.add_worksheet()
+            hidden.hide()
+            for row, text in enumerate(offered):
+                hidden.write_string(row, 0, text)
+            at, source = cells.columns.get_loc(name), f"={hidden.name}!$A$1:$A${len(offered)}"
+            rule = {"validate": "list", "source": source, "show_error": False}
+            sheet.data_validation(1, at, max(len(cells), 1), at, rule)
+            sheet.set_column(at, at, 16)
     return buffer.getvalue()
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files import arff, excel, parquet
+from hostile_filter._files import arff, excel, json_lines, parquet
 from hostile_filter._files.delimited import read_delimited
 from hostile_filter._files.source import ReadOptions, Selection, Source
 from hostile_filter._messages import DataError
@@ -25,12 +25,14 @@ FORMATS = {
     ".pq": "parquet",
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
     ".arff": "arff",
     ".dat": "keel",
 }
 # Any of these, and standard input or output, is text in whatever style it has.
 PLAIN_TEXT = ("", ".txt", ".data")
-UNSUPPORTED = (".xls", ".ods", ".json", ".jsonl", ".zip", ".bz2", ".xz", ".feather", ".html")
+UNSUPPORTED = (".xls", ".ods", ".json", ".zip", ".bz2", ".xz", ".feather", ".html")
 MAX_FILE_BYTES = 4 * 2**30
 BOM = "\ufeff"
 
@@ -42,7 +44,9 @@ def extension(path: str) -> str:
 def read(path: str, options: ReadOptions) -> Source:
     report("Reading")
     if extension(path) in UNSUPPORTED:
-        raise DataError(f"Cannot read {extension(path)} files. Save it as CSV, xlsx or Parquet.")
+        raise DataError(
+            f"Cannot read {extension(path)} files. Save it as CSV, xlsx, Parquet or JSON Lines."
+        )
     format, data = FORMATS.get(extension(path), "text"), _read_bytes(path)
     if format == "xlsx":
         return excel.read_excel(data, options)
@@ -60,6 +64,8 @@ def read(path: str, options: ReadOptions) -> Source:
         ) from None
     bom = BOM if data.startswith(BOM.encode()) else ""
     data = data.removeprefix(BOM.encode())
+    if format == "jsonl":
+        return json_lines.read_json_lines(data, bom, options)
     try:
         reader = arff.read_arff if arff.is_arff(data) else read_delimited
         return reader(data, bom, options, format)
@@ -100,6 +106,8 @@ def render_frame(
         data = excel.excel_bytes(cells)
     elif format == "parquet":
         data = parquet.parquet_bytes(cells)
+    elif format == "jsonl":
+        data = json_lines.json_lines_bytes(cells)
     elif format in ("arff", "keel"):
         data = arff.arff_bytes(cells, target, nominal or [], keel=format == "keel")
     else:

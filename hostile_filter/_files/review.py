@@ -2,36 +2,40 @@
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.excel import excel_bytes
 from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._messages import DataError, quoted
-from hostile_filter._report.findings import Suspect, as_json
+from hostile_filter._report.findings import Suspect
 from hostile_filter._runtime import slices
+from hostile_filter._tables.checks import UNCHECKED, WRONG
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column
-from hostile_filter._tables.spellings import label_keys
+from hostile_filter._tables.spellings import count_cells, label_keys
 
 VERSION = 1
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
+READ_BACK = ("row", "decision", "suggestion", "review_id")
+WORDS = ("keep", "drop", "accept")
 OWN_COLUMNS = ("row", "decision", *FINDINGS, "review_id")
 # Every row carries the stamp, so it survives sorting and filtering. It never looks like a number.
 _STAMP = re.compile(r"hf([0-9]+)-([0-9a-f]+)")
 
 
-@dataclass(frozen=True)
-class Decisions:
-    """Positions in the source."""
-
-    kept: list[int]
-    dropped: list[int]
-    labels: dict[int, Any]
+class Decision(NamedTuple):
+    action: Literal["keep", "drop", "label"]
+    # For a new label: its cell, in the file's own type, and its class if the table has it.
+    cell: Any = None
+    code: int | None = None
 
 
 def fingerprint(source: Source) -> str:
@@ -45,56 +49,147 @@ def fingerprint(source: Source) -> str:
     return digest.hexdigest()[:16]
 
 
-def review_bytes(source: Source, suspects: list[Suspect], path: str) -> bytes:
-    rows = np.array([suspect.row - 1 for suspect in suspects], int)
-    for_sheet = formats.extension(path) == ".xlsx"
-    values = (source.typed_cells if for_sheet else source.cells)(rows).reset_index(drop=True)
-    values = values.drop(columns=source.target)
-    findings = pd.DataFrame(as_json(suspects), columns=["row", *FINDINGS]).round(
-        {"error_probability": 3}
-    )
-    findings.insert(1, "decision", "")
-    values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
-    review = pd.concat([findings, values], axis=1)
-    review["review_id"] = f"hf{VERSION}-{fingerprint(source)}"
-    if for_sheet:
-        return formats.render_frame(review, path)
-    review = review.astype(object).map(_inert).rename(columns=_inert)
-    # The mark tells a spreadsheet that the file is UTF-8.
-    return formats.BOM.encode() + formats.render_frame(review, path)
+@dataclass(frozen=True)
+class Reviews:
+    """Writes and reads the review files of one table."""
 
+    dataset: Dataset
+    encoding: str = "utf-8"
 
-def read_decisions(path: str, dataset: Dataset, encoding: str) -> Decisions:
-    options = ReadOptions(target="decision")
-    try:
-        try:
-            review = formats.read(path, options)
-        except DataError:  # A spreadsheet saves the review as it saved the table.
-            review = formats.read(path, replace(options, encoding=encoding))
-        cells = review.cells(np.arange(len(review.frame)))
-        row, decision, suggestion, stamp = (
-            [text_of(cell).strip() for cell in cells[find_column(name, cells)].tolist()]
-            for name in ("row", "decision", "suggestion", "review_id")
+    @cached_property
+    def _fingerprint(self) -> str:
+        return fingerprint(self.dataset.source)
+
+    @cached_property
+    def _classes(self) -> dict[str, Decision]:
+        """Map each class's key to the decision that gives a row that class."""
+        cells = class_cells(self.dataset)
+        classes = self.dataset.table.labels.classes
+        return {_key(text_of(c)): Decision("label", cells[at], at) for at, c in enumerate(classes)}
+
+    def spelling(self, label: object) -> str:
+        """Return the decision that names a class."""
+        text = text_of(label)
+        return f"label: {text}" if _key(text) in WORDS or ":" in text else text
+
+    def plainly(self, decision: str) -> str:
+        """Leave out 'do:' unless a class has the decision's name."""
+        word = decision.removeprefix("do: ")
+        return decision if word in self._classes else word
+
+    def sheet(self, suspects: list[Suspect], path: str) -> pd.DataFrame:
+        """Return the rows of a review file, with no decisions yet."""
+        source, rows = self.dataset.source, np.array([each.row - 1 for each in suspects], int)
+        values = (source.typed_cells if _is_workbook(path) else source.cells)(rows)
+        values = values.reset_index(drop=True).drop(columns=source.target).astype(object)
+        values = values.map(lambda cell: "" if isinstance(cell, list | np.ndarray) else cell)
+        values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
+        records = [vars(each) | {"suggestion": each.alternative} for each in suspects]
+        findings = pd.DataFrame(records, columns=["row", *FINDINGS]).round({"error_probability": 3})
+        findings.insert(1, "decision", "")
+        sheet = pd.concat([findings, values], axis=1).assign(
+            review_id=f"hf{VERSION}-{self._fingerprint}"
         )
-    except DataError as error:
-        raise DataError(f"Cannot use '{path}' as a review file from `score -o`. {error}") from None
-    if len(cells):
-        _check_stamps({text.lower() for text in stamp if text}, path, dataset.source)
+        return sheet if _is_workbook(path) else sheet.rename(columns=_inert)
 
-    known = _class_cells(dataset)
-    chosen: dict[int, tuple[str, Any]] = {}
-    for number, text, suggested in zip(row, decision, suggestion, strict=True):
-        if not text:
-            continue
-        position = _position(number, len(dataset.source.frame), path)
-        choice = _choice(text, suggested, known, f"Row {number} in '{path}'")
-        if chosen.setdefault(position, choice) != choice:
-            raise DataError(f"Row {number} has two different decisions in '{path}'. Keep one.")
-    return Decisions(
-        kept=sorted(at for at, (action, _) in chosen.items() if action == "keep"),
-        dropped=sorted(at for at, (action, _) in chosen.items() if action == "drop"),
-        labels={at: label for at, (action, label) in chosen.items() if action == "label"},
-    )
+    def as_bytes(self, sheet: pd.DataFrame, path: str) -> bytes:
+        if _is_workbook(path):
+            choices = [*WORDS, *map(self.spelling, self.dataset.table.labels.classes)]
+            return excel_bytes(sheet, choices={"decision": choices})
+        # The mark tells a spreadsheet that the file is UTF-8.
+        return formats.BOM.encode() + formats.render_frame(sheet.astype(object).map(_inert), path)
+
+    def open(self, path: str) -> pd.DataFrame:
+        """Return a review file's rows, with the usual names for the columns that are read."""
+        options = ReadOptions(target="decision")
+        try:
+            try:
+                review = formats.read(path, options)
+            except DataError:  # A spreadsheet saves the review as it saved the table.
+                review = formats.read(path, replace(options, encoding=self.encoding))
+            sheet = review.cells(np.arange(len(review.frame))).astype(object)
+            sheet = sheet.rename(columns={find_column(name, sheet): name for name in READ_BACK})
+        except DataError as error:
+            raise DataError(
+                f"Cannot use '{path}' as a review file from `score -o`. {error}"
+            ) from None
+        if len(sheet):
+            stamps = {text.lower() for text in _texts(sheet["review_id"]) if text}
+            _check_stamps(stamps, path, self._fingerprint)
+        return sheet.reset_index(drop=True)
+
+    def positions(self, sheet: pd.DataFrame, path: str) -> dict[int, int]:
+        """Map the place of each row of the sheet that has a number to its position in the table."""
+        n_rows, numbers = len(self.dataset.source.frame), enumerate(_texts(sheet["row"]))
+        return {at: _position(number, n_rows, path) for at, number in numbers if number}
+
+    def decisions(self, paths: Sequence[str]) -> dict[int, Decision]:
+        """Merge the files' decisions, by position in the table."""
+        table, n_rows = self.dataset.table, len(self.dataset.source.frame)
+        given = np.full(n_rows, -1)
+        given[table.rows] = table.labels.codes
+        merged: dict[int, tuple[Decision, str, str]] = {}
+        for path in paths:
+            sheet = self.open(path)
+            columns = (_texts(sheet[name]) for name in ("row", "decision", "suggestion"))
+            for number, text, suggested in zip(*columns, strict=True):
+                if not text:
+                    continue
+                position = _position(number, n_rows, path)
+                decision = _choice(text, suggested, self._classes, f"Row {number} in '{path}'")
+                decision = Decision("keep") if decision.code == given[position] else decision
+                first, said, where = merged.setdefault(position, (decision, text, path))
+                if first != decision:
+                    raise DataError(
+                        f"Row {number} has two different decisions: '{said}' in '{where}' and "
+                        f"'{text}' in '{path}'. Keep one."
+                    )
+        return {position: decision for position, (decision, *_) in sorted(merged.items())}
+
+
+def class_cells(dataset: Dataset) -> list[Any]:
+    """Return a cell that spells each class, in the file's own type and way where it has one."""
+    cells = count_cells(dataset.source.frame[dataset.source.target])
+    commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
+    codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)
+    for code, cell in zip(codes[::-1], commonest[::-1], strict=True):
+        if code >= 0:
+            spelt[code] = cell
+    # A gap in the column turns whole numbers into floats.
+    whole = dataset.spellings.classes.dtype.kind == "i"
+    return [
+        cell.strip()
+        if isinstance(cell, str)
+        else int(cell)
+        if whole and isinstance(cell, float)
+        else cell
+        for cell in spelt
+    ]
+
+
+def with_decisions(dataset: Dataset, decisions: dict[int, Decision]) -> Dataset:
+    """Give the table the answers that the decisions amount to, beside any that it has."""
+    table = dataset.table
+    given, answers = (np.full(len(dataset.source.frame), UNCHECKED, np.int32) for _ in range(2))
+    given[table.rows] = table.labels.codes
+    answers[table.rows] = UNCHECKED if table.answers is None else table.answers
+    for position, (action, _, code) in decisions.items():
+        answer = given[position] if action == "keep" else WRONG if code is None else code
+        if answers[position] not in (UNCHECKED, answer):
+            raise DataError(
+                f"Row {position + 1} has one answer in the verified column and another in a review "
+                "file. Keep one."
+            )
+        answers[position] = answer
+    return replace(dataset, table=table.with_answers(answers))
+
+
+def _is_workbook(path: str) -> bool:
+    return formats.extension(path) == ".xlsx"
+
+
+def _texts(cells: pd.Series) -> list[str]:
+    return [text_of(cell).strip() for cell in cells.tolist()]
 
 
 def _inert(cell: object) -> str:
@@ -108,31 +203,21 @@ def _inert(cell: object) -> str:
     )
 
 
-def _check_stamps(stamps: set[str], path: str, source: Source) -> None:
+def _check_stamps(stamps: set[str], path: str, expected: str) -> None:
     matches = [_STAMP.fullmatch(stamp) for stamp in stamps]
     found = [match for match in matches if match]
     if not found or len(found) < len(matches):
         raise DataError(f"The review_id column of '{path}' was changed. Restore it.")
     if (newest := max(int(match[1]) for match in found)) > VERSION:
         raise DataError(f"'{path}' is a review file of format {newest}. Upgrade hostile-filter.")
-    if {match[2] for match in found} != {fingerprint(source)}:
+    if {match[2] for match in found} != {expected}:
         raise DataError(
             f"'{path}' was made for another table or target, or the table has changed since. "
             "Use the original table, or make a new review file with `score -o`."
         )
 
 
-def _class_cells(dataset: Dataset) -> dict[str, Any]:
-    """Map each class's key to a cell that spells it, in the file's own type."""
-    table = dataset.table
-    rows = table.rows[np.unique(table.labels.codes, return_index=True)[1]]
-    cells = dataset.source.cells(rows)[dataset.source.target].tolist()
-    known = {}
-    for label, cell in zip(table.labels.classes, cells, strict=True):
-        known[_key(text_of(label))] = cell.strip() if isinstance(cell, str) else cell
-    return known
-
-
+@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
     return str(label_keys(pd.Series([text.removeprefix("'")])).iloc[0])
 
@@ -144,24 +229,25 @@ def _position(number: str, n_rows: int, path: str) -> int:
     return int(digits) - 1
 
 
-def _choice(text: str, suggested: str, known: dict[str, Any], where: str) -> tuple[str, Any]:
+def _choice(text: str, suggested: str, known: dict[str, Decision], where: str) -> Decision:
     word = _key(text)
-    if word in ("keep", "drop", "accept") and word in known:
+    if word in WORDS and word in known:
         raise DataError(
             f"{where} says '{text}', which is both a decision and a class. "
             f"Write 'label: {word}' or 'do: {word}'."
         )
     word = word.removeprefix("do:").strip()
     if word in ("keep", "drop"):
-        return word, None
+        return Decision("keep" if word == "keep" else "drop")
     if word.startswith("label:") and (label := text.partition(":")[2].strip()):
-        return "label", known.get(_key(label), label)
+        return known.get(_key(label), Decision("label", label))
     word = _key(suggested) if word == "accept" else word
     # A spreadsheet turns 007 into 7.
     matches = [word] if word in known else [k for k in known if k.lstrip("0") == word]
     if len(matches) != 1:
         raise DataError(
             f"{where} has the decision '{text}'. Write keep, drop, accept (the suggestion), a "
-            f"class ({quoted(map(text_of, known.values()))}), or 'label: NAME' for a new class."
+            f"class ({quoted(text_of(each.cell) for each in known.values())}), or 'label: NAME' "
+            "for a new class."
         )
-    return "label", known[matches[0]]
+    return known[matches[0]]

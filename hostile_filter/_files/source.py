@@ -66,7 +66,9 @@ class Source:
         A code such as 007 must stay text, even where this file's column has nothing but digits.
         """
         frame = self.frame.drop(columns=self.target)
-        categories = [column.name for column in other.columns if column.role is Role.CATEGORY]
+        categories = [
+            column.name for column in other.columns if column.role in (Role.CATEGORY, Role.TEXT)
+        ]
         found = [own for each in match_columns(categories, frame).values() for own in each]
         if misread := [name for name in found if frame[name].dtype.kind in "iuf"]:
             frame[misread] = self.cells(np.arange(len(frame)))[misread].set_axis(frame.index)

@@ -2,25 +2,30 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._messages import DataError, Notice, counted, listed, quoted
 from hostile_filter._model.familiarity import unfamiliar_rows
-from hostile_filter._model.limits import CANNOT_TELL, limit_notices
+from hostile_filter._model.limits import CANNOT_TELL, CANNOT_TELL_CLASS, limit_notices
 from hostile_filter._model.near_copies import near_copy_notices, vouching_pairs
 from hostile_filter._model.noise_model import Fit, Gathered, NoiseModel, fit_model, pool_sample
 from hostile_filter._model.scores import Scores, published_scores
 from hostile_filter._model.settings import ROUNDING, Settings
+from hostile_filter._model.spot_check import rows_to_check
+from hostile_filter._model.teaching import Pupil
 from hostile_filter._partitions import kmeans
 from hostile_filter._partitions.hierarchy import Hierarchy
 from hostile_filter._runtime import serial_blas
+from hostile_filter._tables.checks import UNCHECKED
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._tables.encoding import Encoder, encode
 from hostile_filter._tables.table import Table
 
-# The other columns contradict a leak if they find this much more noise without it.
+# The other evidence contradicts a leak if it finds this much more noise without it.
 HIDDEN_NOISE = 0.02
 
 
@@ -58,6 +63,10 @@ class Estimate:
     # What cannot be told, and why.
     notices: list[Notice] = field(default_factory=list)
     model: NoiseModel | None = None
+    # The model before any lesson, which a review teaches after each answer.
+    pupil: Pupil | None = None
+    # The standard error of the noise rate, where checked rows support one.
+    rate_deviation: float | None = None
     reference: Table | None = None
     # The rows that the reference also holds, and those that are unlike all of its rows.
     repeated: np.ndarray = field(default_factory=lambda: np.empty(0, int))
@@ -65,8 +74,16 @@ class Estimate:
 
     @property
     def noise_rate(self) -> float:
-        n_judged = len(self.table.rows) - len(self.unfamiliar)
+        n_judged = len(self.table.rows) - int((~self.scores.checked[self.unfamiliar]).sum())
         return float(self.scores.error_probability.sum() / max(n_judged, 1))
+
+    def sampler(self, settings: Settings) -> Callable[[int], np.ndarray]:
+        """Return what draws a number of rows to check. A copy is settled with its original."""
+        open_rows = ~self.scores.checked
+        if self.table.copies:
+            open_rows &= np.isin(np.arange(len(open_rows)), self.table.copies.originals)
+        seed = int(settings.generator().integers(2**31))
+        return partial(rows_to_check, self.scores.hostility, self.scores.codes, open_rows, seed)
 
 
 def estimate(
@@ -74,8 +91,14 @@ def estimate(
 ) -> Estimate:
     """Score the rows. `delta` matters only to the paper's choice of layer."""
     if settings.method == "paper":
-        if reference:
-            raise DataError("A reference table needs the method 'ensemble', not 'paper'.")
+        given = {
+            "A reference table": reference,
+            "Learning from checked rows": table.answers is not None,
+            "Using given probabilities": table.proba is not None,
+            "Treating labels as judged": settings.judged,
+        }
+        for option in (option for option, is_given in given.items() if is_given):
+            raise DataError(f"{option} needs the method 'ensemble', not 'paper'.")
         return _as_published(table, settings, delta)
     encoder = Encoder.fit((reference or table).without_copies(), settings.scaling)
     if reference:
@@ -86,17 +109,50 @@ def estimate(
 def by_own_rows(table: Table, encoder: Encoder, settings: Settings) -> Estimate:
     """Score each original once, and give its copies the same scores."""
     originals = table.without_copies()
-    rows = _voters(originals, encoder.points(originals, settings.n_jobs))
+    rows = _rows(encoder, originals, None, settings.n_jobs)
     fit = fit_model(rows, settings)
-    scored = fit.model.score(fit.true_class_proba, rows.codes, originals.twins)
+    pupil, shares = _unaided(fit.model, rows.points, fit.true_class_proba, originals, settings)
+    limits = _limits(originals, fit, float(pupil.scores.error_probability.mean()), settings)
     places = table.copies.places if table.copies else None
-    return Estimate(
+    found = Estimate(
         table=table,
-        scores=scored.scores if places is None else scored.scores.take(places),
-        shares=scored.shares if places is None else scored.shares[places],
+        scores=pupil.scores if places is None else pupil.scores.take(places),
+        shares=shares if places is None else shares[places],
         surroundings=_surroundings(fit.model, fit.gathered, originals, places),
-        notices=_limits(originals, fit, float(scored.scores.error_probability.mean()), settings),
+        notices=limits,
         model=fit.model,
+        pupil=replace(pupil, redundancy=rows.redundancy),
+    )
+    return _taught(found, originals, places)
+
+
+def _unaided(
+    model: NoiseModel, points: np.ndarray, proba: np.ndarray, table: Table, settings: Settings
+) -> tuple[Pupil, np.ndarray]:
+    scored = model.score(points, proba, table.labels.codes, table.twins)
+    return Pupil(model, points, proba, scored.scores, settings.judged), scored.shares
+
+
+def _taught(found: Estimate, scored_rows: Table, places: np.ndarray | None) -> Estimate:
+    """Score the rows anew if some were checked, or if the labels are judgements."""
+    pupil, answers = found.pupil, scored_rows.answers
+    if pupil is None or (answers is None and not pupil.judged):
+        return found
+    codes = pupil.scores.codes
+    taught = pupil.teach(np.full(len(codes), UNCHECKED) if answers is None else answers)
+    scores = taught.model.score(
+        pupil.points, pupil.true_class_proba, codes, scored_rows.twins
+    ).scores
+    scores = scores if places is None else scores.take(places)
+    # A fair sample of checked rows settles what the features alone could not tell.
+    settled = {CANNOT_TELL, CANNOT_TELL_CLASS} if taught.deviation is not None else set()
+    settled |= {CANNOT_TELL_CLASS} if taught.model.lesson else set()
+    return replace(
+        found,
+        scores=scores.without(found.unfamiliar).with_answers(found.table.answers),
+        notices=[notice for notice in found.notices if notice.code not in settled] + taught.notices,
+        model=taught.model,
+        rate_deviation=taught.deviation,
     )
 
 
@@ -107,35 +163,45 @@ def _limits(table: Table, fit: Fit, rate: float, settings: Settings) -> list[Not
         return notices
     rows, hierarchy = fit.gathered.rows, fit.gathered.clusters.plain_hierarchy
     pairs = vouching_pairs(rows, hierarchy, fit.pool_rows, fit.broad_proba, rate)
-    return near_copy_notices(table, pairs) + _hidden_by_leaks(table, rate, settings) + notices
+    return near_copy_notices(table, pairs) + _hidden_noise(table, rate, settings) + notices
 
 
-def _hidden_by_leaks(table: Table, rate: float, settings: Settings) -> list[Notice]:
-    """A column that settles the label is harmless, unless the other columns contradict it."""
+def _hidden_noise(table: Table, rate: float, settings: Settings) -> list[Notice]:
+    """What confirms nearly every label is harmless, unless the other evidence contradicts it."""
     leaks = [column.name for column in table.columns if column.leak]
-    if not 0 < len(leaks) < len(table.used):
+    rest = replace(table, answers=None)
+    if table.proba is not None and (table.proba.argmax(axis=1) == table.labels.codes).mean() > 0.97:
+        rest, what = replace(rest, proba=None), "the given probabilities confirm them"
+        text = (
+            "The probabilities agree with nearly every label, as they do when their model was "
+            "trained on these rows. Make them by cross-validation."
+        )
+        advice = [Notice("in-sample", text)]
+    elif 0 < len(leaks) < sum(column.used for column in table.columns):
+        rest = replace(rest, columns=[column for column in table.columns if not column.leak])
+        what, advice = f"{quoted(leaks)} confirms them", []
+    else:
         return []
-    rest = replace(table, columns=[column for column in table.columns if not column.leak])
-    others_rate = estimate(rest, settings).noise_rate
+    others_rate = estimate(rest, replace(settings, judged=False)).noise_rate
     if others_rate < rate + HIDDEN_NOISE:
         return []
     text = (
-        f"Cannot tell how many labels are wrong: {quoted(leaks)} confirms them, but by the other "
-        f"columns {others_rate:.1%} look wrong."
+        f"Cannot tell how many labels are wrong: {what}, but by the rest of the evidence "
+        f"{others_rate:.1%} look wrong."
     )
-    return [Notice(CANNOT_TELL, text)]
+    return [Notice(CANNOT_TELL, text), *advice]
 
 
 def _by_reference(table: Table, reference: Table, encoder: Encoder, settings: Settings) -> Estimate:
     if not len(table.rows):
         raise DataError(f"There are no rows with a value for the target '{table.labels.name}'.")
     trusted, codes = reference.without_copies(), table.labels.codes
-    both = np.concatenate([encoder.points(each, settings.n_jobs) for each in (trusted, table)])
-    rows = _voters(trusted, both)
+    rows = _rows(encoder, trusted, table, settings.n_jobs)
+    both = rows.points
     fit = fit_model(rows, settings)
     model, gathered = fit.model, fit.gathered
-    own_rate = model.score(fit.true_class_proba, rows.codes, trusted.twins).scores.error_probability
-    notices = _limits(trusted, fit, float(own_rate.mean()), settings)
+    own = _unaided(model, both[: rows.n_voters], fit.true_class_proba, trusted, settings)[0].scores
+    notices = _limits(trusted, fit, float(own.error_probability.mean()), settings)
 
     places = np.arange(rows.n_voters, len(both))
     unfamiliar = unfamiliar_rows(both[rows.n_voters :], both[: rows.n_voters], model.relevance)
@@ -150,22 +216,34 @@ def _by_reference(table: Table, reference: Table, encoder: Encoder, settings: Se
         text = "Cannot tell how many labels are wrong: most rows are unlike the reference's."
         notices.insert(0, Notice(CANNOT_TELL, text))
     # These rows do not vouch for each other, so their twins have no say.
-    scored = model.score(proba, codes, Twins.none())
-    return Estimate(
-        table=replace(table, twins=Twins.by_key(hashes := table.row_hashes())),
-        scores=scored.scores.without(unfamiliar),
-        shares=scored.shares,
+    table = replace(table, twins=Twins.none())
+    pupil, shares = _unaided(model, both[rows.n_voters :], proba, table, settings)
+    hashes = table.row_hashes()
+    found = Estimate(
+        table=replace(table, twins=Twins.by_key(hashes)),
+        scores=pupil.scores.without(np.flatnonzero(unfamiliar)),
+        shares=shares,
         surroundings=_surroundings(model, gathered, trusted, places),
         notices=notices,
         model=model,
+        pupil=pupil,
         reference=reference,
         repeated=np.flatnonzero(np.isin(hashes, trusted.row_hashes())),
         unfamiliar=np.flatnonzero(unfamiliar),
     )
+    return _taught(found, table, None)
 
 
-def _voters(table: Table, points: np.ndarray) -> Rows:
-    return Rows.of(points, table.labels.codes, table.labels.sizes / len(table.rows), table.groups)
+def _rows(encoder: Encoder, voters: Table, others: Table | None, n_jobs: int | None) -> Rows:
+    points, text = encoder.points(voters, n_jobs), encoder.text(voters)
+    if others:
+        points = np.concatenate([points, encoder.points(others, n_jobs)])
+        text = None if text is None else sparse.vstack([text, encoder.text(others)], format="csr")
+    labels = voters.labels
+    rows = Rows(
+        points, labels.codes, labels.sizes / len(voters.rows), text=text, proba=voters.proba
+    )
+    return rows.in_groups(voters.groups)
 
 
 def _surroundings(

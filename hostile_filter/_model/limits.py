@@ -12,13 +12,13 @@ MIN_LOG_LIKELIHOOD_GAIN = 10.0
 INNER_CORE, OUTER_CORE = 0.25, 0.5
 # The class is told apart if it leads in a core, or holds this share of it.
 MIN_CORE_PURITY = 0.4
-# A class is left alone if it is small beside the average class, is seldom certain anywhere, and
-# the noise that seems to flow into it is slight. Its stray rows are then more likely real.
+# A class keeps its rows if it is small beside the average class, is seldom certain anywhere, and
+# the noise that seems to flow into it is slight.
 SMALL_CLASS, SELDOM_CERTAIN, SLIGHT_NOISE = 0.5, 0.7, 0.05
 # The rate means little if the cores are this impure, and this many times more so than it says.
 MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.08, 2.5
 
-CANNOT_TELL = "cannot-tell"
+CANNOT_TELL, CANNOT_TELL_CLASS = "cannot-tell", "cannot-tell-class"
 
 
 def core(likeness: np.ndarray, size: int, share: float) -> np.ndarray:
@@ -47,13 +47,18 @@ def separable_classes(proba: np.ndarray, codes: np.ndarray, pool: Pool) -> np.nd
     for share in (INNER_CORE, OUTER_CORE):
         cores = core_labels(proba, codes, share)
         separable |= cores.diagonal() >= np.minimum(MIN_CORE_PURITY, cores.max(axis=1))
-    balance = proba.mean(axis=0, dtype=float)
+    return separable
+
+
+def overlapped_classes(proba: np.ndarray, pool: Pool) -> np.ndarray:
+    """Mark the small classes whose stray rows are more likely real than wrong."""
+    balance, n_classes = proba.mean(axis=0, dtype=float), proba.shape[1]
     certainty = np.einsum("rc,rc->c", proba, proba) / len(proba) / balance
     inflow = (balance @ pool.noise - balance * pool.noise.diagonal()) / (1 - balance + 1e-12)
-    return separable & ~(
-        (pool.prior < SMALL_CLASS / len(separable))
+    return (
+        (pool.prior < SMALL_CLASS / n_classes)
         & (certainty < SELDOM_CERTAIN)
-        & (inflow * (len(separable) - 1) < SLIGHT_NOISE)
+        & (inflow * (n_classes - 1) < SLIGHT_NOISE)
     )
 
 
@@ -78,7 +83,7 @@ def limit_notices(
             f"Cannot tell which labels are wrong in class {quoted(classes[~separable])}: too rare, "
             "or too like the other classes. Those rows get an error probability of 0."
         )
-        notices.append(Notice("cannot-tell-class", text))
+        notices.append(Notice(CANNOT_TELL_CLASS, text))
     return notices
 
 

@@ -93,7 +93,7 @@ def _likely_group(table: Table, pairs: np.ndarray) -> Hashable | None:
     """Name the column of many values on which the pairs agree most."""
     best, name = 0.5, None
     for column in (column for column in table.columns if len(column.values)):
-        levels = pd.factorize(column.values, use_na_sentinel=False)[0]
+        levels = pd.factorize(column.keys, use_na_sentinel=False)[0]
         if ((np.bincount(levels) / len(levels)) ** 2).sum() < 0.05:
             agreement = (levels[pairs[:, 0]] == levels[pairs[:, 1]]).mean()
             # Of equals, the column with more values says more.

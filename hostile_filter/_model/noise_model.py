@@ -7,10 +7,17 @@ import numpy as np
 from hostile_filter._evidence.clusters import ClusterEvidence
 from hostile_filter._evidence.folds import deal_folds
 from hostile_filter._evidence.interface import Context, Evidence, Rows
-from hostile_filter._evidence.sources import CLUSTERS, SOURCES
-from hostile_filter._model.limits import core_labels, impurity, separable_classes
+from hostile_filter._evidence.sources import CLUSTERS, SOURCES, TEXT
+from hostile_filter._model.checking import Cases, Lesson, Placer
+from hostile_filter._model.limits import (
+    MIN_LOG_LIKELIHOOD_GAIN,
+    core_labels,
+    impurity,
+    overlapped_classes,
+    separable_classes,
+)
 from hostile_filter._model.pool import Pool, fit_pool
-from hostile_filter._model.scores import Scores, bayes_scores
+from hostile_filter._model.scores import UNFLAGGED, Scores, bayes_scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._runtime import report, run_all, serial_blas, slices, softmax
 from hostile_filter._tables.duplicates import Twins, average_within
@@ -69,7 +76,6 @@ class Gathered:
 @dataclass(frozen=True)
 class Scored:
     scores: Scores
-    true_class_proba: np.ndarray
     # P(given label) in each row's surroundings.
     shares: np.ndarray
 
@@ -80,10 +86,16 @@ class NoiseModel:
 
     pool: Pool
     separable: np.ndarray
+    overlapped: np.ndarray
     # The weight of each coordinate in a squared distance.
     relevance: np.ndarray
     sigma: float
     n_layers: int
+    # Whether free text says anything about the labels.
+    text_tells: bool
+    # What checked rows taught, and whether they are enough to judge even the spared classes.
+    lesson: Lesson | None = None
+    lesson_overrules: bool = False
 
     def true_class_proba(self, rows: Rows, seed: int) -> np.ndarray:
         """Let other rows of the same table judge one another."""
@@ -91,7 +103,35 @@ class NoiseModel:
         gathered = Gathered.of(rows, settings, self.n_layers, pool_sample(rows, rng), rng)
         return gathered.true_class_proba(self.pool, np.arange(rows.n_voters))
 
-    def score(self, true_class_proba: np.ndarray, codes: np.ndarray, twins: Twins) -> Scored:
+    def cases(
+        self, placer: Placer, points: np.ndarray, true_class_proba: np.ndarray, codes: np.ndarray
+    ) -> Cases:
+        posterior = _by_bayes_rule(true_class_proba, self.pool.noise.T[codes])
+        shares = true_class_proba @ self.pool.noise
+        return Cases.of(codes, posterior, shares, self.pool.prior, placer.places(points))
+
+    def posterior(
+        self, points: np.ndarray, true_class_proba: np.ndarray, codes: np.ndarray
+    ) -> np.ndarray:
+        """Return P(true class | given label, surroundings)."""
+        same = np.eye(len(self.separable))
+        if self.lesson:
+            cases = self.cases(self.lesson.placer, points, true_class_proba, codes)
+            posterior = self.lesson.posterior(cases)
+        else:
+            # A class that cannot be told apart neither loses rows nor is offered as a true class.
+            to_label = np.where(np.outer(self.separable, self.separable), self.pool.noise.T, same)
+            posterior = _by_bayes_rule(true_class_proba, to_label[codes])
+        if not self.lesson_overrules:
+            # These classes' rows keep their order of suspicion, but stay below a flag.
+            spared = np.flatnonzero((self.overlapped | ~self.separable)[codes])
+            posterior[spared] *= UNFLAGGED
+            posterior[spared, codes[spared]] += 1 - UNFLAGGED
+        return posterior
+
+    def score(
+        self, points: np.ndarray, true_class_proba: np.ndarray, codes: np.ndarray, twins: Twins
+    ) -> Scored:
         """Weigh each row's label against its surroundings."""
         # Identical rows share their shares. For the true class that holds only within a label:
         # a twin's shares count the row's own label, which would then vouch for itself.
@@ -101,9 +141,10 @@ class NoiseModel:
             shares = true_class_proba @ self.pool.noise.astype(np.float32)
             average_within(shares, rows, sets)
             scores = bayes_scores(
-                true_class_proba, shares, codes, self.pool.noise, self.separable, twins
-            )
-        return Scored(scores, true_class_proba, shares)
+                lambda block: self.posterior(points[block], true_class_proba[block], codes[block]),
+                shares, codes, self.separable[codes] | bool(self.lesson), twins,
+            )  # fmt: skip
+        return Scored(scores, shares)
 
 
 @dataclass(frozen=True)
@@ -133,11 +174,33 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         pool = fit_pool(shares, rows.codes[pool_rows], np.bincount(rows.codes), row_weight)
         proba = gathered.true_class_proba(pool, np.arange(rows.n_voters))
     separable = separable_classes(proba, rows.codes, pool)
-    model = NoiseModel(pool, separable, gathered.clusters.relevance, settings.sigma, n_layers)
+    model = NoiseModel(
+        pool,
+        separable,
+        overlapped_classes(proba, pool),
+        gathered.clusters.relevance,
+        settings.sigma,
+        n_layers,
+        _text_tells(gathered, pool_rows),
+    )
     each = zip(shares, gathered.by_source.values(), strict=True)
     broad = np.log(np.concatenate([own[evidence.broad] for own, evidence in each])).mean(axis=0)
     core_impurity = impurity(core_labels(proba[pool_rows], rows.codes[pool_rows]), rows.prior)
     return Fit(model, gathered, proba, pool_rows, softmax(broad.T).T, core_impurity)
+
+
+def _text_tells(gathered: Gathered, pool_rows: np.ndarray) -> bool:
+    if TEXT not in gathered.by_source:
+        return False
+    codes = gathered.rows.codes[pool_rows]
+    own = gathered.by_source[TEXT].shares(pool_rows)[:, np.arange(len(codes)), codes]
+    gains = np.log(own / gathered.rows.prior[codes]).sum(axis=1)
+    return bool(gains.max() >= MIN_LOG_LIKELIHOOD_GAIN)
+
+
+def _by_bayes_rule(true_class_proba: np.ndarray, to_label: np.ndarray) -> np.ndarray:
+    posterior = true_class_proba * to_label
+    return posterior / (posterior @ np.ones(posterior.shape[1]))[:, None]
 
 
 def pool_sample(rows: Rows, rng: np.random.Generator, among: int | None = None) -> np.ndarray:

@@ -20,6 +20,7 @@ class Settings:
     k_min: int | None = None
     layer: int | Literal["auto"] = "auto"
     scale: bool = True
+    judged: bool = False
     n_jobs: int | None = None
     random_state: Any = 0
 

@@ -90,13 +90,15 @@ class Trial:
         parts = [self.estimator, *self.estimator.get_params().values()]
         if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
             return self.features.iloc[table.rows]
-        return without_zero_columns(encode(table, "robust"))
+        return without_zero_columns(encode(table, "robust", place_text=True))
 
 
 def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> Evaluation:
     rng = settings.generator()
     table, notices = _evaluated_rows(table.without_copies(), rng)
     inputs, codes, classes = trial.inputs(table), table.labels.codes, table.labels.classes
+    # The models are tested against the checked labels, where there are any.
+    best = codes if table.answers is None else np.where(table.answers >= 0, table.answers, codes)
     folds = _test_folds(table, int(rng.integers(2**31)))
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
     by_weight = weight_parameter(trial.estimator)
@@ -104,9 +106,11 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
     own_labels = not isinstance(trial.model, str) and len(set(map(type, classes))) == 1
     labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
 
-    def predict(train: np.ndarray, test: np.ndarray, **weights: np.ndarray) -> np.ndarray:
+    def predict(
+        train: np.ndarray, targets: np.ndarray, test: np.ndarray, **weights: np.ndarray
+    ) -> np.ndarray:
         rows = inputs.iloc if isinstance(inputs, pd.DataFrame) else inputs
-        fitted = clone(trial.estimator).fit(rows[train], labels[codes[train]], **weights)
+        fitted = clone(trial.estimator).fit(rows[train], labels[targets], **weights)
         if not hasattr(fitted, "predict_proba"):
             return (fitted.predict(rows[test])[:, None] == labels).astype(float)
         proba = np.zeros((len(test), len(labels)))
@@ -119,15 +123,16 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
             raise DataError("A verdict needs every class in several groups.")
         with reporting_to(None):
             analysis = analyse(table.take(train), inner, policy)
-        plan = analysis.plan
+        plan, cleaned = analysis.plan, np.unique(codes[train])[analysis.plan.codes]
         if by_weight:
-            weighted = predict(train, test, **{by_weight: plan.weights})
+            weighted = predict(train, cleaned, test, **{by_weight: plan.weights})
         else:
-            drawn = plan.sample_by_weight(analysis.table.labels.codes, inner.generator())
-            weighted = predict(train[drawn], test)
+            drawn = plan.sample_by_weight(inner.generator())
+            weighted = predict(train[drawn], cleaned[drawn], test)
+        removed = predict(train[~plan.dropped], cleaned[~plan.dropped], test)
         return [
-            np.append([m.compute(proba, codes[test]) for m in METRICS.values()], proba.mean(axis=0))
-            for proba in (predict(train, test), predict(train[~plan.flagged], test), weighted)
+            np.append([m.compute(proba, best[test]) for m in METRICS.values()], proba.mean(axis=0))
+            for proba in (predict(train, codes[train], test), removed, weighted)
         ]
 
     with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):

@@ -7,25 +7,28 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._model.estimate import Estimate
+from hostile_filter._model.noise_model import NoiseModel
 from hostile_filter._model.scores import Kind, Scores
 from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
+from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime import slices
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.table import Table
-from hostile_filter.measures._f5.ranking import rank
+from hostile_filter.measures._f5.ranking import Ranking, rank
 from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
 # The original cells of the rows at these positions in the input.
 Cells = Callable[[np.ndarray], pd.DataFrame]
 
-CLUE_ROUNDS = 3
+CLUE_ROUNDS, MAX_LIST_ITEMS = 3, 8
 
 
 class Reasons:
     """Puts scores into words, with clues from the table that the model learnt from."""
 
-    def __init__(self, learnt_from: Table) -> None:
-        self._learnt_from = learnt_from
+    def __init__(self, learnt_from: Table, model: NoiseModel | None) -> None:
+        self._learnt_from = learnt_from.without_copies()
+        self._quotes_words = bool(model and model.text_tells)
         self._names = [plain(label) for label in learnt_from.labels.classes]
 
     def describe(self, table: Table, scores: Scores, rows: Iterable[int]) -> list[Suspect]:
@@ -38,13 +41,21 @@ class Reasons:
             f"Rows like it are {scores.rival_share[row]:.0%} '{self._names[rival]}' "
             f"and {1 - hostility:.0%} '{self._names[own]}'"
         )
-        wrong = kind is Kind.MISLABELLED
-        if (wrong or kind is Kind.AMBIGUOUS) and (clue := self._clue(table, row, own, rival)):
-            reason += f"; {clue} points to '{self._names[rival]}'"
+        wrong = error >= 0.5
+        if wrong or kind is Kind.AMBIGUOUS:
+            if clue := self._clue(table, row, own, rival):
+                reason += f"; {clue} points to '{self._names[rival]}'"
+            if found := self._quotes_words and self._words.pointing(table, row, own, rival):
+                quotes, verb = (
+                    ", ".join(f'"{word}"' for word in found),
+                    "points" if len(found) == 1 else "point",
+                )
+                reason += f"; {quotes} {verb} to '{self._names[rival]}'"
         return Suspect(
             row=int(table.rows[row] + 1),
             label=self._names[own],
             suggestion=self._names[rival if wrong else own],
+            alternative=self._names[rival],
             confidence=float(scores.rival_probability[row]) if wrong else 1 - error,
             error_probability=error,
             hostility=hostility,
@@ -53,12 +64,20 @@ class Reasons:
         )
 
     @cached_property
+    def _words(self) -> TellingWords:
+        return TellingWords.fit(self._learnt_from)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        return rank(self._learnt_from, "tolerant")
+
+    @cached_property
     def _rules(self) -> list[tuple[int, list[Interval | None]]]:
         """The positions of the leading features, each with an interval for every class."""
         table = self._learnt_from
         if table.wide_sparse is not None:
             return []
-        ranking, classes = rank(table.without_copies(), "tolerant"), table.labels.classes.tolist()
+        ranking, classes = self.ranking, table.labels.classes.tolist()
         rounds = ranking.rounds.head(min(ranking.cut, CLUE_ROUNDS))
         return [
             (position, [intervals.get(label) for label in classes])
@@ -74,7 +93,9 @@ class Reasons:
 
 
 def describe(found: Estimate, rows: Iterable[int]) -> list[Suspect]:
-    return Reasons(found.reference or found.table).describe(found.table, found.scores, rows)
+    return Reasons(found.reference or found.table, found.model).describe(
+        found.table, found.scores, rows
+    )
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:
@@ -84,10 +105,16 @@ def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:
 
 def row_values(cells: Cells, positions: np.ndarray) -> list[dict[str, str]]:
     columns = {
-        str(name): [text_of(cell).strip() for cell in column.tolist()]
+        str(name): [_shown(cell) for cell in column.tolist()]
         for name, column in cells(positions).items()
     }
     return [{name: texts[at] for name, texts in columns.items()} for at in range(len(positions))]
+
+
+def _shown(cell: object) -> str:
+    if isinstance(cell, list | np.ndarray) and len(cell) > MAX_LIST_ITEMS:
+        return f"a list of {len(cell):,} values"
+    return text_of(cell).strip()
 
 
 def layers(found: Estimate, row: int) -> list[Layer]:
@@ -121,7 +148,10 @@ def similar_rows(found: Estimate, row: int, cells: Cells, count: int = 5) -> lis
         distances[table.groups.codes == table.groups.codes[place] if table.groups else place] = (
             np.inf
         )
-    nearest = np.argsort(distances, kind="stable")[:count]
+    near = np.flatnonzero(
+        distances <= np.partition(distances, at := min(count, len(distances) - 1))[at]
+    )
+    nearest = near[np.argsort(distances[near], kind="stable")[:count]]
     nearest = nearest[np.isfinite(distances[nearest])]
     labels = table.labels.classes[table.labels.codes[nearest]]
     return [

@@ -75,6 +75,8 @@ class Suspect:
     row: int
     label: Name
     suggestion: Name
+    # The likeliest class other than the label, which is what a review file suggests.
+    alternative: Name
     confidence: float
     error_probability: float
     hostility: float
@@ -111,6 +113,9 @@ class Cleaning(Findings):
     delta: float | None
     noise_rate: float | None
     can_tell: bool | None
+    noise_interval: tuple[float, float] | None
+    checked: int
+    remaining_errors: float | None
     reference: ReferenceUse | None = None
     output: str
 
@@ -122,6 +127,9 @@ class Scoring(Findings):
     ambiguous: int
     noise_rate: float
     can_tell: bool
+    noise_interval: tuple[float, float] | None
+    checked: int
+    remaining_errors: float
     suspects: list[Suspect]
     conflicts: list[Conflict]
     reference: ReferenceUse | None = None
@@ -293,6 +301,9 @@ class AuditFindings(Findings):
     flagged: int
     noise_rate: float
     can_tell: bool
+    noise_interval: tuple[float, float] | None
+    checked: int
+    remaining_errors: float
     hostility: float
     evaluation: Evaluation | None
     suspects: list[ShownSuspect]
@@ -302,9 +313,21 @@ class AuditFindings(Findings):
     columns: list[ColumnUse]
     settings: AuditSettings
     command: str | None
+    # The command that would check a sample of the rows.
+    review_command: str | None
     versions: dict[str, str]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Report(AuditFindings):
     output: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReviewSummary(Findings):
+    checked: int
+    wrong: int
+    noise_rate: float | None
+    can_tell: bool
+    noise_interval: tuple[float, float] | None
+    output: str

@@ -78,7 +78,7 @@ def features(table: Table, choice: Choice) -> list[Feature]:
                 rank=rank,
                 selected=rank <= choice.count,
                 role=column.role.value,
-                used=column.used,
+                used=column.is_scalar,
                 score=float(choice.ranking.scores[position]),
                 gain=turn.get("gain"),
                 discriminated=turn.get("discriminated"),

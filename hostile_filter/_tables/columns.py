@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,8 @@ from pandas.api import types
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.text import clipped
+from hostile_filter._tables.vectors import read_vectors, reread_vectors
 
 # The codes of a category's missing cells, and of levels that its first rows did not have.
 MISSING, UNSEEN = -1, -2
@@ -22,6 +25,10 @@ PARSED_SHARE = 0.9
 WEIGHT_COLUMN = "sample_weight"
 # In a shorter table, a measurement may well hold consecutive whole numbers.
 MIN_ROWS_FOR_ROW_NUMBERS = 30
+# A column with this many different texts of this many words is free text, however many repeat.
+MANY_LEVELS, PROSE_WORDS = 100, 7
+# Thai, Lao, Burmese, Khmer, Chinese and Japanese.
+_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]")
 _ID_NAME = re.compile(
     r"(?i:(^|[^a-z])(id|uuid|guid|key|index|idx|row|rowid|no|nr|number)\.?$|^id[^a-z]|^unnamed: )"
     r"|[a-z](Id|ID)$|^$"
@@ -34,22 +41,27 @@ class Role(StrEnum):
     DATE = "date"
     IDENTIFIER = "identifier"
     TEXT = "free text"
+    VECTOR = "vector"
     CONSTANT = "constant"
     EMPTY = "empty"
     IGNORED = "ignored"
     GROUP = "group"
     WEIGHT = "row weight"
+    PROBABILITY = "probability"
+    VERIFIED = "verified label"
 
 
-USED_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
+# Columns with one value a row, which can be ranked; and all that the filter can use.
+SCALAR_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
+USED_ROLES = SCALAR_ROLES | {Role.TEXT, Role.VECTOR}
 
 
 @dataclass(slots=True)
 class Column:
     """One input column.
 
-    `values` holds floats with NaN for missing or, for a category, codes into `levels`. It is
-    empty where the column is unused or lives in a sparse matrix.
+    `values` holds floats with NaN for missing, a row of them for a vector, or codes into `levels`
+    for a category or text. It is empty where the column is unused or lives in a sparse matrix.
     """
 
     name: Hashable
@@ -74,6 +86,23 @@ class Column:
         return self.role in USED_ROLES
 
     @property
+    def is_scalar(self) -> bool:
+        return self.role in SCALAR_ROLES
+
+    @property
+    def keys(self) -> np.ndarray:
+        """One number a row, which is the same where the cells are, in this table or another."""
+        if self.role is Role.TEXT:
+            texts = np.array(
+                [text.encode(errors="replace").lower() for text in self.levels], object
+            )
+            return _spread((pd.util.hash_array(texts) >> np.uint64(11)).astype(float), self.values)
+        if self.role is Role.VECTOR:
+            direction = np.random.default_rng(0).random(self.values.shape[1])
+            return np.asarray(np.einsum("ij,j->i", self.values, direction, dtype=float))
+        return self.values
+
+    @property
     def notice(self) -> Notice | None:
         if self.strays:
             cells = counted(self.strays.total(), "cell")
@@ -87,6 +116,10 @@ class Column:
     def reread(self, cells: pd.Series) -> "Column":
         """Read other rows of the same column, without deciding anything anew."""
         cells = cells.infer_objects() if cells.dtype == object else cells
+        if self.role is Role.TEXT:
+            return replace(_free_text(self.name, cells), chosen=self.chosen)
+        if self.role is Role.VECTOR:
+            return replace(self, values=reread_vectors(self.name, cells, self.values.shape[1]))
         if self.role is not Role.CATEGORY and (values := _typed_values(cells)) is not None:
             return replace(self, values=values, strays=Counter())
         codes, spellings = _distinct(cells)
@@ -112,6 +145,10 @@ def read_column(
     if role is not None and role not in USED_ROLES:
         return Column(name, role, chosen=True)
     cells = cells.infer_objects() if cells.dtype == object else cells
+    if role is Role.TEXT:
+        return replace(_free_text(name, cells), chosen=True)
+    if role is None and (vectors := read_vectors(cells)) is not None:
+        return Column(name, Role.VECTOR, vectors)
     if isinstance(cells.dtype, pd.CategoricalDtype) or types.is_bool_dtype(cells):
         role = role or Role.CATEGORY
     values = None if role is Role.CATEGORY else _typed_values(cells)
@@ -119,6 +156,8 @@ def read_column(
         column = _read_text(name, cells, role, decimal_comma)
     elif cells.dtype.kind == "M":
         column = read_numbers(name, values, Role.DATE)
+    elif role is None and cells.dtype.kind in "iu" and _long_ids(name, cells):
+        column = Column(name, Role.IDENTIFIER)
     else:
         column = read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
     column.chosen = role is not None and column.used
@@ -127,7 +166,7 @@ def read_column(
 
 def reconsider(column: Column, rows: np.ndarray | slice, sorted_by_class: bool) -> Role:
     """Return a used column's role once the labels are known, judging by the rows that count."""
-    if column.chosen:
+    if column.chosen or not column.is_scalar:
         return column.role
     values = column.values[rows]
     if column.role is Role.CATEGORY:
@@ -165,6 +204,14 @@ def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
     )
 
 
+def _long_ids(name: Hashable, cells: pd.Series) -> bool:
+    """Judge whole numbers that floats would run together by their distance from the least."""
+    known = cells.dropna()
+    if known.empty or known.max() <= 2**53:
+        return False
+    return _numbers_identify(name, (known - known.min()).to_numpy(float))
+
+
 def _count_rows(values: np.ndarray) -> bool:
     """Say whether whole numbers climb evenly down the table, as row numbers with gaps do."""
     if len(values) < MIN_ROWS_FOR_ROW_NUMBERS or not (np.diff(values[:8]) > 0).all():
@@ -178,7 +225,13 @@ def _count_rows(values: np.ndarray) -> bool:
 def _role_of_levels(levels: Sequence[str], n_filled: int) -> Role:
     if len(levels) <= max(20, n_filled / 2) and not len(levels) == n_filled > 5:
         return Role.CATEGORY
-    return Role.TEXT if pd.Series(levels).str.count(" ").mean() >= 2 else Role.IDENTIFIER
+    return Role.TEXT if _mean_words(levels) >= 3 else Role.IDENTIFIER
+
+
+def _mean_words(texts: Sequence[str]) -> float:
+    """Count the words of the first texts. Scripts without spaces get a word for two characters."""
+    head = [clipped(text) for text in islice(texts, 500)]
+    return float(np.mean([len(t.split()) + len(_UNSPACED.findall(t)) / 2 for t in head]))
 
 
 def _typed_values(cells: pd.Series) -> np.ndarray | None:
@@ -195,8 +248,14 @@ def _typed_values(cells: pd.Series) -> np.ndarray | None:
 
 def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Return codes and the distinct cells as text, so that each spelling is parsed once."""
-    if cells.dtype == object and types.infer_dtype(cells) != "string":
-        cells = cells.map(str, na_action="ignore")  # Lists and dicts cannot be hashed.
+    if (
+        cells.dtype.kind in "OV"
+        and cells.dtype != "category"
+        and types.infer_dtype(cells) != "string"
+    ):
+        cells = cells.astype(object).map(
+            text_of, na_action="ignore"
+        )  # Lists and dicts cannot be hashed.
     codes, distinct = pd.factorize(cells)
     spellings = pd.Series(np.asarray(distinct) if cells.dtype == "category" else distinct)
     # A gap turns whole numbers into floats, and 3.0 must still be the level 3.
@@ -209,6 +268,9 @@ def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comma: bool) -> Column:
     codes, spellings = _distinct(cells)
+    # Prose needs none of the costly tests below.
+    if role is None and len(spellings) > MANY_LEVELS and _mean_words(spellings) >= PROSE_WORDS:
+        return _free_text(name, cells)
     folded = parsing.folded(spellings)
     if role is not Role.CATEGORY:
         column = _parsed(name, codes, folded, role, decimal_comma)
@@ -222,9 +284,14 @@ def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comm
     if len(levels) == 1 and filled == len(values):
         return Column(name, Role.CONSTANT)
     if role is None and (found := _role_of_levels(levels, filled)) is not Role.CATEGORY:
-        return Column(name, found)
+        return _free_text(name, cells) if found is Role.TEXT else Column(name, found)
     shown = spellings[merged >= 0].groupby(merged[merged >= 0]).first().str.strip()
     return Column(name, Role.CATEGORY, values, tuple(shown))
+
+
+def _free_text(name: Hashable, cells: pd.Series) -> Column:
+    codes, spellings = _distinct(cells)
+    return Column(name, Role.TEXT, codes, tuple(clipped(text).strip() for text in spellings))
 
 
 def _parsed(

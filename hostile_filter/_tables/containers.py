@@ -97,3 +97,11 @@ def text_of(cell: object) -> str:
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else str(cell).removesuffix(".0")
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def with_labels(y: Any, rows: np.ndarray, examples: np.ndarray) -> Any:
+    """Return `y` with the labels at `rows` replaced by those at `examples`, in its own type."""
+    source = np.arange(y.shape[0] if hasattr(y, "shape") else len(y))
+    source[rows] = examples
+    changed = take_rows(y, source)
+    return changed.set_axis(y.index) if isinstance(y, pd.Series | pd.DataFrame) else changed

@@ -1,13 +1,16 @@
 """Place the rows in a space where distance means likeness."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
+from scipy import sparse
 
 from hostile_filter._runtime import run_all, serial_blas, slices
 from hostile_filter._tables.columns import MISSING, Column, Role
 from hostile_filter._tables.table import Table
+from hostile_filter._tables.text import Vocabulary
 
 # "standard" is the papers' z-score; "robust" also draws long tails in; "none" only centres.
 Scaling = Literal["robust", "standard", "none"]
@@ -62,6 +65,27 @@ class _CategoryCode:
 
 
 @dataclass(frozen=True)
+class _VectorCode:
+    """A vector is centred and scaled as a whole, which keeps the angles between embeddings."""
+
+    centre: np.ndarray
+    spread: float
+
+    @classmethod
+    def fit(cls, sample: np.ndarray, scale: bool) -> "_VectorCode":
+        known = np.ma.masked_invalid(sample.astype(float))
+        spread = float(np.sqrt(known.var(axis=0).filled(0).mean())) if scale else 1
+        return cls(known.mean(axis=0).filled(0), spread or 1)
+
+    @property
+    def width(self) -> int:
+        return len(self.centre)
+
+    def write(self, values: np.ndarray, out: np.ndarray) -> None:
+        out[:] = np.nan_to_num((values - self.centre) / self.spread).clip(-1e15, 1e15).T
+
+
+@dataclass(frozen=True)
 class _Directions:
     """The main directions of a wide sparse matrix, found without densifying it."""
 
@@ -70,46 +94,70 @@ class _Directions:
     unit_length: bool
 
     @classmethod
-    def fit(cls, X: Any, scale: bool) -> "_Directions":
+    def fit(cls, X: Any, scale_columns: bool, unit_length: bool) -> "_Directions":
         from sklearn.utils.extmath import randomized_svd
 
+        X = X.tocsc()
         columns = np.flatnonzero(np.diff(X.indptr) > 0)
+        if not len(columns):
+            return cls(columns, np.zeros((0, 1)), unit_length)
         X = _filled(X[:, columns])
-        largest = abs(X).max(axis=0).toarray().ravel() if scale else np.ones(len(columns))
-        factors = 1 / np.where(largest > 0, largest, 1)
+        largest = abs(X).max(axis=0).toarray().ravel() if scale_columns else np.ones(len(columns))
+        factors = (1 / np.where(largest > 0, largest, 1)).astype(X.dtype)
         X.data *= np.repeat(factors, np.diff(X.indptr))
         with serial_blas():
-            directions = randomized_svd(X, SPARSE_COMPONENTS, n_iter=3, random_state=0)[2]
-        return cls(columns, np.ascontiguousarray((directions * factors).T), scale)
+            directions = randomized_svd(X, SPARSE_COMPONENTS, n_iter=2, random_state=0)[2]
+        return cls(columns, np.ascontiguousarray((directions * factors).T), unit_length)
 
-    def read(self, X: Any) -> list[Column]:
+    def read(self, X: Any) -> Column:
         reduced = _filled(X[:, self.columns]) @ self.projection
         if self.unit_length:
-            reduced /= np.linalg.norm(reduced, axis=1, keepdims=True).clip(1e-300)
-        return [Column(j, Role.NUMBER, values) for j, values in enumerate(reduced.T)]
+            reduced /= np.linalg.norm(reduced, axis=1, keepdims=True).clip(1e-30)
+        return Column(None, Role.VECTOR, reduced)
 
 
 @dataclass(frozen=True)
 class Encoder:
     """What was learnt about the used columns, to apply to these rows or to others."""
 
-    codes: list[_NumberCode | _CategoryCode]
-    directions: _Directions | None = None
+    vocabularies: list[Vocabulary]
+    # For a wide sparse matrix, or for text that is to count in distances.
+    directions: _Directions | None
+    codes: list[_NumberCode | _CategoryCode | _VectorCode]
 
     @classmethod
-    def fit(cls, table: Table, scaling: Scaling) -> "Encoder":
-        directions, n_rows = None, len(table.rows)
-        if table.wide_sparse is not None:
-            directions, scaling = _Directions.fit(table.wide_sparse, scaling != "none"), "none"
+    def fit(cls, table: Table, scaling: Scaling, place_text: bool = False) -> "Encoder":
+        """Text counts in distances if it is all there is, or with `place_text`.
+
+        Beside other columns it is a source of evidence only, so that useless text does no harm.
+        """
+        n_rows, scale = len(table.rows), scaling != "none"
         # Evenly spaced rows could fall in step with a pattern in the table.
         sample = np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, FIT_ROWS), False))
-        codes = [
-            _category_code(column, 1 if scaling == "none" else CATEGORY_GAP)
-            if column.role is Role.CATEGORY
-            else _number_code(column.values, sample, scaling)
-            for column in _inputs(table, directions)
-        ]
-        return cls(codes, directions)
+        encoder = cls([Vocabulary.fit(column.levels) for column in table.texts], None, [])
+        if table.wide_sparse is not None:
+            encoder = replace(encoder, directions=_Directions.fit(table.wide_sparse, scale, scale))
+        elif table.texts and (place_text or not encoder._inputs(table)):
+            directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
+            encoder = replace(encoder, directions=directions)
+        for column in encoder._inputs(table):
+            if column.role is Role.CATEGORY:
+                encoder.codes.append(_category_code(column, CATEGORY_GAP if scale else 1))
+            elif column.role is Role.VECTOR:
+                encoder.codes.append(_VectorCode.fit(column.values[sample], scale))
+            else:
+                encoder.codes.append(_number_code(column.values, sample, scaling))
+        return encoder
+
+    def text(self, table: Table) -> Any:
+        """Return the text columns as one sparse matrix, or None if there are none."""
+        return text_matrix(table.texts, self.vocabularies)
+
+    def _inputs(self, table: Table) -> list[Column]:
+        if self.directions and table.wide_sparse is not None:
+            return [self.directions.read(table.wide_sparse)]
+        columns = [c for c in table.columns if c.used and c.role is not Role.TEXT]
+        return [*columns, self.directions.read(self.text(table))] if self.directions else columns
 
     @property
     def width(self) -> int:
@@ -119,7 +167,7 @@ class Encoder:
         self, table: Table, n_jobs: int | None = None, dtype: type = np.float32
     ) -> np.ndarray:
         """Return one row of coordinates for each row."""
-        columns, width = _inputs(table, self.directions), self.width
+        columns, width = self._inputs(table), self.width
         points: np.ndarray = np.empty((len(table.rows), width), dtype)
 
         def write(rows: slice) -> None:
@@ -135,19 +183,25 @@ class Encoder:
 
 
 def encode(
-    table: Table, scaling: Scaling, n_jobs: int | None = None, dtype: type = np.float32
+    table: Table,
+    scaling: Scaling,
+    n_jobs: int | None = None,
+    dtype: type = np.float32,
+    place_text: bool = False,
 ) -> np.ndarray:
-    return Encoder.fit(table, scaling).points(table, n_jobs, dtype)
+    return Encoder.fit(table, scaling, place_text).points(table, n_jobs, dtype)
 
 
 def without_zero_columns(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points[:, points.any(axis=0)])
 
 
-def _inputs(table: Table, directions: _Directions | None) -> list[Column]:
-    if directions:
-        return directions.read(table.wide_sparse)
-    return [column for column in table.columns if column.used]
+def text_matrix(columns: Sequence[Column], vocabularies: Sequence[Vocabulary]) -> Any:
+    parts = [
+        vocabulary.read([*column.levels, ""])[column.values] / np.float32(np.sqrt(len(columns)))
+        for column, vocabulary in zip(columns, vocabularies, strict=True)
+    ]
+    return sparse.hstack(parts, format="csr", dtype=np.float32) if parts else None
 
 
 def _filled(X: Any) -> Any:

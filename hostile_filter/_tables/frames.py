@@ -23,7 +23,12 @@ class Layout:
     id: Sequence[Hashable] = ()
     categorical: Sequence[Hashable] = ()
     numeric: Sequence[Hashable] = ()
+    text: Sequence[Hashable] = ()
     group: Hashable | None = None
+    verified_column: Hashable | None = None
+    # The start of the names of the columns that hold class probabilities, and those columns.
+    proba: str | None = None
+    proba_columns: Sequence[Hashable] = ()
 
     def among(self, names: Sequence[Hashable]) -> "Layout":
         """Check the names, and spell them as the frame does."""
@@ -33,6 +38,9 @@ class Layout:
             each = [wanted] if isinstance(wanted, str) else wanted
             return [find_column(name, names) for name in each]
 
+        def found_one(name: Hashable | None) -> Hashable | None:
+            return None if name is None else find_column(name, names)
+
         layout = replace(
             self,
             target=find_column(self.target, names),
@@ -40,10 +48,32 @@ class Layout:
             id=found(self.id),
             categorical=found(self.categorical),
             numeric=found(self.numeric),
-            group=None if self.group is None else find_column(self.group, names),
+            text=found(self.text),
+            proba_columns=self._proba_columns(names),
+            group=found_one(self.group),
+            verified_column=found_one(self.verified_column),
         )
         layout.roles()
         return layout
+
+    def _proba_columns(self, names: Sequence[Hashable]) -> list[Hashable]:
+        if self.proba is None:
+            return []
+        target, prefix = find_column(self.target, names), self.proba.lower()
+        found = [name for name in names if str(name).lower().startswith(prefix) and name != target]
+        if not found or not prefix:
+            raise DataError(
+                f"No column's name starts with '{self.proba}'. The probabilities must be in one "
+                "column for each class, named by a prefix and the class, such as p_cat."
+            )
+        return found
+
+    def probabilities(self, frame: pd.DataFrame) -> pd.DataFrame | None:
+        """Return the columns of probabilities, under the names of their classes."""
+        if self.proba is None:
+            return None
+        classes = [str(name)[len(self.proba) :] for name in self.proba_columns]
+        return frame[list(self.proba_columns)].set_axis(classes, axis=1)
 
     def roles(self) -> dict[Hashable, Role]:
         wanted = {
@@ -51,6 +81,9 @@ class Layout:
             Role.IDENTIFIER: self.id,
             Role.CATEGORY: self.categorical,
             Role.NUMBER: self.numeric,
+            Role.TEXT: self.text,
+            Role.PROBABILITY: self.proba_columns,
+            Role.VERIFIED: [] if self.verified_column is None else [self.verified_column],
             Role.GROUP: [] if self.group is None else [self.group],
         }
         roles = dict[Hashable, Role]()
@@ -79,6 +112,8 @@ def read_frame(
         spellings.read(frame[layout.target]),
         dict.fromkeys(declared, Role.CATEGORY) | layout.roles(),
         groups=None if layout.group is None else group_keys(frame[layout.group]),
+        verified=None if layout.verified_column is None else frame[layout.verified_column],
+        pred_proba=layout.probabilities(frame),
         decimal_comma=decimal_comma,
     )
 

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter._messages import DataError, counted, quoted
-from hostile_filter._tables.columns import Column
+from hostile_filter._tables.columns import Column, Role
 from hostile_filter._tables.labels import read_labels
 from hostile_filter._tables.names import match_columns, refuse_duplicate_names
 from hostile_filter._tables.table import Table, labelled_rows, refuse_infinity, sparse_table
@@ -24,7 +24,10 @@ class Schema:
 
     @classmethod
     def of(cls, table: Table) -> "Schema":
-        columns = [replace(column, values=np.empty(0)) for column in table.columns]
+        columns = [
+            replace(c, values=c.values[:0].copy(), levels=() if c.role is Role.TEXT else c.levels)
+            for c in table.columns
+        ]
         return cls(columns, table.labels.classes, table.wide_sparse is not None)
 
     def read(self, X: Any, y: Any, first_row: int = 0) -> Table:

@@ -1,6 +1,6 @@
 """The one description of the input that every measure and estimator starts from."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,7 +9,15 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter._messages import DataError, Notice, listed, quoted
-from hostile_filter._tables.columns import Column, Role, read_column, read_numbers, reconsider
+from hostile_filter._tables.checks import UNCHECKED, among, read_answers, shared_answers
+from hostile_filter._tables.columns import (
+    USED_ROLES,
+    Column,
+    Role,
+    read_column,
+    read_numbers,
+    reconsider,
+)
 from hostile_filter._tables.containers import as_features, take_rows
 from hostile_filter._tables.copies import Copies, copies_notices, find_copies
 from hostile_filter._tables.duplicates import Twins, find_twins, row_hashes, sparse_row_hashes
@@ -17,6 +25,7 @@ from hostile_filter._tables.groups import Groups, read_groups
 from hostile_filter._tables.labels import Labels, check_classes, read_labels
 from hostile_filter._tables.leaks import mark_leaks
 from hostile_filter._tables.names import refuse_duplicate_names
+from hostile_filter._tables.probabilities import read_probabilities
 
 # A sparse matrix up to this width is read like a dense one.
 MAX_DENSIFIED_WIDTH = 256
@@ -32,6 +41,10 @@ class Table:
     rows: np.ndarray
     wide_sparse: Any = None
     groups: Groups | None = None
+    # The caller's own class probabilities.
+    proba: np.ndarray | None = None
+    # Each row's true class where someone has checked it; see `checks`.
+    answers: np.ndarray | None = None
     twins: Twins = field(default_factory=Twins.none)
     copies: Copies | None = None
 
@@ -40,8 +53,13 @@ class Table:
         return len(self.rows) - len(self.copies.originals) if self.copies else 0
 
     @property
-    def used(self) -> list[int]:
-        return [position for position, column in enumerate(self.columns) if column.used]
+    def scalars(self) -> list[int]:
+        """The positions of the columns that can be ranked."""
+        return [position for position, column in enumerate(self.columns) if column.is_scalar]
+
+    @property
+    def texts(self) -> list[Column]:
+        return [column for column in self.columns if column.role is Role.TEXT]
 
     def values(self, positions: Sequence[int]) -> np.ndarray:
         """Return a few columns as floats, one row of the result for each."""
@@ -51,14 +69,28 @@ class Table:
 
     def take(self, rows: np.ndarray) -> "Table":
         """Keep some rows, of which none may be a copy of another."""
+        labels = self.labels.take(rows)
+        present = np.isin(np.arange(len(self.labels.classes)), self.labels.codes[rows])
         return Table(
             [replace(c, values=c.values[rows]) if len(c.values) else c for c in self.columns],
-            self.labels.take(rows),
+            labels,
             self.rows[rows],
             None if self.wide_sparse is None else self.wide_sparse[rows],
             groups=self.groups and self.groups.take(rows),
+            proba=None if self.proba is None else self.proba[rows][:, present],
+            answers=None if self.answers is None else among(self.answers[rows], present),
             twins=self.twins.take(rows, len(self.rows)),
         )
+
+    def with_answers(self, answers: np.ndarray) -> "Table":
+        """Take one answer for each row of the input."""
+        answers = shared_answers(answers[self.rows], self.copies)
+        return replace(self, answers=answers if (answers != UNCHECKED).any() else None)
+
+    def with_verified(self, verified: Any, n_rows: int) -> "Table":
+        if verified is None:
+            return self
+        return self.with_answers(read_answers(verified, self.labels.classes, n_rows))
 
     def without_copies(self) -> "Table":
         return self.take(self.copies.originals) if self.copies else self
@@ -66,24 +98,24 @@ class Table:
     def row_hashes(self) -> np.ndarray:
         if self.wide_sparse is not None:
             return sparse_row_hashes(self.wide_sparse)
-        return row_hashes([column.values for column in self.columns if column.used])
+        return row_hashes([column.keys for column in self.columns if column.used])
 
     def with_repeats(self) -> "Table":
         """Find the identical rows, and which of them are copies."""
-        values = [column.values for column in self.columns if column.used]
+        values = [column.keys for column in self.columns if column.used]
         if not values:
             return self
         twins = find_twins(values) if self.wide_sparse is None else Twins.by_key(self.row_hashes())
         copies = find_copies(twins, self.labels.codes, values, self.wide_sparse)
         return replace(self, twins=twins, copies=copies)
 
-    def notices(self, advice: str = LIBRARY_ADVICE) -> list[Notice]:
-        """Say how the labels and columns were handled, where the user may not expect it."""
+    def notices(self, advice: str = LIBRARY_ADVICE, usable: Set[Role] = USED_ROLES) -> list[Notice]:
+        """Say how the labels and columns were handled, by a method that takes `usable` roles."""
         notices = [*self.labels.notices, *filter(None, (c.notice for c in self.columns))]
         left_out = [
             f"{column.name} ({column.role})"
             for column in self.columns
-            if not column.used and not column.chosen
+            if column.role not in usable and (column.used or not column.chosen)
         ]
         if left_out:
             text = f"Columns left out: {listed(left_out, 20)}. {advice}"
@@ -104,6 +136,8 @@ def read_table(
     roles: Mapping[Hashable, Role] | None = None,
     *,
     groups: Any = None,
+    verified: Any = None,
+    pred_proba: Any = None,
     decimal_comma: bool = False,
     need_features: bool = True,
 ) -> Table:
@@ -122,14 +156,15 @@ def read_table(
             if column.used:
                 refuse_infinity(column.name, column.values, rows)
         table = _with_final_roles(Table(columns, labels, rows))
-    table = replace(table, groups=read_groups(groups, n_rows, rows))
-    if need_features and not table.used:
+    proba = read_probabilities(pred_proba, labels.classes, n_rows, rows)
+    table = replace(table, groups=read_groups(groups, n_rows, rows), proba=proba)
+    if need_features and not any(column.used for column in table.columns):
         found = listed([f"{column.name} ({column.role})" for column in table.columns])
         raise DataError(
             f"There is no usable column beside the target '{labels.name}': {found}. "
-            "At least one column of numbers, categories or dates must vary."
+            "At least one column of numbers, categories, dates or text must vary."
         )
-    return table
+    return table.with_verified(verified, n_rows)
 
 
 def _with_final_roles(table: Table) -> Table:
@@ -175,7 +210,7 @@ def labelled_rows(X: Any, labels: Labels) -> tuple[Any, Labels, np.ndarray]:
 
 
 def refuse_infinity(name: Hashable, values: np.ndarray, rows: np.ndarray) -> None:
-    infinite = np.isinf(values)
+    infinite = np.isinf(values).any(axis=1) if values.ndim > 1 else np.isinf(values)
     if infinite.any():
         position = rows[infinite.argmax()]
         raise DataError(

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.effect import Effect
 from hostile_filter._decision.plan import Policy
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Method, Settings
@@ -71,7 +72,11 @@ def audit(
     id: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
     numeric: Sequence[Hashable] = (),
+    text: Sequence[Hashable] = (),
     group: Hashable | None = None,
+    verified_column: Hashable | None = None,
+    proba: str | None = None,
+    judged: bool = False,
     delta: float | Literal["auto", "minority"] = "auto",
     threshold: float = 0.5,
     model: Any = "forest",
@@ -93,18 +98,22 @@ def audit(
         The column of labels.
     ignore, id : list of names
         Columns to leave out, as unwanted or as identifiers.
-    categorical, numeric : list of names
-        Columns to use as categories or as numbers, whatever they look like.
+    categorical, numeric, text : list of names
+        Columns to use as categories, numbers or free text, whatever they look like.
     group : name, optional
         A column such as a patient's id. No row is judged or tested by a row with the same value.
+    verified_column : name, optional
+        A column with the true class of the rows that someone has checked, and empty elsewhere.
+    proba : str, optional
+        The columns named by this prefix and a class hold out-of-sample probabilities.
     model : {"forest", "boosting", "logistic", "tree"} or classifier
-        The classifier behind the verdict. A pipeline gets the frame's own columns, less the target,
-        `ignore`, `id` and `group`. Any other classifier gets them as numbers.
+        The classifier behind the verdict. A pipeline gets the frame's own columns, less the target
+        and those that are named as no feature. Any other classifier gets them as numbers.
     metric : {"balanced-accuracy", "accuracy", "auc", "average-precision", "brier"}
         What the verdict rests on.
     top : int
         How many suspects to list.
-    delta, threshold, method, sigma, n_jobs, random_state
+    delta, threshold, judged, method, sigma, n_jobs, random_state
         As for `HostilityFilter`.
 
     Returns
@@ -116,12 +125,22 @@ def audit(
     if not isinstance(frame, pd.DataFrame):
         raise DataError("audit takes a data frame that holds the target as one of its columns.")
     layout = Layout(
-        target=target, ignore=ignore, id=id, categorical=categorical, numeric=numeric, group=group
+        target=target,
+        ignore=ignore,
+        id=id,
+        categorical=categorical,
+        numeric=numeric,
+        text=text,
+        group=group,
+        verified_column=verified_column,
+        proba=proba,
     )
     layout = layout.among(frame.columns)
     table = read_frame(frame, layout, Spellings.fit(count_cells(frame[layout.target])).as_stored())
     subject = Subject(table, lambda rows: frame.iloc[rows], len(frame), table.notices(ADVICE))
-    settings = Settings(method=method, sigma=sigma, n_jobs=n_jobs, random_state=random_state)
+    settings = Settings(
+        method=method, judged=judged, sigma=sigma, n_jobs=n_jobs, random_state=random_state
+    )
     features = frame.drop(
         columns=[layout.target, *(c.name for c in table.columns if c.chosen and not c.used)]
     )
@@ -139,6 +158,7 @@ class Subject:
     notices: list[Notice]
     name: str | None = None
     command: str | None = None
+    review_command: str | None = None
 
 
 def examine(
@@ -157,11 +177,11 @@ def examine(
         evaluation = None
         notices.append(Notice("no-verdict", str(too_small)))
 
-    sizes, kept = outcome.ruling.sizes, outcome.ruling.sizes - outcome.ruling.flagged
+    sizes, effect = outcome.ruling.sizes, Effect.of(analysis.plan, found.scores)
     counts = outcome.tally.by_class[["mislabelled", "ambiguous"]].assign(
-        flagged=outcome.ruling.flagged,
+        flagged=effect.flagged,
         share_before=sizes / sizes.sum(),
-        share_after=kept / kept.sum(),
+        share_after=effect.after / effect.after.sum(),
     )
     classes = zip(
         summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
@@ -181,6 +201,9 @@ def examine(
         flagged=int(counts["flagged"].sum()),
         noise_rate=outcome.noise_rate,
         can_tell=outcome.can_tell,
+        noise_interval=outcome.noise_interval,
+        checked=int(outcome.total("checked")),
+        remaining_errors=effect.remaining_errors,
         hostility=levels.dataset,
         evaluation=evaluation,
         suspects=explanations.with_values(suspects, subject.cells),
@@ -198,6 +221,7 @@ def examine(
             policy.threshold,
         ),
         command=subject.command,
+        review_command=subject.review_command,
         versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     )
     return findings, page.Subjects(table, levels, analysis.plan.flagged, choice.ranking.rounds)

@@ -8,7 +8,7 @@ layer's clusters come near a cell's size, so cells need no summary of one anothe
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,11 +23,14 @@ from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
 from hostile_filter._runtime import report
+from hostile_filter._tables.checks import UNCHECKED, read_answers, shared_answers
+from hostile_filter._tables.columns import Role, read_column
 from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins
-from hostile_filter._tables.encoding import Encoder
+from hostile_filter._tables.encoding import Encoder, text_matrix
 from hostile_filter._tables.frames import Layout, group_keys, read_frame
 from hostile_filter._tables.groups import Groups
+from hostile_filter._tables.probabilities import read_probabilities
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table
@@ -45,7 +48,11 @@ class Reader:
 
     def read(self, rows: pd.DataFrame, first_row: int = 0) -> Table:
         labels = self.spellings.read(rows[self.layout.target])
-        return self.schema.read(rows.drop(columns=[self.layout.target]), labels, first_row)
+        table = self.schema.read(rows.drop(columns=[self.layout.target]), labels, first_row)
+        if (name := self.layout.verified_column) is not None:
+            answers = read_answers(rows[name], table.labels.classes, len(rows))
+            table = replace(table, answers=answers[table.rows - first_row])
+        return table
 
 
 @dataclass(frozen=True)
@@ -70,6 +77,14 @@ class Part:
         return self.results["position"].to_numpy()
 
 
+class Learnt(NamedTuple):
+    """What holds for the whole frame as it does for the sample."""
+
+    model: NoiseModel
+    limits: list[Notice]
+    rate_deviation: float | None
+
+
 @dataclass(frozen=True)
 class ScoredFrame:
     """The lazy scores of a frame, and what the calling process learnt on the way."""
@@ -80,7 +95,7 @@ class ScoredFrame:
     n_labelled: int
     reader: Reader
     sample: Table
-    limits: list[Notice]
+    learnt: Learnt
 
     def persist(self) -> "ScoredFrame":
         return replace(self, results=list(require("dask", "dask").persist(*self.results)))
@@ -118,11 +133,11 @@ def score_in_cells(
     counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in parts))
     starts, total = np.cumsum([0, *(each.total() for each in counts)]), sum(counts, Counter[Any]())
     spellings = Spellings.fit(total)
-    how = dask.delayed((layout.target, spellings, sample_size / max(starts[-1], 1)), traverse=False)
+    how = dask.delayed((layout, spellings, sample_size / max(starts[-1], 1)), traverse=False)
     drawn = (dask.delayed(_sample)(part, how, seed + at) for at, part in enumerate(parts))
     sample = read_frame(pd.concat(dask.compute(*drawn), ignore_index=True), layout, spellings)
     reader = Reader(layout, spellings, Schema.of(sample))
-    worker, limits = _learn(sample, reader, settings, -(-starts[-1] // cell_size), seed)
+    worker, learnt = _learn(sample, reader, settings, -(-starts[-1] // cell_size), seed)
     shared = dask.delayed(worker, traverse=False)
 
     placed = [dask.delayed(_place)(part, shared, at, starts[at]) for at, part in enumerate(parts)]
@@ -133,33 +148,39 @@ def score_in_cells(
     results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
     labelled = spellings.read(pd.Series(list(total), dtype=object)).codes >= 0
     n_labelled = int(np.array(list(total.values()))[labelled].sum())
-    return ScoredFrame(parts, starts, results, n_labelled, reader, sample, limits)
+    return ScoredFrame(parts, starts, results, n_labelled, reader, sample, learnt)
 
 
 def _count(part: pd.DataFrame, target: Hashable) -> Counter[Any]:
     return count_cells(part[target])
 
 
-def _sample(part: pd.DataFrame, how: tuple[Hashable, Spellings, float], seed: int) -> pd.DataFrame:
-    """Draw the same share of each class, and at least one row of it."""
-    target, spellings, share = how
+def _sample(part: pd.DataFrame, how: tuple[Layout, Spellings, float], seed: int) -> pd.DataFrame:
+    """Draw the same share of each class, at least one row of it, and the checked rows."""
+    layout, spellings, share = how
     shuffled = np.random.default_rng(seed).permutation(len(part))
-    codes = pd.Series(spellings.read(part[target]).codes[shuffled])
+    codes = pd.Series(spellings.read(part[layout.target]).codes[shuffled])
     by_class = codes.groupby(codes)
     drawn = (codes >= 0) & (by_class.cumcount() < share * by_class.transform("size"))
+    if layout.verified_column is not None:
+        answers = read_answers(part[layout.verified_column], spellings.classes, len(part))
+        checked = pd.Series(answers[shuffled] != UNCHECKED)
+        drawn |= (codes >= 0) & checked & (checked.cumsum() <= share * len(part))
     return part.iloc[np.sort(shuffled[drawn])]
 
 
 def _learn(
     sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
-) -> tuple[_Worker, list[Notice]]:
+) -> tuple[_Worker, Learnt]:
     encoder = Encoder.fit(sample.without_copies(), settings.scaling)
     found = by_own_rows(sample, encoder, settings)
     model, points = found.model, found.surroundings.points
     assert model is not None
     cell_of = bisect(points, n_cells, seed, model.relevance[None])[0]
     centres = pd.DataFrame(points).groupby(cell_of).mean().to_numpy(np.float32)
-    return _Worker(reader, encoder, model, centres, seed), found.notices
+    return _Worker(reader, encoder, model, centres, seed), Learnt(
+        model, found.notices, found.rate_deviation
+    )
 
 
 def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.DataFrame:
@@ -176,7 +197,17 @@ def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.D
             code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
         )
     )
-    if (group := worker.reader.layout.group) is not None:
+    if table.answers is not None:
+        placed["answer"] = table.answers
+    for at, column in enumerate(table.texts):
+        placed[f"t{at}"] = np.array([*column.levels, ""], object)[column.values]
+    layout = worker.reader.layout
+    given = layout.probabilities(part)
+    if (
+        proba := read_probabilities(given, table.labels.classes, len(part), table.rows - start)
+    ) is not None:
+        placed = placed.join(pd.DataFrame(proba).add_prefix("p"))
+    if (group := layout.group) is not None:
         keys = group_keys(part[group]).iloc[table.rows - start]
         hashes = pd.util.hash_array(keys.fillna("").to_numpy(object)).view(np.int64)
         placed["group"] = np.where(keys.isna(), table.rows, hashes)
@@ -197,17 +228,32 @@ def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
     cell, model = cell.sort_values("position"), worker.model
     points = np.array(cell.filter(regex=r"^x\d"), np.float32, order="C")
     codes, positions = np.array(cell["code"], np.int32), cell["position"].to_numpy()
-    twins = find_twins(list(points.T))
-    copies = find_copies(twins, codes, list(points.T)) or Copies.none(len(codes))
+    texts = [
+        read_column(name, each, Role.TEXT) for name, each in cell.filter(regex=r"^t\d").items()
+    ]
+    keys = [*points.T, *(column.keys for column in texts)]
+    twins = find_twins(keys)
+    copies = find_copies(twins, codes, keys) or Copies.none(len(codes))
     own = copies.originals
     groups = Groups.of(cell["group"].to_numpy()[own]) if "group" in cell else None
-    rows = Rows.of(points[own], codes[own], model.pool.prior, groups)
+    text = text_matrix(texts, worker.encoder.vocabularies)
+    proba = np.array(cell.filter(regex=r"^p\d"), np.float32)[own] if "p0" in cell else None
+    rows = Rows(
+        points[own],
+        codes[own],
+        model.pool.prior,
+        text=None if text is None else text[own],
+        proba=proba,
+    ).in_groups(groups)
     if len(own if groups is None else groups.sizes) > 1:
         proba = model.true_class_proba(rows, worker.seed + int(cell.index[0]))
     else:  # No row is left to judge these.
         proba = np.tile(model.pool.prior.astype(np.float32), (len(own), 1))
-    scores = model.score(proba, rows.codes, twins.take(own, len(codes))).scores
-    return pd.DataFrame(vars(scores.take(copies.places))).assign(
+    scores = model.score(rows.points, proba, rows.codes, twins.take(own, len(codes))).scores
+    answers = (
+        shared_answers(np.array(cell["answer"], np.int32), copies) if "answer" in cell else None
+    )
+    return pd.DataFrame(vars(scores.take(copies.places).with_answers(answers))).assign(
         position=positions,
         conflict=conflict_sets(twins, codes, positions),
         copy=own[copies.places] != np.arange(len(codes)),

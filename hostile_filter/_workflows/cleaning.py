@@ -2,17 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from hostile_filter._decision.analysis import Outcome
-from hostile_filter._decision.plan import Plan, Policy
+from hostile_filter._decision.effect import Effect
+from hostile_filter._decision.plan import Policy
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import read_decisions
+from hostile_filter._files.review import Decision, class_cells
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Cleaning
@@ -24,38 +25,49 @@ WEIGHT_DIGITS = 4
 
 
 @dataclass(frozen=True)
-class Request:
-    """What to do with the flagged rows, and where the kept and the removed rows go."""
+class Outputs:
+    """Where the kept rows go, and where the removed and the changed ones do."""
 
-    action: str
-    output: str
+    kept: str
     removed: str | None
 
-    def check(self, names: Iterable[str]) -> None:
-        if self.action == "reweight" and WEIGHT_COLUMN in names:
-            raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
 
-    def class_totals(self, plan: Plan, scores: Scores) -> np.ndarray:
-        """Return each class's rows, or weight, after cleaning."""
-        weights = plan.weights if self.action == "reweight" else ~plan.flagged
-        return np.bincount(scores.codes, weights, len(plan.ruling.sizes))
+def refuse_second_weights(names: Iterable[str], policy: Policy) -> None:
+    if policy.action == "reweight" and WEIGHT_COLUMN in names:
+        raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
 
 
-def by_scores(dataset: Dataset, settings: Settings, policy: Policy, request: Request) -> Cleaning:
+def by_scores(
+    dataset: Dataset, settings: Settings, policy: Policy, outputs: Outputs,
+    decisions: dict[int, Decision],
+) -> Cleaning:  # fmt: skip
+    """`decisions` are those that the dataset's table already has as answers."""
     source, table = dataset.source, dataset.table
-    request.check(source.frame)
+    refuse_second_weights(source.frame, policy)
     analysis = analyse_file(dataset, settings, policy)
-    everything, flagged = np.arange(len(source.frame)), table.rows[analysis.plan.flagged]
-    if request.action == "reweight":
-        weights = np.ones(len(everything))
-        weights[table.rows] = analysis.plan.weights.round(WEIGHT_DIGITS)
-        kept = Selection(everything, extra=(WEIGHT_COLUMN, weights))
+    plan, scores, n_rows = analysis.plan, analysis.estimate.scores, len(source.frame)
+    changed, cells = np.flatnonzero(plan.codes != scores.codes), class_cells(dataset)
+    labels = {int(table.rows[row]): cells[plan.codes[row]] for row in changed}
+    # Only a file can take a new class, or a decision on a row without a label.
+    labels |= _new_labels(decisions)
+    new_class = np.isin(
+        table.rows, [at for at, each in decisions.items() if each.action == "label"]
+    )
+    plan = replace(plan, flagged=plan.flagged & ~new_class, dropped=plan.dropped & ~new_class)
+    dropped = np.union1d(table.rows[plan.dropped], _dropped(decisions))
+    if policy.action == "reweight":
+        weights = np.ones(n_rows)
+        weights[table.rows] = plan.weights.round(WEIGHT_DIGITS)
+        weights[list(labels)], weights[_dropped(decisions)] = 1, 0
+        kept = Selection(np.arange(n_rows), labels=labels, extra=(WEIGHT_COLUMN, weights))
     else:
-        kept = Selection(np.delete(everything, flagged))
-    _write(source, kept, flagged, request)
+        kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
+    _write(source, kept, np.union1d(dropped, np.array(list(labels), int)), outputs)
+    effect = replace(
+        Effect.of(plan, scores), removed=n_rows - len(kept.rows), relabelled=len(labels)
+    )
     findings = cleaning_findings(
-        analysis.outcome, request, len(everything), flagged, table.columns,
-        request.class_totals(analysis.plan, analysis.estimate.scores),
+        analysis.outcome, effect, outputs, n_rows, table.rows[plan.flagged], table.columns,
         dataset.notices + analysis.notices,
     )  # fmt: skip
     return replace(findings, reference=summaries.reference_use(analysis.estimate))
@@ -63,47 +75,49 @@ def by_scores(dataset: Dataset, settings: Settings, policy: Policy, request: Req
 
 def cleaning_findings(
     outcome: Outcome,
-    request: Request,
+    effect: Effect,
+    outputs: Outputs,
     n_rows: int,
     flagged: np.ndarray | None,
     columns: list[Column],
-    after: np.ndarray,
     notices: list[Notice],
 ) -> Cleaning:
     ruling = outcome.ruling
-    n_flagged = int(ruling.flagged.sum())
-    n_removed = n_flagged if request.action == "remove" else 0
     return Cleaning(
         notices=notices,
-        action=request.action,
+        action=ruling.policy.action,
         rows=n_rows,
-        kept=n_rows - n_removed,
-        removed=n_removed,
-        flagged=n_flagged,
-        relabelled=0,
+        kept=n_rows - effect.removed,
+        removed=effect.removed,
+        flagged=int(effect.flagged.sum()),
+        relabelled=effect.relabelled,
         unlabelled=n_rows - int(ruling.sizes.sum()),
         flagged_rows=None if flagged is None else (flagged + 1).tolist(),
-        classes=summaries.class_counts(outcome.classes, ruling.sizes, ruling.flagged, after),
+        classes=summaries.class_counts(outcome.classes, ruling.sizes, effect.flagged, effect.after),
         columns=summaries.column_uses(columns),
         delta=ruling.cut,
         noise_rate=outcome.noise_rate,
         can_tell=outcome.can_tell,
-        output=request.output,
+        noise_interval=outcome.noise_interval,
+        checked=int(outcome.total("checked")),
+        remaining_errors=effect.remaining_errors,
+        output=outputs.kept,
     )
 
 
-def by_decisions(dataset: Dataset, review: str, encoding: str, request: Request) -> Cleaning:
-    table, n_rows = dataset.table, len(dataset.source.frame)
-    decisions = read_decisions(review, dataset, encoding)
-    dropped = np.array(decisions.dropped, int)
-    kept = Selection(np.delete(np.arange(n_rows), dropped), labels=decisions.labels)
-    _write(dataset.source, kept, dropped, request)
+def by_decisions(dataset: Dataset, decisions: dict[int, Decision], outputs: Outputs) -> Cleaning:
+    table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
+    kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))
+    _write(dataset.source, kept, dropped, outputs)
     notices = list(dataset.notices)
-    if not (decisions.kept or decisions.dropped or decisions.labels):
-        text = f"The decision column of '{review}' is empty, so nothing changed."
-        notices.append(Notice("no-decisions", text))
-    labels = table.labels
-    lost = np.bincount(labels.codes[np.isin(table.rows, dropped)], minlength=len(labels.classes))
+    if not decisions:
+        notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
+    labels, codes = table.labels, np.full(n_rows, -1)
+    codes[table.rows] = labels.codes
+    lost = np.bincount(codes[dropped] + 1, minlength=len(labels.classes) + 1)[1:]
+    for position in kept.labels:
+        codes[position] = -1 if decisions[position].code is None else decisions[position].code
+    after = np.bincount(codes[kept.rows] + 1, minlength=len(labels.classes) + 1)[1:]
     return Cleaning(
         notices=notices,
         action="remove",
@@ -114,17 +128,28 @@ def by_decisions(dataset: Dataset, review: str, encoding: str, request: Request)
         relabelled=len(kept.labels),
         unlabelled=n_rows - len(table.rows),
         flagged_rows=(dropped + 1).tolist(),
-        classes=summaries.class_counts(labels.classes, labels.sizes, lost, labels.sizes - lost),
+        classes=summaries.class_counts(labels.classes, labels.sizes, lost, after),
         columns=summaries.column_uses(table.columns),
         delta=None,
         noise_rate=None,
         can_tell=None,
-        output=request.output,
+        noise_interval=None,
+        checked=len(decisions),
+        remaining_errors=None,
+        output=outputs.kept,
     )
 
 
-def _write(source: Source, kept: Selection, removed: np.ndarray, request: Request) -> None:
-    parts = {request.output: kept} | (
-        {request.removed: Selection(removed)} if request.removed else {}
+def _new_labels(decisions: dict[int, Decision]) -> dict[int, Any]:
+    return {at: each.cell for at, each in decisions.items() if each.action == "label"}
+
+
+def _dropped(decisions: dict[int, Decision]) -> np.ndarray:
+    return np.array([at for at, each in decisions.items() if each.action == "drop"], int)
+
+
+def _write(source: Source, kept: Selection, removed: np.ndarray, outputs: Outputs) -> None:
+    parts = {outputs.kept: kept} | (
+        {outputs.removed: Selection(removed)} if outputs.removed else {}
     )
     save({path: formats.render(source, part, path) for path, part in parts.items()})

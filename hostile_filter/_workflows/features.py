@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.dataset import ADVICE, Dataset
 from hostile_filter._files.source import Selection
 from hostile_filter._messages import Notice
 from hostile_filter._model.estimate import estimate
@@ -15,6 +15,7 @@ from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
 from hostile_filter._saving import save
+from hostile_filter._tables.columns import SCALAR_ROLES
 from hostile_filter.measures._f5.ranking import RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
@@ -35,7 +36,7 @@ def rank_features(
         selection = Selection(np.arange(len(source.frame)), columns)
         save({output: formats.render(source, selection, output)})
     return FeatureRanking(
-        notices=dataset.notices + choice.notices,
+        notices=source.notices + dataset.table.notices(ADVICE, SCALAR_ROLES) + choice.notices,
         method=method,
         selected=choice.count,
         automatic=choice.ranking.cut,

@@ -14,6 +14,7 @@ import pandas as pd
 from hostile_filter._decision.analysis import Outcome
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts
+from hostile_filter._decision.effect import Effect
 from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, past_cut
 from hostile_filter._files.dataset import ADVICE
 from hostile_filter._messages import DataError, Notice, require
@@ -31,8 +32,9 @@ from hostile_filter._workflows import cells
 from hostile_filter._workflows.cells import Part, Reader, ScoredFrame
 from hostile_filter._workflows.cleaning import (
     WEIGHT_DIGITS,
-    Request,
+    Outputs,
     cleaning_findings,
+    refuse_second_weights,
 )
 from hostile_filter._workflows.scoring import Listing, scoring_findings
 
@@ -60,34 +62,32 @@ class _Summary:
     excerpt: Part
 
 
-def clean(job: Job, policy: Policy, request: Request) -> Cleaning:
-    outputs = {Path(request.output): True} | (
-        {Path(request.removed): False} if request.removed else {}
+def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
+    folders = {Path(outputs.kept): True} | (
+        {Path(outputs.removed): False} if outputs.removed else {}
     )
-    for folder in outputs:
+    for folder in folders:
         if str(folder) == "-" or folder.exists():
             raise DataError(f"With --scheduler the output is a new folder, and '{folder}' is not.")
     frame = _open(job.folder)
-    request.check(frame.columns)
+    refuse_second_weights(frame.columns, policy)
     with _scored(frame, job) as scored:
         outcome, notices = _decide(scored, policy)
-        is_listed = bool(outcome.ruling.flagged.sum() <= MAX_LISTED_ROWS)
-        effects = _compute(scored.each(_effect, outcome.ruling, request, is_listed))
-        _write(frame, job.folder, scored, outcome.ruling, request.action, outputs)
-    flagged = np.concatenate([rows for rows, _ in effects]) if is_listed else None
-    after, n_rows = np.sum([totals for _, totals in effects], axis=0), int(scored.starts[-1])
+        is_listed = outcome.total("candidates") <= MAX_LISTED_ROWS
+        effects, rows = zip(*_compute(scored.each(_effect, outcome.ruling, is_listed)), strict=True)
+        _write(frame, job.folder, scored, outcome.ruling, folders)
     return cleaning_findings(
-        outcome, request, n_rows, flagged, scored.sample.columns, after, notices
-    )
+        outcome, Effect.total(effects), outputs, int(scored.starts[-1]),
+        np.concatenate(rows) if is_listed else None, scored.sample.columns, notices,
+    )  # fmt: skip
 
 
 def score(job: Job, listing: Listing) -> Scoring:
     with _scored(_open(job.folder), job) as scored:
         outcome, notices = _decide(scored, Policy())
         table, scores = _joined(_compute(scored.each(_likeliest, listing)), scored.reader)
-    suspects = Reasons(scored.sample).describe(
-        table, scores, scores.suspects(listing.top, listing.any_kind)
-    )
+    rows = scores.suspects(listing.top, listing.any_kind)
+    suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
     return scoring_findings(outcome, int(scored.starts[-1]), suspects, notices)
 
 
@@ -126,7 +126,8 @@ def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]
         ruling,
         Conflicts.total([part.conflicts for part in parts]),
         float(tally.by_class["errors"].sum() / scored.n_labelled),
-        scored.limits,
+        scored.learnt.rate_deviation,
+        scored.learnt.limits,
         category_notices(table, np.arange(len(flagged)), flagged, policy),
     )
     # A level that the sample missed is no fault of the table.
@@ -172,22 +173,26 @@ def _plan(part: Part, ruling: Ruling) -> Plan:
     return ruling.apply(scores, part.positions, past_cut(scores, ruling.policy, ruling.cut))
 
 
-def _effect(
-    part: Part, ruling: Ruling, request: Request, is_listed: bool
-) -> tuple[np.ndarray, np.ndarray]:
+def _effect(part: Part, ruling: Ruling, is_listed: bool) -> tuple[Effect, np.ndarray]:
     plan = _plan(part, ruling)
-    return part.positions[plan.flagged & is_listed], request.class_totals(plan, part.scores)
+    return Effect.of(plan, part.scores), part.positions[plan.flagged & is_listed]
 
 
-def _cleaned(part: Part, ruling: Ruling, action: str, keep: bool) -> pd.DataFrame:
-    plan, labelled = _plan(part, ruling), part.positions - part.start
-    if action == "reweight":
-        weights = np.ones(len(part.rows))
+def _cleaned(part: Part, ruling: Ruling, reader: Reader, keep: bool) -> pd.DataFrame:
+    """Return the rows as they are kept, or else the removed and the changed ones as they were."""
+    plan, labelled, rows = _plan(part, ruling), part.positions - part.start, part.rows
+    changed, dropped = plan.codes != part.scores.codes, labelled[plan.dropped]
+    if not keep:
+        return rows.iloc[np.union1d(dropped, labelled[changed])]
+    if changed.any():
+        labels = rows[reader.layout.target].astype(object)
+        labels.iloc[labelled[changed]] = reader.spellings.cells[plan.codes[changed]]
+        rows = rows.assign(**{str(reader.layout.target): labels})
+    if ruling.policy.action == "reweight":
+        weights = np.ones(len(rows))
         weights[labelled] = plan.weights.round(WEIGHT_DIGITS)
-        return part.rows.assign(**{WEIGHT_COLUMN: weights})
-    kept = np.ones(len(part.rows), bool)
-    kept[labelled] = ~plan.flagged
-    return part.rows[kept == keep]
+        return rows.assign(**{WEIGHT_COLUMN: weights})
+    return rows.iloc[np.delete(np.arange(len(rows)), dropped)]
 
 
 def _write(
@@ -195,19 +200,18 @@ def _write(
     source: str,
     scored: ScoredFrame,
     ruling: Ruling,
-    action: str,
     outputs: dict[Path, bool],
 ) -> None:
     report("Writing")
     dd, pa = require("dask.dataframe", "dask"), require("pyarrow", "dask")
     schema = require("pyarrow.parquet", "dask").ParquetDataset(source).schema
-    if action == "reweight":
+    if ruling.policy.action == "reweight":
         schema = schema.append(pa.field(WEIGHT_COLUMN, pa.float64()))
     staged = {folder: beside(folder.resolve()) for folder in outputs}
     try:
         for folder, keep in outputs.items():
-            meta = _cleaned(Part.empty(frame._meta), ruling, action, keep)
-            parts = scored.each(_cleaned, ruling, action, keep)
+            meta = _cleaned(Part.empty(frame._meta), ruling, scored.reader, keep)
+            parts = scored.each(_cleaned, ruling, scored.reader, keep)
             types = {field.name: field.type for field in schema if field.name in meta}
             dd.from_delayed(parts, meta, verify_meta=False).to_parquet(
                 staged[folder], schema=types, write_index=meta.index.name is not None

@@ -1,6 +1,8 @@
 """`score_labels`: the scores of a table's rows, with no decision about them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -25,6 +27,8 @@ class LabelScores:
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`.
     noise_rate : float
         The estimated share of wrong labels, as given.
+    noise_interval : (float, float) or None
+        Its 90% interval. None until a fair sample of at least 20 rows is verified.
     can_tell : bool
         False where `noise_rate` may be far too low: the features say too little, or near copies
         or a leak hide the errors. The first notice says which.
@@ -39,10 +43,18 @@ class LabelScores:
 
     rows: pd.DataFrame
     noise_rate: float
+    noise_interval: tuple[float, float] | None
     can_tell: bool
     notices: list[Notice]
     repeated: np.ndarray
     unfamiliar: np.ndarray
+    _draw: Callable[[int], np.ndarray]
+
+    def to_check(self, n: int) -> np.ndarray:
+        """Return the positions of the `n` unverified rows to check next, the first ones first."""
+        if not isinstance(n, Integral) or n < 0:
+            raise ValueError(f"n must be a number of rows, not {n!r}.")
+        return self._draw(int(n))
 
     def __repr__(self) -> str:
         rate = (
@@ -57,6 +69,9 @@ def score_labels(
     *,
     reference: tuple[Any, Any] | None = None,
     groups: Any = None,
+    verified: Any = None,
+    pred_proba: Any = None,
+    judged: bool = False,
     n_jobs: int | None = None,
     random_state: Any = 0,
 ) -> LabelScores:
@@ -74,7 +89,13 @@ def score_labels(
     groups : array-like, optional
         One value a row, such as a patient. No row is judged by a row of its own group. With a
         `reference` that holds anyway.
-    n_jobs, random_state
+    verified : array-like, optional
+        One entry a row: its true class where someone has checked it, and missing elsewhere. The
+        model learns from these how the other labels go wrong.
+    pred_proba : data frame or array, optional
+        Your own model's out-of-sample probabilities, as one more source of evidence: a column
+        named for each class, or an array in sorted class order.
+    judged, n_jobs, random_state
         As for `HostilityFilter`.
 
     Returns
@@ -90,8 +111,14 @@ def score_labels(
     [0, 2]
     """
     trusted = None if reference is None else _read_reference(reference)
-    table = Schema.of(trusted).read(X, y) if trusted else read_table(X, y, groups=groups)
-    settings = Settings(n_jobs=n_jobs, random_state=random_state)
+    if trusted and pred_proba is not None:
+        raise DataError("pred_proba cannot be combined with a reference. Leave one out.")
+    if trusted:
+        table = Schema.of(trusted).read(X, y)
+        table = table.with_verified(verified, len(table.rows))
+    else:
+        table = read_table(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
+    settings = Settings(judged=judged, n_jobs=n_jobs, random_state=random_state)
     analysis = analyse(table, settings, Policy(), trusted)
     found, scores = analysis.estimate, analysis.estimate.scores
     rows = {
@@ -102,10 +129,12 @@ def score_labels(
     return LabelScores(
         rows=pd.DataFrame(rows, X.index if isinstance(X, pd.DataFrame) else None),
         noise_rate=found.noise_rate,
+        noise_interval=analysis.outcome.noise_interval,
         can_tell=analysis.outcome.can_tell,
         notices=doubts_first(table.notices() + analysis.notices),
         repeated=found.repeated,
         unfamiliar=found.unfamiliar,
+        _draw=found.sampler(settings),
     )
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from hostile_filter._decision.analysis import Analysis, Outcome, analyse
 from hostile_filter._decision.plan import Policy
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import review_bytes
+from hostile_filter._files.review import Reviews
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.estimate import reference_notices
 from hostile_filter._model.settings import Settings
@@ -23,19 +23,25 @@ def analyse_file(dataset: Dataset, settings: Settings, policy: Policy) -> Analys
 
 @dataclass(frozen=True)
 class Listing:
-    """Which rows to list: at most `top`, of the suspects or of any kind."""
+    """Which rows to list: at most `top`; suspects, any kind, or a sample to check."""
 
     top: int | None
     any_kind: bool
+    as_sample: bool = False
 
 
 def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | None) -> Scoring:
     """List rows, and write them to the review file `output` if one is named."""
     analysis = analyse_file(dataset, settings, Policy())
     found = analysis.estimate
-    suspects = explanations.describe(found, found.scores.suspects(listing.top, listing.any_kind))
+    if listing.as_sample and listing.top:
+        rows = found.sampler(settings)(listing.top)
+    else:
+        rows = found.scores.suspects(listing.top, listing.any_kind)
+    suspects = explanations.describe(found, rows)
     if output:
-        save({output: review_bytes(dataset.source, suspects, output)})
+        reviews = Reviews(dataset)
+        save({output: reviews.as_bytes(reviews.sheet(suspects, output), output)})
     return scoring_findings(
         analysis.outcome, len(dataset.source.frame), suspects, dataset.notices + analysis.notices,
         summaries.reference_use(found), output,
@@ -53,10 +59,13 @@ def scoring_findings(
     return Scoring(
         notices=notices,
         rows=n_rows,
-        mislabelled=int(outcome.tally.by_class["mislabelled"].sum()),
-        ambiguous=int(outcome.tally.by_class["ambiguous"].sum()),
+        mislabelled=int(outcome.total("mislabelled")),
+        ambiguous=int(outcome.total("ambiguous")),
         noise_rate=outcome.noise_rate,
         can_tell=outcome.can_tell,
+        noise_interval=outcome.noise_interval,
+        checked=int(outcome.total("checked")),
+        remaining_errors=outcome.unchecked_errors,
         suspects=suspects,
         conflicts=summaries.conflicts(outcome),
         reference=reference,

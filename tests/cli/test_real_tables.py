@@ -45,6 +45,4 @@ def test_titanic(cli, public_data):
     table = public_data / "tables/titanic.csv", "-t", "Survived"
     names = [feature["name"] for feature in cli.json("rank", *table)["features"]]
     assert "Sex" in names[:2] and not {"Name", "PassengerId"} & set(names[:5])
-    assert (
-        "PassengerId (identifier), Name (free text)" in cli("clean", *table, "-o", "a.csv").stderr
-    )
+    assert "PassengerId (identifier), Name (free text)" in cli("rank", *table).stderr

@@ -133,7 +133,7 @@ def test_groups_pass_through_pipelines_and_cross_validation(blobs, routing):
     X, y = (np.repeat(each, 3, axis=0) for each in blobs)
     X, groups = X + 0.001 * np.random.default_rng(0).normal(size=X.shape), np.arange(600) // 3
     with sklearn.config_context(enable_metadata_routing=routing):
-        steps = F5Selector(3), HostilityFilter(), LogisticRegression()
+        steps = F5Selector(4), HostilityFilter(), LogisticRegression()
         wrapper = HostilityWeightedClassifier(LogisticRegression())
         if routing:
             options = [{"params": {"groups": groups}}] * 2

@@ -74,7 +74,7 @@ def churn():
 
 def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli, churn):
     churn.to_csv("in.csv", index=False)
-    words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.6"
+    words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.7"
     result = cli.json(*words, "--metric", "brier")
     assert (result["verdict"], result["metric"]) == ("do not clean", "brier")
     assert {"brier", "log-loss"} <= set(result["worse"])

@@ -34,6 +34,8 @@ RNG = np.random.default_rng(0)
         ("x", [f"A-{at}" for at in range(N)], "identifier"),
         ("id", np.arange(N, dtype=float), "number"),
         ("x", [f"a remark about row {at}" for at in range(N)], "free text"),
+        ("x", [[0.5, at] for at in range(N)], "vector"),
+        ("x", [[1.0] * (at % 3) for at in range(N)], "category"),
         ("x", [3.0] * N, "constant"),
         ("x", ["same", "Same "] * 20, "constant"),
         ("x", [np.nan] * N, "empty"),

@@ -13,7 +13,7 @@ from hostile_filter._runtime import report, slices
 from hostile_filter._tables.columns import Role
 from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.published import published_rounds, weighted_shares
-from hostile_filter.measures._f5.rounds import describe
+from hostile_filter.measures._f5.rounds import Round, describe
 from hostile_filter.measures._f5.tolerant import tolerant_rounds
 
 RankingMethod = Literal["tolerant", "paper"]
@@ -38,7 +38,7 @@ class Ranking:
 
 def scores_alone(table: Table, method: RankingMethod) -> np.ndarray:
     """Score each column on its own. A column that is left out scores zero."""
-    scores, used = np.zeros(len(table.columns)), table.used
+    scores, used = np.zeros(len(table.columns)), table.scalars
     for block in slices(len(used), BLOCK_CELLS // len(table.rows)):
         scores[used[block]] = _scores(_bins(table, used[block], method), table, method)
     return scores
@@ -46,7 +46,7 @@ def scores_alone(table: Table, method: RankingMethod) -> np.ndarray:
 
 def rank(table: Table, method: RankingMethod, pinned: Sequence[int] = ()) -> Ranking:
     report("Sorting the columns")
-    used = np.array(table.used, int)
+    used = np.array(table.scalars, int)
     # Published F5 is exact on any table that fits in memory unpacked.
     screen = len(used) > MAX_CANDIDATES and (method != "paper" or table.wide_sparse is not None)
     scores = scores_alone(table, method) if screen else np.zeros(len(table.columns))
@@ -58,7 +58,9 @@ def rank(table: Table, method: RankingMethod, pinned: Sequence[int] = ()) -> Ran
 
     codes = table.labels.codes
     first = [int(np.searchsorted(candidates, at)) for at in pinned if at in candidates]
-    if method == "paper":
+    if not len(candidates):
+        rounds = iter(list[Round]())
+    elif method == "paper":
         rounds = published_rounds(bins, codes, first)
     else:
         rounds = tolerant_rounds(
@@ -86,7 +88,7 @@ def rank(table: Table, method: RankingMethod, pinned: Sequence[int] = ()) -> Ran
         left &= ~found.discriminated
         records.append((column.name, newly, found.gain, intervals, int(left.sum())))
 
-    unused = np.array([not column.used for column in table.columns])
+    unused = np.array([not column.is_scalar for column in table.columns])
     by_score = np.lexsort((-scores, unused))
     return Ranking(
         np.concatenate([order, by_score[~np.isin(by_score, order)]]).astype(int),

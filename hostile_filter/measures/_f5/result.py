@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import warn
+from hostile_filter._tables.columns import SCALAR_ROLES
 from hostile_filter._tables.table import Table, read_table
 from hostile_filter.measures._f5.ranking import rank, scores_alone
 
@@ -56,7 +57,7 @@ def f5(X: Any, y: Any) -> F5Result:
     0.4
     """
     table = read_table(X, y, need_features=False)
-    warn(table.notices())
+    warn(table.notices(usable=SCALAR_ROLES))
     return f5_of(table)
 
 
@@ -90,5 +91,5 @@ def f5_classif(X: Any, y: Any) -> np.ndarray:
     [False, False, True, True]
     """
     table = read_table(X, y, need_features=False)
-    warn(table.notices())
+    warn(table.notices(usable=SCALAR_ROLES))
     return scores_alone(table.without_copies(), "tolerant")

@@ -1,0 +1,165 @@
+"""The `review` command."""
+
+import shutil
+import sys
+import textwrap
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from hostile_filter._cli import options, wording
+from hostile_filter._messages import counted
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._workflows.reviewing import Question, Review, Standing
+
+NUMBERED_CLASSES = 9
+# The lines of the screen that the row's values cannot have.
+OTHER_LINES = 13
+
+
+@click.command()
+@options.table
+@click.option(
+    "-o",
+    "--output",
+    required=True,
+    type=click.Path(dir_okay=False),
+    callback=options.review_file,
+    metavar="REVIEW",
+    help="The review file (.csv, .tsv or .xlsx). If it exists, the review goes on from it.",
+)
+@options.learning
+@options.tuning
+@options.reading
+def review(output: str, **shared: Any) -> None:
+    """Check rows one at a time, so that the model learns how the labels go wrong.
+
+    \b
+    Example:
+      hostile-filter review data.csv -t label -o review.csv
+    """
+    if "-" in (output, shared["data"]) or not sys.stdin.isatty():
+        raise click.UsageError(
+            "review needs a terminal, and files for the table and the review. Without one, write a "
+            "review file with `score --sample 100 -o review.xlsx` and fill it in."
+        )
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._report.findings import ReviewSummary
+    from hostile_filter._workflows.reviewing import Review
+
+    others = [
+        path for path in shared.pop("verified") if Path(path).resolve() != Path(output).resolve()
+    ]
+    run = Invocation(outputs=(output,), verified=tuple(others), **shared)
+    run.verified += (output,) * Path(output).exists()
+    with run.dataset() as dataset:
+        session = Review(dataset, run.reviews, run.settings, output)
+        question = session.question()
+    screen = run.screen()
+    try:
+        while question and _ask(screen, session, question):
+            question = session.question()
+    except (KeyboardInterrupt, EOFError, click.Abort):
+        pass  # Every answer is saved already.
+    screen.clear()
+    notices = [notice for notice in session.notices if notice.code != "no-interval"]
+    standing = session.standing()
+    notices = [n for n in notices if n.code != "cannot-tell" or standing.noise_rate is None]
+    summary = ReviewSummary(
+        notices=notices, can_tell=standing.noise_rate is not None, output=output, **vars(standing)
+    )
+
+    def show(terminal: "Terminal", _: ReviewSummary) -> None:
+        terminal.say(_standing(standing))
+        if Path(output).exists():
+            terminal.say(f"The answers are in {output}. To apply them and mend the other rows:")
+            terminal.say(f"  {wording.clean_command([*others, output])}")
+
+    run.finish(summary, show)
+
+
+def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
+    """Show one row and act on one key. Return False to quit."""
+    screen.clear()
+    _show_row(screen, session, question)
+    numbered = {str(at): each for at, each in enumerate(question.others[:NUMBERED_CLASSES], 1)}
+    classes = [f"{key} {wording.short(str(name), 20)}" for key, (_, name) in numbered.items()]
+    classes += ["c another class"] * (len(question.others) > NUMBERED_CLASSES)
+    screen.say("k  the label is right    d  it is wrong, class unknown")
+    screen.say(f"Wrong, and should be:  {'   '.join(classes)}")
+    screen.say(_standing(session.standing()))
+    screen.say("s  skip    u  undo    q  quit")
+    while True:
+        key = click.getchar().lower()[:1]
+        if key in ("q", ""):
+            return False
+        if key == "k":
+            session.keep(question)
+        elif key == "d":
+            session.drop(question)
+        elif key in numbered:
+            session.relabel(question, numbered[key][0])
+        elif key == "c":
+            _type_a_class(screen, session, question)
+        elif key == "s":
+            session.skip()
+        elif key == "u":
+            session.undo()
+        else:
+            continue
+        return True
+
+
+def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -> None:
+    while typed := click.prompt(
+        "Class, or Enter to go back", "", show_default=False, err=True
+    ).strip():
+        names = {code: str(name) for code, name in question.others}
+        matches = [code for code, name in names.items() if name.lower() == typed.lower()]
+        matches = matches or [code for code, name in names.items() if typed.lower() in name.lower()]
+        if len(matches) == 1:
+            return session.relabel(question, matches[0])
+        screen.say(
+            f"That fits {', '.join(names[code] for code in matches[:10]) or 'no other class'}."
+        )
+    return None
+
+
+def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
+    width, height = shutil.get_terminal_size()
+    row, room = question.row, max(height - OTHER_LINES, 6)
+    screen.say(f"Row {row.row} is labelled '{row.label}'.", bold=True)
+    screen.say(f"{row.reason}.")
+    screen.say()
+    texts, others = session.text_columns, session.other_columns
+    most_lines = max(
+        (room - len(question.similar)) * (1 if others else 2) // (2 * len(texts) or 1), 2
+    )
+    for name in texts:
+        for line in textwrap.wrap(f"{name}: {row.values[name]}", width - 1, max_lines=most_lines):
+            screen.say(line)
+            room -= 1
+        for similar in question.similar:
+            line = f"  like row {similar.row} ('{similar.label}'): {similar.values[name]}"
+            screen.say(wording.short(line, width - 1))
+            room -= 1
+    if others:
+        shown = others[: max(room - 1, 4)]
+        wording.say_side_by_side(screen, row, question.similar, shown, (width - 24) // 4)
+        if len(shown) < len(others):
+            screen.say(
+                f"{counted(len(others) - len(shown), 'more column')} would fit a taller window."
+            )
+    screen.say()
+
+
+def _standing(standing: "Standing") -> str:
+    counts = f"{standing.checked:,} checked, {standing.wrong:,} wrong."
+    if standing.noise_rate is None:
+        return f"{counts} Cannot tell the table's share of wrong labels yet."
+    rate = wording.rate(standing.noise_rate, standing.noise_interval)
+    caveat = "" if standing.noise_interval else ", with no interval yet"
+    return f"{counts} In the table: {rate}{caveat}."

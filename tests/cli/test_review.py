@@ -1,0 +1,84 @@
+"""The `review` command, driven through a pseudo-terminal."""
+
+import re
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+pexpect = pytest.importorskip("pexpect")
+pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminal")
+
+
+class Person:
+    def __init__(self, *words):
+        call = ["-m", "hostile_filter", "review", *map(str, words)]
+        self.child = pexpect.spawn(
+            sys.executable, call, encoding="utf-8", timeout=90, dimensions=(30, 100)
+        )
+        self.look()
+
+    def look(self):
+        self.child.expect("q  quit")
+        self.screen = self.child.before
+        self.row = int(re.findall(r"Row (\d+) is labelled", self.screen)[-1])
+
+    def type(self, key):
+        self.child.waitnoecho()  # Keys typed before the command listens are dropped.
+        self.child.send(key)
+
+    def press(self, key):
+        """Return the row that the key was pressed on."""
+        row = self.row
+        self.type(key)
+        self.look()
+        return row
+
+    def quit(self, key="q"):
+        self.type(key)
+        self.child.expect(pexpect.EOF)
+        self.child.close()
+        assert self.child.exitstatus == 0
+        return self.child.before
+
+
+def decisions(path="review.csv"):
+    review = pd.read_excel(path) if path.endswith("xlsx") else pd.read_csv(path)
+    return review.dropna(subset="decision").set_index("row")["decision"].to_dict()
+
+
+def test_deciding_undoing_being_killed_and_going_on(cli, mixed, flipped):
+    mixed.assign(town="\x1b[31m" + mixed["town"]).to_csv("pets.csv", index=False)
+    table = "pets.csv", "-t", "kind"
+    person = Person(*table, "-o", "review.csv")
+    assert "depth" in person.screen and "\x1b[31m" not in person.screen
+    kept, skipped, dropped, changed = map(person.press, "ksd1")
+    undone = person.press("k")
+    person.press("u")
+    assert person.row == undone and "3 checked, 2 wrong" in person.screen
+    person.child.close(force=True)
+    other = {"cat": "dog", "dog": "cat"}[mixed["kind"][changed - 1]]
+    assert decisions() == {kept: "keep", dropped: "drop", changed: other}
+
+    person = Person(*table, "-o", "review.csv")
+    assert person.row == skipped
+    seen = [person.press("1" if person.row - 1 in flipped else "k") for _ in range(22)]
+    assert not {kept, dropped, changed} & set(seen) and "90% interval" in person.screen
+    assert "clean pets.csv -t kind --verified review.csv --action relabel" in person.quit()
+    assert (
+        len(decisions()) == cli.json("score", *table, "--verified", "review.csv")["checked"] == 25
+    )
+
+
+def test_a_workbook_from_score_is_filled_in_and_ctrl_c_ends_quietly(cli, pets):
+    cli("score", pets, "-t", "kind", "--sample", "10", "-o", "review.xlsx")
+    person = Person(pets, "-t", "kind", "-o", "review.xlsx")
+    row = person.press("k")
+    assert "Traceback" not in person.quit("\x03")
+    assert decisions("review.xlsx") == {row: "keep"} and len(pd.read_excel("review.xlsx")) == 10
+
+
+def test_without_a_terminal_it_names_the_other_way(cli, pets):
+    assert "score --sample" in cli.error("review", pets, "-t", "kind", "-o", "r.csv", status=2)
+    assert not Path("r.csv").exists()
