@@ -13,13 +13,14 @@ from scipy.optimize import minimize
 from hostile_filter._runtime import softmax
 
 # Penalties, in nats against the summed log likelihood, so that they fade as the table grows.
-# The exponents of one source stay alike, and the biases small.
-EXPONENT_SPREAD, BIAS = 3.0, 0.5
+# The biases stay small. The exponents of one source stay alike and, in a second fit for small
+# tables, so do the sources' totals.
+BIAS, SPREADS, EVEN_SPREADS, FEW_ROWS = 0.5, (3.0, 0.0), (8.0, 3.0), 5_000
 # Uniform noise is favoured, once there is a few per cent of it.
 UNIFORM_NOISE_REWARD, UNIFORM_NOISE_ONSET = 3.0, 0.03
 # Noise from one class to another needs more evidence, because overlap looks the same. The floor
 # keeps every direction possible.
-PAIR_NOISE_COST, PAIR_NOISE_FLOOR = 0.5, 1.0
+PAIR_NOISE_COST, PAIR_NOISE_FLOOR = 0.55, 1.0
 # Odds of a wrong label against a right one: never quite zero, and never the majority.
 ODDS = (1e-4, 0.9)
 # With more classes than this, noise is taken to be uniform.
@@ -28,6 +29,8 @@ MAX_CLASSES_WITH_PAIRS = 200
 MIN_ROWS_FOR_EVIDENCE = 3
 # A sharpened pool gives this share of the rows this lead, in nats, for their likeliest class.
 CERTAIN_ROWS, CERTAIN_MARGIN = 0.9, 8.0
+# It is tried if labels differ from the likeliest class this much more often than noise explains.
+UNEXPLAINED = 0.04
 # It may fit this many nats worse. Below the gain, even a step fits a gentle slope that well.
 SHARPENING_TOLERANCE, MIN_GAIN_TO_SHARPEN = 3.0, 50.0
 
@@ -55,12 +58,12 @@ class Pool:
         return softmax(self.logits(shares).T).T
 
     def refit_noise(
-        self, shares: list[np.ndarray], codes: np.ndarray, row_weight: float = 1
+        self, shares: list[np.ndarray], codes: np.ndarray, row_weight: float = 1, reward: float = 0
     ) -> "Pool":
         """Keep the exponents, and fit the class balance and the noise to these rows."""
         log_ratios = self.logits(shares) - np.log(self.prior).astype(np.float32)
         likelihood = _Likelihood(
-            log_ratios[None], np.zeros(1, int), codes, self.prior, row_weight, reward=0
+            log_ratios[None], np.zeros(1, int), codes, self.prior, row_weight, reward
         )
         _, shift, noise = likelihood.maximise(np.ones(1), exponent_bounds=(1, 1))
         return replace(self, bias=self.bias + shift, noise=noise)
@@ -80,7 +83,13 @@ def fit_pool(
     channels = np.array([len(each) for each in shares])
     source_of, prior = np.repeat(np.arange(len(shares)), channels), sizes / sizes.sum()
     likelihood = _Likelihood(_log_ratios(shares, sizes), source_of, codes, prior, row_weight)
-    exponents, bias, noise = likelihood.maximise(1.5 / len(shares) / channels[source_of])
+    fitted = likelihood.maximise(1.5 / len(shares) / channels[source_of])
+    if len(codes) * row_weight < FEW_ROWS:
+        # Few rows favour some channels by luck. The mean with an even-handed fit ranks better.
+        likelihood.spreads = EVEN_SPREADS
+        even = likelihood.maximise(fitted[0])
+        fitted = tuple((one + other) / 2 for one, other in zip(fitted, even, strict=True))
+    exponents, bias, noise = fitted
     pool = Pool(exponents, bias, sizes, noise).measured(shares, codes, row_weight)
     return _sharpened(pool, shares, codes, row_weight)
 
@@ -91,13 +100,17 @@ def _sharpened(pool: Pool, shares: list[np.ndarray], codes: np.ndarray, row_weig
     Where classes lie well apart, a steady 30% of other labels throughout one of them is as likely
     under overlap as under noise. But real overlap varies from place to place.
     """
-    second, first = np.partition(pool.logits(shares), -2, axis=1)[:, -2:].T
+    logits = pool.logits(shares)
+    second, first = np.partition(logits, -2, axis=1)[:, -2:].T
     factor = CERTAIN_MARGIN / max(np.quantile(first - second, 1 - CERTAIN_ROWS), 0.01)
-    if factor <= 1 or pool.log_likelihood_gain < MIN_GAIN_TO_SHARPEN:
+    rate = 1 - softmax(logits.T).mean(axis=1) @ pool.noise.diagonal()
+    unexplained = (logits.argmax(axis=1) != codes).mean() > (1 + UNEXPLAINED) * rate
+    if factor <= 1 or not unexplained or pool.log_likelihood_gain < MIN_GAIN_TO_SHARPEN:
         return pool
     bias = factor * (pool.bias + np.log(pool.prior)) - np.log(pool.prior)
     sharp = replace(pool, exponents=factor * pool.exponents, bias=bias)
-    sharp = sharp.refit_noise(shares, codes, row_weight).measured(shares, codes, row_weight)
+    sharp = sharp.refit_noise(shares, codes, row_weight, UNIFORM_NOISE_REWARD)
+    sharp = sharp.measured(shares, codes, row_weight)
     fits_as_well = sharp.log_likelihood_gain > pool.log_likelihood_gain - SHARPENING_TOLERANCE
     return sharp if fits_as_well else pool
 
@@ -126,6 +139,7 @@ class _Likelihood:
         self.given = np.bincount(codes, minlength=n_classes)
         self.source_of, self.prior = source_of, prior
         self.row_weight, self.reward = row_weight, reward
+        self.spreads = SPREADS
         self.others = 1 - np.eye(n_classes)
         self.pairs = (self.others > 0) & (n_classes <= MAX_CLASSES_WITH_PAIRS)
         worth = n_rows * row_weight
@@ -140,7 +154,7 @@ class _Likelihood:
         self,
         exponents: np.ndarray,
         exponent_bounds: tuple[float, float] = (0, 10),
-    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    ) -> tuple[np.ndarray, ...]:
         """Start from these exponents. Return the exponents, the biases and the noise matrix."""
         rest = np.repeat([0, 0.3, 0.1 / np.sqrt(len(self.prior))], self.counts[1:])
         low, high = np.sqrt(ODDS)
@@ -180,11 +194,13 @@ class _Likelihood:
         starts = (self.given.cumsum() - self.given)[present]
         by_noise[:, present] = -weight * np.add.reduceat(ratio, starts, axis=1)
         by_odds = (by_noise - (by_noise * noise).sum(axis=1, keepdims=True)) / totals * self.others
-        means = np.bincount(self.source_of, exponents) / np.bincount(self.source_of)
-        spread = exponents - means[self.source_of]
+        by_source = np.bincount(self.source_of, exponents)
+        spread = exponents - (by_source / np.bincount(self.source_of))[self.source_of]
+        uneven, (within, between) = by_source - by_source.mean(), self.spreads
         value = (
             -weight * np.log(likelihood).sum(dtype=float)
-            + EXPONENT_SPREAD * spread @ spread
+            + within * spread @ spread
+            + between * uneven @ uneven
             + BIAS * bias @ bias
             - self.reward * np.log(uniform + UNIFORM_NOISE_ONSET).sum()
             + self.pair_cost @ extra
@@ -193,7 +209,8 @@ class _Likelihood:
         by_uniform = by_odds.sum() / (n_classes - 1) - self.reward / (uniform + UNIFORM_NOISE_ONSET)
         by_extra = by_odds[self.pairs] + self.pair_cost - self.pair_floor / (extra + ODDS[0])
         gradient = [
-            weight * (self.flat @ by_logit.ravel()) + 2 * EXPONENT_SPREAD * spread,
+            weight * (self.flat @ by_logit.ravel())
+            + 2 * (within * spread + between * uneven[self.source_of]),
             weight * by_logit.sum(axis=1) + 2 * BIAS * bias,
             2 * root_uniform * by_uniform,
             2 * root_extra * by_extra,

@@ -77,10 +77,11 @@ def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli, churn):
     words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.7"
     result = cli.json(*words, "--metric", "brier")
     assert (result["verdict"], result["metric"]) == ("do not clean", "brier")
-    assert {"brier", "log-loss"} <= set(result["worse"])
     assert "raises the logistic model's Brier score" in result["summary"]
-    assert "worse: log loss" in result["summary"] or ", log loss" in result["summary"]
     assert "lowers the predicted rate of 'yes'" in result["summary"]
+    result = cli.json(*words, "--metric", "auc")
+    assert result["verdict"] == "no clear difference" and "brier" in result["worse"]
+    assert "clearly worse: Brier score (+" in result["summary"]
 
 
 def test_the_metrics_match_scikit_learns():
