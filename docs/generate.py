@@ -15,17 +15,19 @@ CLI_INTRODUCTION = """# Command line
 
 Results go to standard output; notices and progress go to standard error. `-` as a file is standard
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
-nothing else; every object has `notices`. The exit status is 0 on success, 1 for bad data and 2 for
-a wrong call. Every command takes `-h`, and `hostile-filter --version` prints the version.
+nothing else; every object has `notices` and their [`notice_codes`](cleaning.md#notices). Beside each
+`noise_rate` stand `can_tell`, `noise_interval` and the number of rows `checked`. The exit status is 0 on
+success, 1 for bad data, 2 for a wrong call and 3 for a failed `--fail-above`. Every command takes `-h`, and `hostile-filter --version` prints the version.
 
 | Command | Main JSON fields |
 | --- | --- |
-| `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `classes`; without `--scheduler` also `flagged_rows` and `columns` |
+| `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
 | `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `score`, `discriminated`, `running_share`, `rules`) |
-| `score` | `mislabelled`, `ambiguous`, `conflicts`, `suspects` (`row`, `label`, `suggestion`, `error_probability`, `hostility`, `kind`, `reason`) |
+| `score` | `mislabelled`, `ambiguous`, `noise_rate`, `remaining_errors`, `conflicts`, `reference`, `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
+| `review` | `checked`, `wrong`, `noise_rate` (null if it cannot be told) |
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |
-| `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `similar` |
-| `evaluate` | `verdict`, `summary`, `results` (`action`, `balanced_accuracy`, `log_loss`) |
+| `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `pooled`, `similar` |
+| `evaluate` | `verdict`, `summary`, `metric`, `worse`, `results` (`action`, each metric, `predicted`) |
 | `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions` |
 """  # noqa: E501
 API_INTRODUCTION = """# Python API

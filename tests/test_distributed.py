@@ -212,3 +212,10 @@ def test_checked_rows_text_and_probabilities_on_dask(client, cli, monkeypatch):
         assert pd.read_parquet(f"out{at}")["y"].tolist() == truth.tolist()
         assert (result["checked"], result["relabelled"]) == (154, 100)
         assert result["noise_interval"][0] < 0.05 < result["noise_interval"][1]
+
+
+def test_a_vector_column_on_dask(client, cli, blobs, flipped):
+    X, y = blobs
+    pd.DataFrame({"v": list(X), "y": y}).to_parquet("in.parquet")
+    cli("clean", "in.parquet", "-t", "y", "-o", "out", "--scheduler", client.scheduler.address)
+    assert pq.read_table("out")["v"].to_pylist() == np.delete(X, flipped, axis=0).tolist()

@@ -127,7 +127,8 @@ def clean(
 
 def _show(terminal: "Terminal", result: "Cleaning") -> None:
     verb = "Weighed down" if result.action == "reweight" else "Removed"
-    wording.say_doubt(terminal, result)
+    if result.can_tell is False:
+        wording.say_cannot_tell(terminal)
     rows = [
         (
             c.class_,

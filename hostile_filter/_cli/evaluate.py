@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options
+from hostile_filter._cli import options, wording
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -39,8 +39,11 @@ def evaluate(model: str, metric: str, delta: float | str, threshold: float, **sh
 
 
 def _show(terminal: "Terminal", result: "Evaluation") -> None:
+    from hostile_filter._model.limits import can_tell
     from hostile_filter._report.metrics import METRICS
 
+    if not can_tell(result.notices):
+        wording.say_cannot_tell(terminal)
     key, rows = result.metric.replace("-", "_"), []
     for entry in result.results:
         row = [entry.action]

@@ -1,6 +1,7 @@
 """The `review` command."""
 
 import shutil
+import string
 import sys
 import textwrap
 from pathlib import Path
@@ -13,6 +14,7 @@ from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Name
     from hostile_filter._workflows.reviewing import Question, Review, Standing
 
 NUMBERED_CLASSES = 9
@@ -85,11 +87,12 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
     """Show one row and act on one key. Return False to quit."""
     screen.clear()
     _show_row(screen, session, question)
-    numbered = {str(at): each for at, each in enumerate(question.others[:NUMBERED_CLASSES], 1)}
-    classes = [f"{key} {wording.short(str(name), 20)}" for key, (_, name) in numbered.items()]
-    classes += ["c another class"] * (len(question.others) > NUMBERED_CLASSES)
+    numbered = _class_keys(session, question)
+    classes = [f"{key} {wording.short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
+    likeliest = wording.short(str(question.others[0][1]), 20)
+    classes += ["c another"] * (len(numbered) < len(question.others))
     screen.say("k  the label is right    d  it is wrong, class unknown")
-    screen.say(f"Wrong, and should be:  {'   '.join(classes)}")
+    screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
     screen.say(_standing(session.standing()))
     screen.say("s  skip    u  undo    q  quit")
     while True:
@@ -102,6 +105,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
             session.drop(question)
         elif key in numbered:
             session.relabel(question, numbered[key][0])
+        elif key == "a":
+            session.relabel(question, question.others[0][0])
         elif key == "c":
             _type_a_class(screen, session, question)
         elif key == "s":
@@ -111,6 +116,16 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
         else:
             continue
         return True
+
+
+def _class_keys(session: "Review", question: "Question") -> dict[str, tuple[int, "Name"]]:
+    """A class keeps its key from row to row, unless there are more classes than digits."""
+    names = [str(name) for name in session.classes]
+    if all(len(name) == 1 and name in string.digits for name in names):
+        return {names[code]: (code, name) for code, name in sorted(question.others)}
+    if len(names) <= NUMBERED_CLASSES:
+        return {str(code + 1): (code, name) for code, name in sorted(question.others)}
+    return {str(at): each for at, each in enumerate(question.others[:NUMBERED_CLASSES], 1)}
 
 
 def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -> None:
@@ -131,7 +146,10 @@ def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -
 def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
     width, height = shutil.get_terminal_size()
     row, room = question.row, max(height - OTHER_LINES, 6)
-    screen.say(f"Row {row.row} is labelled '{row.label}'.", bold=True)
+    ids = "".join(
+        f", {name} {wording.short(row.values[name], 20)}" for name in session.id_columns[:1]
+    )
+    screen.say(f"Row {row.row} is labelled '{row.label}'{ids}.", bold=True)
     screen.say(f"{row.reason}.")
     screen.say()
     texts, others = session.text_columns, session.other_columns

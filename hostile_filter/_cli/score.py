@@ -96,7 +96,8 @@ def score(
 def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
     from hostile_filter._cli.terminal import probability
 
-    wording.say_doubt(terminal, result)
+    if result.can_tell is False:
+        wording.say_cannot_tell(terminal)
     if suspects := result.suspects[:most]:
         rows = [
             (

@@ -53,13 +53,10 @@ def rate(share: float, interval: tuple[float, float] | None) -> str:
     )
 
 
-def say_doubt(terminal: "Terminal", result: "Cleaning | Scoring") -> None:
-    """Lead with the doubt, so that a count of zero is never read as a clean table."""
-    if result.can_tell is False:
-        terminal.say(
-            "Cannot tell how many labels are wrong. There may be many more than are flagged."
-        )
-        terminal.say()
+def say_cannot_tell(terminal: "Terminal") -> None:
+    """Lead with this, so that a count of zero is never read as a clean table."""
+    terminal.say("Cannot tell how many labels are wrong. There may be many more than are flagged.")
+    terminal.say()
 
 
 def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: str) -> None:

@@ -8,8 +8,9 @@ from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
 from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, make_plan
 from hostile_filter._messages import Notice
-from hostile_filter._model.estimate import Estimate, estimate, reference_notices
+from hostile_filter._model.estimate import estimate
 from hostile_filter._model.limits import can_tell
+from hostile_filter._model.results import Estimate, reference_notices
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.spot_check import interval
 from hostile_filter._tables.table import Table

@@ -1,6 +1,9 @@
 """A file, and the table that is read from it."""
 
 from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
@@ -50,3 +53,23 @@ def load_with_reference(
         table = table.with_verified(verified, len(verified))
     notices = source.notices + table.notices(ADVICE)
     return Dataset(source, table, reference.spellings, notices, reference)
+
+
+def class_cells(dataset: Dataset) -> list[Any]:
+    """Return a cell that spells each class, in the file's own type and way where it has one."""
+    cells = count_cells(dataset.source.frame[dataset.source.target])
+    commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
+    codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)
+    for code, cell in zip(codes[::-1], commonest[::-1], strict=True):
+        if code >= 0:
+            spelt[code] = cell
+    # A gap in the column turns whole numbers into floats.
+    whole = dataset.spellings.classes.dtype.kind == "i"
+    return [
+        cell.strip()
+        if isinstance(cell, str)
+        else int(cell)
+        if whole and isinstance(cell, float)
+        else cell
+        for cell in spelt
+    ]

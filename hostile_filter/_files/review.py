@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.dataset import Dataset, class_cells
 from hostile_filter._files.excel import excel_bytes
 from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._messages import DataError, quoted
@@ -20,7 +20,7 @@ from hostile_filter._runtime import slices
 from hostile_filter._tables.checks import UNCHECKED, WRONG
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column
-from hostile_filter._tables.spellings import count_cells, label_keys
+from hostile_filter._tables.spellings import label_keys
 
 VERSION = 1
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
@@ -145,26 +145,6 @@ class Reviews:
                         f"'{text}' in '{path}'. Keep one."
                     )
         return {position: decision for position, (decision, *_) in sorted(merged.items())}
-
-
-def class_cells(dataset: Dataset) -> list[Any]:
-    """Return a cell that spells each class, in the file's own type and way where it has one."""
-    cells = count_cells(dataset.source.frame[dataset.source.target])
-    commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
-    codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)
-    for code, cell in zip(codes[::-1], commonest[::-1], strict=True):
-        if code >= 0:
-            spelt[code] = cell
-    # A gap in the column turns whole numbers into floats.
-    whole = dataset.spellings.classes.dtype.kind == "i"
-    return [
-        cell.strip()
-        if isinstance(cell, str)
-        else int(cell)
-        if whole and isinstance(cell, float)
-        else cell
-        for cell in spelt
-    ]
 
 
 def with_decisions(dataset: Dataset, decisions: dict[int, Decision]) -> Dataset:

@@ -1,89 +1,28 @@
 """From a table to each row's scores: by its own rows, by a reference, or as the paper does."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
 
 from hostile_filter._evidence.interface import Rows
-from hostile_filter._messages import DataError, Notice, counted, listed, quoted
+from hostile_filter._messages import DataError, Notice, quoted
 from hostile_filter._model.familiarity import unfamiliar_rows
 from hostile_filter._model.limits import CANNOT_TELL, CANNOT_TELL_CLASS, limit_notices
 from hostile_filter._model.near_copies import near_copy_notices, vouching_pairs
 from hostile_filter._model.noise_model import Fit, Gathered, NoiseModel, fit_model, pool_sample
-from hostile_filter._model.scores import Scores, published_scores
-from hostile_filter._model.settings import ROUNDING, Settings
-from hostile_filter._model.spot_check import rows_to_check
+from hostile_filter._model.published import as_published
+from hostile_filter._model.results import Estimate, Surroundings
+from hostile_filter._model.settings import Settings
 from hostile_filter._model.teaching import Pupil
-from hostile_filter._partitions import kmeans
-from hostile_filter._partitions.hierarchy import Hierarchy
 from hostile_filter._runtime import serial_blas
 from hostile_filter._tables.checks import UNCHECKED
 from hostile_filter._tables.duplicates import Twins
-from hostile_filter._tables.encoding import Encoder, encode
+from hostile_filter._tables.encoding import Encoder
 from hostile_filter._tables.table import Table
 
 # The other evidence contradicts a leak if it finds this much more noise without it.
 HIDDEN_NOISE = 0.02
-
-
-@dataclass(frozen=True)
-class Surroundings:
-    """Where the rows lie, for explanations and for hostility by layer."""
-
-    # The voters' points come first. The voters are the table's originals, or the reference's.
-    points: np.ndarray
-    voters: Table
-    # Each row's place among the points; None where that is the row's own number.
-    places: np.ndarray | None
-    # The weight of each coordinate in a squared distance.
-    relevance: np.ndarray
-    # The paper's hierarchy, or one that stands for the ensemble's.
-    hierarchy: Hierarchy
-    n_layers: int
-    shares_at: Callable[[np.ndarray], np.ndarray]
-
-    def place(self, rows: np.ndarray) -> np.ndarray:
-        return rows if self.places is None else self.places[rows]
-
-    def layer_shares(self, rows: np.ndarray) -> np.ndarray:
-        """Return class shares as [layer, row, class], from near to far."""
-        return self.shares_at(self.place(rows))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Estimate:
-    table: Table
-    scores: Scores
-    # The class shares around each row.
-    shares: np.ndarray
-    surroundings: Surroundings
-    # What cannot be told, and why.
-    notices: list[Notice] = field(default_factory=list)
-    model: NoiseModel | None = None
-    # The model before any lesson, which a review teaches after each answer.
-    pupil: Pupil | None = None
-    # The standard error of the noise rate, where checked rows support one.
-    rate_deviation: float | None = None
-    reference: Table | None = None
-    # The rows that the reference also holds, and those that are unlike all of its rows.
-    repeated: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    unfamiliar: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-
-    @property
-    def noise_rate(self) -> float:
-        n_judged = len(self.table.rows) - int((~self.scores.checked[self.unfamiliar]).sum())
-        return float(self.scores.error_probability.sum() / max(n_judged, 1))
-
-    def sampler(self, settings: Settings) -> Callable[[int], np.ndarray]:
-        """Return what draws a number of rows to check. A copy is settled with its original."""
-        open_rows = ~self.scores.checked
-        if self.table.copies:
-            open_rows &= np.isin(np.arange(len(open_rows)), self.table.copies.originals)
-        seed = int(settings.generator().integers(2**31))
-        return partial(rows_to_check, self.scores.hostility, self.scores.codes, open_rows, seed)
 
 
 def estimate(
@@ -99,7 +38,7 @@ def estimate(
         }
         for option in (option for option, is_given in given.items() if is_given):
             raise DataError(f"{option} needs the method 'ensemble', not 'paper'.")
-        return _as_published(table, settings, delta)
+        return as_published(table, settings, delta)
     encoder = Encoder.fit((reference or table).without_copies(), settings.scaling)
     if reference:
         return _by_reference(table, reference, encoder, settings)
@@ -239,6 +178,8 @@ def _rows(encoder: Encoder, voters: Table, others: Table | None, n_jobs: int | N
     if others:
         points = np.concatenate([points, encoder.points(others, n_jobs)])
         text = None if text is None else sparse.vstack([text, encoder.text(others)], format="csr")
+    if voters.groups and len(voters.groups.sizes) == 1:
+        raise DataError("Apart from copies, all rows are in one group. Group by another column.")
     labels = voters.labels
     rows = Rows(
         points, labels.codes, labels.sizes / len(voters.rows), text=text, proba=voters.proba
@@ -259,52 +200,3 @@ def _surroundings(
         model.n_layers,
         lambda places: np.mean(clusters.shares_by_view(places), axis=0),
     )
-
-
-def reference_notices(found: Estimate) -> list[Notice]:
-    def rows(positions: np.ndarray) -> str:
-        numbers = listed((found.table.rows[positions] + 1).tolist(), 5)
-        return f"{counted(len(positions), 'row')} ({numbers}; counting from 1)"
-
-    notices = []
-    if len(found.repeated):
-        text = (
-            f"Already in the reference, in every used column: {rows(found.repeated)}. "
-            "In a test set, such rows flatter a model that was trained on the reference."
-        )
-        notices.append(Notice("repeats-reference", text))
-    if len(found.unfamiliar):
-        text = (
-            f"Unlike anything in the reference: {rows(found.unfamiliar)}. Their labels cannot be "
-            "judged, so they are kept and left out of the noise rate."
-        )
-        notices.append(Notice("unlike-reference", text))
-    return notices
-
-
-def _as_published(table: Table, settings: Settings, delta: float) -> Estimate:
-    kmeans.check_size(len(table.rows))
-    points, labels = encode(table, settings.scaling, settings.n_jobs), table.labels
-    hierarchy = kmeans.recursive_kmeans(
-        points, labels, settings.sigma, settings.k_min or 0, settings.generator()
-    )
-    rows = np.arange(len(points))
-    means = running_means(hierarchy.shares(rows))
-    hostile = 1 - means[:, rows, labels.codes] >= delta - ROUNDING
-    stable = kmeans.stable_layer(np.array([labels.means(layer) for layer in hostile]))
-    n_layers = settings.layers(stable + 1, hierarchy.n_layers)
-    unused = "The method 'paper' lets copies and rows of one group vouch for each other."
-    shares, twins, alike = means[n_layers - 1], table.twins, np.ones_like(points[0])
-    return Estimate(
-        table=table,
-        notices=[Notice("groups-unused", unused)] if table.groups or table.copies else [],
-        scores=published_scores(shares, labels.codes, twins),
-        shares=shares,
-        surroundings=Surroundings(
-            points, table, None, alike, hierarchy, n_layers, hierarchy.shares
-        ),
-    )
-
-
-def running_means(layer_shares: np.ndarray) -> np.ndarray:
-    return layer_shares.cumsum(axis=0) / np.arange(1, len(layer_shares) + 1)[:, None, None]

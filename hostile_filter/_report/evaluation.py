@@ -19,6 +19,7 @@ from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
 from hostile_filter._decision.weighting import weight_parameter
 from hostile_filter._messages import DataError, Notice, listed, quoted
+from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
 from hostile_filter._report.metrics import METRICS
@@ -106,6 +107,8 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
     own_labels = not isinstance(trial.model, str) and len(set(map(type, classes))) == 1
     labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
 
+    can_tell: list[bool] = []
+
     def predict(
         train: np.ndarray, targets: np.ndarray, test: np.ndarray, **weights: np.ndarray
     ) -> np.ndarray:
@@ -123,6 +126,7 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
             raise DataError("A verdict needs every class in several groups.")
         with reporting_to(None):
             analysis = analyse(table.take(train), inner, policy)
+        can_tell.append(analysis.outcome.can_tell)
         plan, cleaned = analysis.plan, np.unique(codes[train])[analysis.plan.codes]
         if by_weight:
             weighted = predict(train, cleaned, test, **{by_weight: plan.weights})
@@ -142,6 +146,9 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
     results = [
         _result(action, scores[:, at], scores[:, 0], classes) for at, action in enumerate(ACTIONS)
     ]
+    if 2 * sum(can_tell) < len(can_tell):
+        text = "Cannot tell how many labels are wrong, so cleaning may have missed most of them."
+        notices.append(Notice(CANNOT_TELL, text))
     verdict, summary, worse = _verdict(results, trial)
     return Evaluation(
         verdict=verdict,

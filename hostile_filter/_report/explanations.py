@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hostile_filter._model.estimate import Estimate
 from hostile_filter._model.noise_model import NoiseModel
+from hostile_filter._model.results import Estimate
 from hostile_filter._model.scores import Kind, Scores
 from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
 from hostile_filter._report.words import TellingWords

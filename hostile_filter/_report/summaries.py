@@ -7,7 +7,7 @@ import numpy as np
 
 from hostile_filter._decision.analysis import Outcome
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.estimate import Estimate
+from hostile_filter._model.results import Estimate
 from hostile_filter._report.findings import (
     ClassCount,
     ClassHostility,

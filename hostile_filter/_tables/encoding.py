@@ -137,7 +137,7 @@ class Encoder:
         encoder = cls([Vocabulary.fit(column.levels) for column in table.texts], None, [])
         if table.wide_sparse is not None:
             encoder = replace(encoder, directions=_Directions.fit(table.wide_sparse, scale, scale))
-        elif table.texts and (place_text or not encoder._inputs(table)):
+        elif table.texts and (place_text or Role.TEXT in table.distance_roles):
             directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
             encoder = replace(encoder, directions=directions)
         for column in encoder._inputs(table):

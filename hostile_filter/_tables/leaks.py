@@ -22,7 +22,7 @@ def mark_leaks(columns: list[Column], codes: np.ndarray, rows: np.ndarray) -> No
     few = many[np.random.default_rng(0).permutation(len(many))[:FEW_ROWS]]
     few_codes, many_codes = codes[few], pd.factorize(codes[many])[0]
     most_changes = len(np.unique(few_codes)) + 0.05 * len(few)
-    for column in (column for column in columns if column.is_scalar or column.role is Role.TEXT):
+    for column in (each for each in columns if each.is_scalar or each.role is Role.TEXT):
         if column.role is Role.TEXT:
             blank = np.array([not text for text in column.levels] + [True])
             column.leak = _by_gaps(blank[column.values[many]], many_codes)

@@ -61,6 +61,12 @@ class Table:
     def texts(self) -> list[Column]:
         return [column for column in self.columns if column.role is Role.TEXT]
 
+    @property
+    def distance_roles(self) -> Set[Role]:
+        """The roles that count in distances. Text does only where it is all there is."""
+        has_more = any(column.used and column.role is not Role.TEXT for column in self.columns)
+        return USED_ROLES - {Role.TEXT} if has_more else USED_ROLES
+
     def values(self, positions: Sequence[int]) -> np.ndarray:
         """Return a few columns as floats, one row of the result for each."""
         if self.wide_sparse is not None:

@@ -14,6 +14,7 @@ from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.effect import Effect
 from hostile_filter._decision.plan import Policy
 from hostile_filter._messages import DataError, Notice
+from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report import explanations, page, summaries
 from hostile_filter._report.evaluation import Trial, evaluate
@@ -172,7 +173,7 @@ def examine(
     notices = subject.notices + analysis.notices + choice.notices
     try:
         evaluation = evaluate(table, settings, policy, trial)
-        notices += evaluation.notices
+        notices += [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
     except DataError as too_small:
         evaluation = None
         notices.append(Notice("no-verdict", str(too_small)))

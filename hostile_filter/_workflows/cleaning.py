@@ -10,8 +10,8 @@ from hostile_filter._decision.analysis import Outcome
 from hostile_filter._decision.effect import Effect
 from hostile_filter._decision.plan import Policy
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import Decision, class_cells
+from hostile_filter._files.dataset import Dataset, class_cells
+from hostile_filter._files.review import Decision
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings

@@ -46,7 +46,8 @@ def rank_features(
 
 
 def complexity(dataset: Dataset, settings: Settings, method_is_chosen: bool) -> Complexity:
-    table, notices = dataset.table, list(dataset.notices)
+    table = dataset.table
+    notices = dataset.source.notices + table.notices(ADVICE, table.distance_roles)
     if not method_is_chosen and len(table.rows) > kmeans.MAX_ROWS:
         settings = replace(settings, method="ensemble")
         text = f"Past {kmeans.MAX_ROWS:,} rows, hostility comes from the ensemble."

@@ -62,6 +62,14 @@ class _Summary:
     excerpt: Part
 
 
+@contextmanager
+def _cells_as_stored() -> Iterator[None]:
+    """Keep Dask from turning lists, and other objects, into strings."""
+    with require("dask", "dask").config.set({"dataframe.convert-string": False}):
+        yield
+
+
+@_cells_as_stored()
 def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
     folders = {Path(outputs.kept): True} | (
         {Path(outputs.removed): False} if outputs.removed else {}
@@ -82,6 +90,7 @@ def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
     )  # fmt: skip
 
 
+@_cells_as_stored()
 def score(job: Job, listing: Listing) -> Scoring:
     with _scored(_open(job.folder), job) as scored:
         outcome, notices = _decide(scored, Policy())

@@ -57,15 +57,25 @@ class Review:
         self._history: list[pd.DataFrame] = []
 
     @property
+    def classes(self) -> list[Name]:
+        return list(self._found.table.labels.classes.tolist())
+
+    @property
+    def id_columns(self) -> list[str]:
+        return self._named({Role.IDENTIFIER, Role.GROUP})
+
+    @property
     def text_columns(self) -> list[str]:
-        return [str(column.name) for column in self._found.table.texts]
+        return self._named({Role.TEXT})
 
     @property
     def other_columns(self) -> list[str]:
-        """The columns that would help a person most come first. Earlier answers do not show."""
-        table = self._found.table
-        ranked = (table.columns[position] for position in self._reasons.ranking.order)
-        return [str(c.name) for c in ranked if c.role not in (Role.TEXT, Role.VERIFIED)]
+        """The features, with those that would help a person most first."""
+        ranked = (self._found.table.columns[position] for position in self._reasons.ranking.order)
+        return [str(column.name) for column in ranked if column.is_scalar]
+
+    def _named(self, roles: set[Role]) -> list[str]:
+        return [str(column.name) for column in self._found.table.columns if column.role in roles]
 
     def question(self) -> Question | None:
         if self._place == len(self._queue):

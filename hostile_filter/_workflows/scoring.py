@@ -9,7 +9,7 @@ from hostile_filter._decision.plan import Policy
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Reviews
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.estimate import reference_notices
+from hostile_filter._model.results import reference_notices
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, summaries
 from hostile_filter._report.findings import Explanation, ReferenceUse, Scoring, Suspect

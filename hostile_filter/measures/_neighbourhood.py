@@ -175,5 +175,5 @@ def _search(points: np.ndarray, count: int) -> Any:
 
 def _neighbourhood(X: Any, y: Any, scale: bool) -> Neighbourhood:
     table = read_table(X, y)
-    warn(table.notices())
+    warn(table.notices(usable=table.distance_roles))
     return Neighbourhood(table, scale)

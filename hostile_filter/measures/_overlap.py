@@ -92,7 +92,7 @@ def f4(X: Any, y: Any) -> float:
 
 def _overlap(X: Any, y: Any) -> Overlap:
     table = read_table(X, y)
-    warn(table.notices())
+    warn(table.notices(usable=table.distance_roles))
     return Overlap(table)
 
 

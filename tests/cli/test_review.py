@@ -53,7 +53,7 @@ def test_deciding_undoing_being_killed_and_going_on(cli, mixed, flipped):
     table = "pets.csv", "-t", "kind"
     person = Person(*table, "-o", "review.csv")
     assert "depth" in person.screen and "\x1b[31m" not in person.screen
-    kept, skipped, dropped, changed = map(person.press, "ksd1")
+    kept, skipped, dropped, changed = map(person.press, "ksda")
     undone = person.press("k")
     person.press("u")
     assert person.row == undone and "3 checked, 2 wrong" in person.screen
@@ -63,7 +63,11 @@ def test_deciding_undoing_being_killed_and_going_on(cli, mixed, flipped):
 
     person = Person(*table, "-o", "review.csv")
     assert person.row == skipped
-    seen = [person.press("1" if person.row - 1 in flipped else "k") for _ in range(22)]
+
+    def key_for(row):
+        return {"cat": "2", "dog": "1"}[mixed["kind"][row]] if row in flipped else "k"
+
+    seen = [person.press(key_for(person.row - 1)) for _ in range(22)]
     assert not {kept, dropped, changed} & set(seen) and "90% interval" in person.screen
     assert "clean pets.csv -t kind --verified review.csv --action relabel" in person.quit()
     assert (

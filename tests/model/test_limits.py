@@ -83,7 +83,12 @@ def test_every_output_leads_with_cannot_tell_on_shuffled_labels(cli, mixed):
         "in.csv", index=False
     )
     table = "in.csv", "-t", "kind"
-    for words in (["clean", "-o", "out.csv"], ["score"], ["report", "--model", "tree"]):
+    for words in (
+        ["clean", "-o", "out.csv"],
+        ["score"],
+        ["evaluate", "--model", "tree"],
+        ["report", "--model", "tree"],
+    ):
         result = cli(*words, *table)
         assert result.stdout.startswith("Cannot tell") and "0.0%." not in result.stdout
     result = cli.json("score", *table)

@@ -7,7 +7,9 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import warn
-from hostile_filter._model.estimate import Estimate, estimate, running_means
+from hostile_filter._model.estimate import estimate
+from hostile_filter._model.published import running_means
+from hostile_filter._model.results import Estimate
 from hostile_filter._model.settings import ROUNDING, Method, Settings, hostility_cut
 from hostile_filter._runtime import slices
 from hostile_filter._tables.duplicates import label_counts
@@ -115,7 +117,7 @@ def hostility(
     )
     table = read_table(X, y)
     cut = hostility_cut(delta, table.labels.sizes)
-    warn(table.notices())
+    warn(table.notices(usable=table.distance_roles) if method == "paper" else table.notices())
     return summarise(estimate(table, settings, cut), cut)
 
 
