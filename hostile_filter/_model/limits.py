@@ -14,7 +14,7 @@ INNER_CORE, OUTER_CORE = 0.25, 0.5
 MIN_CORE_PURITY = 0.4
 # A class keeps its rows if it is small beside the average class, is seldom certain anywhere, and
 # the noise that seems to flow into it is slight.
-SMALL_CLASS, SELDOM_CERTAIN, SLIGHT_NOISE = 0.5, 0.7, 0.05
+SMALL_CLASS, SELDOM_CERTAIN, SLIGHT_NOISE = 0.5, 0.85, 0.05
 # The rate means little if the cores are this impure, and this many times more so than it says.
 MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.08, 2.5
 
