@@ -8,7 +8,8 @@ import pandas as pd
 
 from hostile_filter._decision.plan import Policy
 from hostile_filter._messages import Notice
-from hostile_filter._tables.columns import MISSING, Column, Role
+from hostile_filter._tables.columns import MISSING, Column
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
 
 MIN_GROUP = 10

@@ -12,8 +12,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from hostile_filter._estimators.common import accept_raw_tables, check_columns
 from hostile_filter._messages import warn
-from hostile_filter._tables.columns import SCALAR_ROLES
 from hostile_filter._tables.containers import take_columns
+from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter._tables.table import read_table
 from hostile_filter.measures._f5.ranking import RankingMethod
 from hostile_filter.measures._f5.selection import choose_features

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._tables.columns import Role
 from hostile_filter._tables.names import find_column, match_columns, refuse_duplicate_names
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
 
 # The header must lie within this many rows of the top.

@@ -7,8 +7,8 @@ from hostile_filter._model.results import Estimate, Surroundings
 from hostile_filter._model.scores import published_scores
 from hostile_filter._model.settings import ROUNDING, Settings
 from hostile_filter._partitions import kmeans
-from hostile_filter._tables.columns import Role
 from hostile_filter._tables.encoding import encode
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
 
 

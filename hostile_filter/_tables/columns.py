@@ -1,11 +1,8 @@
 """Decide what each column is, and read its cells accordingly."""
 
-import re
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from dataclasses import dataclass, field, replace
-from enum import StrEnum
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -14,6 +11,17 @@ from pandas.api import types
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.roles import (
+    SCALAR_ROLES,
+    USED_ROLES,
+    WEIGHT_COLUMN,
+    Role,
+    are_long_ids,
+    count_rows,
+    is_prose,
+    numbers_identify,
+    role_of_levels,
+)
 from hostile_filter._tables.text import clipped
 from hostile_filter._tables.vectors import read_vectors, reread_vectors
 
@@ -21,39 +29,6 @@ from hostile_filter._tables.vectors import read_vectors, reread_vectors
 MISSING, UNSEEN = -1, -2
 # The share of filled cells that must parse for text to count as numbers or dates.
 PARSED_SHARE = 0.9
-# The column that `clean --action reweight` adds. It is computed from the labels.
-WEIGHT_COLUMN = "sample_weight"
-# In a shorter table, a measurement may well hold consecutive whole numbers.
-MIN_ROWS_FOR_ROW_NUMBERS = 30
-# A column with this many different texts of this many words is free text, however many repeat.
-MANY_LEVELS, PROSE_WORDS = 100, 7
-# Thai, Lao, Burmese, Khmer, Chinese and Japanese.
-_UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]")
-_ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid|guid|key|index|idx|row|rowid|no|nr|number)\.?$|^id[^a-z]|^unnamed: )"
-    r"|[a-z](Id|ID)$|^$"
-)
-
-
-class Role(StrEnum):
-    NUMBER = "number"
-    CATEGORY = "category"
-    DATE = "date"
-    IDENTIFIER = "identifier"
-    TEXT = "free text"
-    VECTOR = "vector"
-    CONSTANT = "constant"
-    EMPTY = "empty"
-    IGNORED = "ignored"
-    GROUP = "group"
-    WEIGHT = "row weight"
-    PROBABILITY = "probability"
-    VERIFIED = "verified label"
-
-
-# Columns with one value a row, which can be ranked; and all that the filter can use.
-SCALAR_ROLES = frozenset({Role.NUMBER, Role.CATEGORY, Role.DATE})
-USED_ROLES = SCALAR_ROLES | {Role.TEXT, Role.VECTOR}
 
 
 @dataclass(slots=True)
@@ -156,7 +131,7 @@ def read_column(
         column = _read_text(name, cells, role, decimal_comma)
     elif cells.dtype.kind == "M":
         column = read_numbers(name, values, Role.DATE)
-    elif role is None and cells.dtype.kind in "iu" and _long_ids(name, cells):
+    elif role is None and cells.dtype.kind in "iu" and are_long_ids(name, cells):
         column = Column(name, Role.IDENTIFIER)
     else:
         column = read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
@@ -170,11 +145,11 @@ def reconsider(column: Column, rows: np.ndarray | slice, sorted_by_class: bool) 
         return column.role
     values = column.values[rows]
     if column.role is Role.CATEGORY:
-        return _role_of_levels(column.levels, int((values >= 0).sum()))
+        return role_of_levels(column.levels, int((values >= 0).sum()))
     if column.role is Role.NUMBER and column.name == WEIGHT_COLUMN:
         return Role.WEIGHT if np.nanmin(values) >= 0 and np.nanmax(values) <= 1 else column.role
-    identifies = column.may_identify and _numbers_identify(column.name, values)
-    if identifies or (sorted_by_class and column.role is Role.NUMBER and _count_rows(values)):
+    identifies = column.may_identify and numbers_identify(column.name, values)
+    if identifies or (sorted_by_class and column.role is Role.NUMBER and count_rows(values)):
         return Role.IDENTIFIER
     return column.role
 
@@ -186,52 +161,10 @@ def read_numbers(
         return Column(name, Role.CONSTANT)
     if values[0] != values[0] and np.isnan(values).all():
         return Column(name, Role.EMPTY)
-    if may_identify and _numbers_identify(name, values):
+    if may_identify and numbers_identify(name, values):
         # The values stay, in case the table has nothing else.
         return Column(name, Role.IDENTIFIER, values)
     return Column(name, role, values, may_identify=may_identify)
-
-
-def _numbers_identify(name: Hashable, values: np.ndarray) -> bool:
-    if values[0] % 1 or values[-1] % 1 or (values[:64] % 1).any():
-        return False
-    if isinstance(name, str) and _ID_NAME.search(name.strip()):
-        return len(pd.unique(values)) >= 0.9 * len(values)
-    return _count_rows(values) or (
-        len(values) >= MIN_ROWS_FOR_ROW_NUMBERS
-        and np.ptp(values) == len(values) - 1
-        and len(pd.unique(values // 1)) == len(values)
-    )
-
-
-def _long_ids(name: Hashable, cells: pd.Series) -> bool:
-    """Judge whole numbers that floats would run together by their distance from the least."""
-    known = cells.dropna()
-    if known.empty or known.max() <= 2**53:
-        return False
-    return _numbers_identify(name, (known - known.min()).to_numpy(float))
-
-
-def _count_rows(values: np.ndarray) -> bool:
-    """Say whether whole numbers climb evenly down the table, as row numbers with gaps do."""
-    if len(values) < MIN_ROWS_FOR_ROW_NUMBERS or not (np.diff(values[:8]) > 0).all():
-        return False
-    if (values % 1).any() or not (np.diff(values) > 0).all():
-        return False
-    line = np.linspace(values[0], values[-1], len(values))
-    return bool(np.abs(values - line).max() <= 0.1 * (values[-1] - values[0]))
-
-
-def _role_of_levels(levels: Sequence[str], n_filled: int) -> Role:
-    if len(levels) <= max(20, n_filled / 2) and not len(levels) == n_filled > 5:
-        return Role.CATEGORY
-    return Role.TEXT if _mean_words(levels) >= 3 else Role.IDENTIFIER
-
-
-def _mean_words(texts: Sequence[str]) -> float:
-    """Count the words of the first texts. Scripts without spaces get a word for two characters."""
-    head = [clipped(text) for text in islice(texts, 500)]
-    return float(np.mean([len(t.split()) + len(_UNSPACED.findall(t)) / 2 for t in head]))
 
 
 def _typed_values(cells: pd.Series) -> np.ndarray | None:
@@ -269,7 +202,7 @@ def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:
 def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comma: bool) -> Column:
     codes, spellings = _distinct(cells)
     # Prose needs none of the costly tests below.
-    if role is None and len(spellings) > MANY_LEVELS and _mean_words(spellings) >= PROSE_WORDS:
+    if role is None and is_prose(spellings):
         return _free_text(name, cells)
     folded = parsing.folded(spellings)
     if role is not Role.CATEGORY:
@@ -283,7 +216,7 @@ def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comm
         return Column(name, Role.EMPTY)
     if len(levels) == 1 and filled == len(values):
         return Column(name, Role.CONSTANT)
-    if role is None and (found := _role_of_levels(levels, filled)) is not Role.CATEGORY:
+    if role is None and (found := role_of_levels(levels, filled)) is not Role.CATEGORY:
         return _free_text(name, cells) if found is Role.TEXT else Column(name, found)
     shown = spellings[merged >= 0].groupby(merged[merged >= 0]).first().str.strip()
     return Column(name, Role.CATEGORY, values, tuple(shown))

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from hostile_filter._runtime import run_all, serial_blas, slices
-from hostile_filter._tables.columns import MISSING, Column, Role
+from hostile_filter._tables.columns import MISSING, Column
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
 from hostile_filter._tables.text import Vocabulary
 

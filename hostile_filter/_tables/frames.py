@@ -7,9 +7,9 @@ import pandas as pd
 
 from hostile_filter._messages import DataError
 from hostile_filter._tables import parsing
-from hostile_filter._tables.columns import Role
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column, refuse_duplicate_names
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.spellings import Spellings, label_keys
 from hostile_filter._tables.table import Table, read_table
 

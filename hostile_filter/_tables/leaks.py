@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from hostile_filter._tables.columns import MISSING, Column, Role
+from hostile_filter._tables.columns import MISSING, Column
 from hostile_filter._tables.duplicates import label_counts
+from hostile_filter._tables.roles import Role
 
 # The share of each class, on average, that the column must get right.
 AGREEMENT = 0.99

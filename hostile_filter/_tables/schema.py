@@ -8,9 +8,10 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter._messages import DataError, counted, quoted
-from hostile_filter._tables.columns import Column, Role
+from hostile_filter._tables.columns import Column
 from hostile_filter._tables.labels import read_labels
 from hostile_filter._tables.names import match_columns, refuse_duplicate_names
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table, labelled_rows, refuse_infinity, sparse_table
 
 

@@ -24,13 +24,14 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
 from hostile_filter._runtime import report
 from hostile_filter._tables.checks import UNCHECKED, read_answers, shared_answers
-from hostile_filter._tables.columns import Role, read_column
+from hostile_filter._tables.columns import read_column
 from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins
 from hostile_filter._tables.encoding import Encoder, text_matrix
 from hostile_filter._tables.frames import Layout, group_keys, read_frame
 from hostile_filter._tables.groups import Groups
 from hostile_filter._tables.probabilities import read_probabilities
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table

@@ -18,7 +18,8 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Cleaning
 from hostile_filter._saving import save
-from hostile_filter._tables.columns import WEIGHT_COLUMN, Column
+from hostile_filter._tables.columns import Column
+from hostile_filter._tables.roles import WEIGHT_COLUMN
 from hostile_filter._workflows.scoring import analyse_file
 
 WEIGHT_DIGITS = 4

@@ -15,7 +15,7 @@ from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
 from hostile_filter._saving import save
-from hostile_filter._tables.columns import SCALAR_ROLES
+from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter.measures._f5.ranking import RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise

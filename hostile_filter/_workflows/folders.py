@@ -24,9 +24,9 @@ from hostile_filter._report.explanations import Reasons
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime import report
 from hostile_filter._saving import beside
-from hostile_filter._tables.columns import WEIGHT_COLUMN, Role
 from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.frames import Layout
+from hostile_filter._tables.roles import WEIGHT_COLUMN, Role
 from hostile_filter._tables.table import Table
 from hostile_filter._workflows import cells
 from hostile_filter._workflows.cells import Part, Reader, ScoredFrame

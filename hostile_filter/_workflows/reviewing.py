@@ -16,7 +16,7 @@ from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow
 from hostile_filter._saving import save
 from hostile_filter._tables.checks import UNCHECKED, WRONG
-from hostile_filter._tables.columns import Role
+from hostile_filter._tables.roles import Role
 from hostile_filter._workflows.scoring import analyse_file
 
 N_SIMILAR = 3

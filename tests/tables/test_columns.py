@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hostile_filter._tables.columns import MISSING, UNSEEN, Role, read_column
+from hostile_filter._tables.columns import MISSING, UNSEEN, read_column
+from hostile_filter._tables.roles import Role
 
 N = 40
 RNG = np.random.default_rng(0)

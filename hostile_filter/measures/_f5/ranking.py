@@ -10,7 +10,7 @@ import pandas as pd
 from hostile_filter._intervals.binning import Bins, bin_values
 from hostile_filter._intervals.chance import group_inflation, merit_alone
 from hostile_filter._runtime import report, slices
-from hostile_filter._tables.columns import Role
+from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.published import published_rounds, weighted_shares
 from hostile_filter.measures._f5.rounds import Round, describe

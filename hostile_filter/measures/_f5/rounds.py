@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import listed
-from hostile_filter._tables.columns import Column, Role
+from hostile_filter._tables.columns import Column
+from hostile_filter._tables.roles import Role
 
 
 @dataclass(frozen=True)
