@@ -3,6 +3,7 @@
 Clusters and trees see a few columns at a time. These see how many columns vary together.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -14,6 +15,9 @@ from hostile_filter._runtime import run_all, softmax
 
 # The densities live in this many principal directions of the most relevant coordinates.
 DIRECTIONS, MAX_INPUTS = 48, 512
+# Coordinates are weighted by their relevance to one of these powers. The first keeps those that
+# matter only together with others, and the second shuts out junk.
+RELEVANCE_POWERS = (0.5, 1.5)
 MAX_DEALS = 2
 # A class's covariance is blended with the pooled one, which counts as this many rows a direction.
 POOLED_ROWS = 0.5
@@ -36,14 +40,14 @@ class _Densities:
     log_prior: np.ndarray
 
     @classmethod
-    def fit(cls, rows: Rows, fold: Fold) -> "_Densities":
+    def fit(cls, rows: Rows, fold: Fold, power: float) -> "_Densities":
         columns = np.sort(fold.ranking[:MAX_INPUTS])
         points = _inputs(rows.points, fold.training_rows, columns)
         codes, centre = rows.codes[fold.training_rows], points.mean(axis=0)
         points = points - centre
         # Unscaled columns can be too large to square in single precision.
         size = float(np.abs(points).max()) or 1
-        weights = (np.sqrt(fold.relevance[columns]) / size).astype(np.float32)
+        weights = (fold.relevance[columns] ** power / size).astype(np.float32)
         points *= weights
         directions = linalg.eigh((points.T @ points).astype(float))[1][:, -DIRECTIONS:]
         seen, width = points @ directions, directions.shape[1]
@@ -101,11 +105,26 @@ class DensityEvidence:
     def broad(self) -> list[int]:
         return [0, 1]
 
+    def agreement(self) -> float:
+        """Return the mean share of a sample's own labels, which wrong labels shift but little."""
+        sample = np.linspace(0, self.rows.n_voters - 1, min(self.rows.n_voters, 2_000), dtype=int)
+        return float(self.shares(sample)[:, np.arange(len(sample)), self.rows.codes[sample]].mean())
+
 
 def gather_densities(rows: Rows, context: Context) -> DensityEvidence:
-    folds = [fold for deal in context.deals[:MAX_DEALS] for fold in deal]
-    fitted = run_all(partial(_Densities.fit, rows), folds, context.n_jobs, "Fitting densities")
-    return DensityEvidence(list(zip(fitted, folds, strict=True)), rows)
+    def fit(folds: Sequence[Fold], power: float) -> DensityEvidence:
+        fitted = run_all(
+            partial(_Densities.fit, rows, power=power), folds, context.n_jobs, "Fitting"
+        )
+        return DensityEvidence(list(zip(fitted, folds, strict=True)), rows)
+
+    first, *others = context.deals[:MAX_DEALS]
+    # A table that needs no folds has rows enough to see through junk columns.
+    powers = RELEVANCE_POWERS if len(first) > 1 else RELEVANCE_POWERS[:1]
+    tried = {power: fit(first, power) for power in powers}
+    power = max(tried, key=lambda each: tried[each].agreement())
+    more = fit([fold for deal in others for fold in deal], power)
+    return DensityEvidence(tried[power].fitted + more.fitted, rows)
 
 
 def _inputs(points: np.ndarray, positions: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ a class's region. Their nearest neighbour agrees with them far more often than c
 """
 
 from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,13 +17,24 @@ from hostile_filter._model.limits import CANNOT_TELL, OUTER_CORE, core
 from hostile_filter._partitions.hierarchy import Hierarchy
 from hostile_filter._tables.table import Table
 
-# There must be this share of dissenters, and the noise rate must explain under a third of them.
-MIN_DISSENT, EXPLAINED = 0.08, 1 / 3
-MAX_DISSENTERS, MAX_CANDIDATES = 400, 2_000
+# The noise rate must explain under this share of the dissenters.
+EXPLAINED = 1 / 3
+MAX_DISSENTERS, MAX_CANDIDATES = 800, 2_000
 # Chance agreement is read from the neighbours at these ranks.
 WIDER = slice(10, 30)
-# The nearest neighbours must agree this much more often, and by this many standard errors.
-MIN_EXCESS, MIN_DEVIATIONS = 0.1, 3.5
+
+
+class _Sign(NamedTuple):
+    """With this share of dissenters, so many nearest neighbours agree so much more than chance."""
+
+    dissent: float
+    neighbours: int
+    excess: float
+    standard_errors: float
+
+
+# In a crowded table, a near copy is only one of several close rows, and the sign is fainter.
+SIGNS = _Sign(0.08, 1, 0.1, 3.5), _Sign(0.15, 3, 0.03, 2.5)
 
 
 def vouching_pairs(
@@ -38,17 +50,21 @@ def vouching_pairs(
         dissents[inside] |= codes[inside] != label
         dissent += size / len(codes) * (codes[inside] != label).mean()
     none = np.empty((0, 2), int)
-    if dissent < max(MIN_DISSENT, rate / EXPLAINED):
+    if dissent < max(min(sign.dissent for sign in SIGNS), rate / EXPLAINED):
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
     dissenters, neighbours = _neighbours(rows, hierarchy, dissenters)
     agrees = rows.codes[neighbours] == rows.codes[dissenters, None]
     chance = agrees[:, WIDER].mean(axis=1)
-    excess = (agrees[:, 0] - chance).sum()
-    error = np.sqrt((chance * (1 - chance)).sum() + 1)
-    if excess <= max(MIN_EXCESS * len(chance), MIN_DEVIATIONS * error):
-        return none
-    return np.column_stack([dissenters, neighbours[:, 0]])[agrees[:, 0]]
+    variance = (chance * (1 - chance)).sum() + 1
+    for sign in SIGNS:
+        excess = (agrees[:, : sign.neighbours].mean(axis=1) - chance).sum()
+        bar = max(
+            sign.excess * len(chance), sign.standard_errors * np.sqrt(variance / sign.neighbours)
+        )
+        if dissent >= sign.dissent and excess > bar:
+            return np.column_stack([dissenters, neighbours[:, 0]])[agrees[:, 0]]
+    return none
 
 
 def near_copy_notices(table: Table, pairs: np.ndarray) -> list[Notice]:
