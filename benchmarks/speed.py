@@ -60,7 +60,7 @@ def filtering() -> None:
         "100,000 × 20": ((100_000,), both),
         "1,000,000 × 20": ((1_000_000,), boosting),
         "50,000 × 384": ((50_000, 384, 3, 40), boosting),
-        "100,000 × 20, 100 classes": ((100_000, 20, 100), boosting),
+        "20,000 × 20, 100 classes": ((20_000, 20, 100), boosting),
     }
     rows = {}
     for name, (shape, rivals) in shapes.items():
@@ -156,9 +156,36 @@ def shell() -> None:
     show("The command", pd.Series(seconds, name="seconds").to_frame(), 2)
 
 
+def review() -> None:
+    """Press keys in a pseudo-terminal, and time each until the next row is on the screen."""
+    import pexpect
+
+    X, y, _ = table(100_000)
+    with tempfile.TemporaryDirectory() as folder:
+        pd.DataFrame(X).assign(y=y).to_csv(Path(folder, "in.csv"), index=False)
+        call = ["-m", "hostile_filter", "review", "in.csv", "-t", "y", "-o", "review.csv"]
+        child = pexpect.spawn(sys.executable, call, cwd=folder, timeout=120)
+        child.delaybeforesend = None
+
+        def press() -> None:
+            child.send("k")
+            child.expect("q  quit")
+
+        child.expect("q  quit")
+        seconds = []
+        for _ in range(200):
+            time.sleep(0.02)
+            seconds.append(timed(press)[0])
+        child.close(force=True)
+    summary = {"median": np.median(seconds), "slowest": max(seconds)}
+    show(
+        "From a key to the next row, on 100,000 × 20", pd.Series(summary, name="seconds").to_frame()
+    )
+
+
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, growth, others, shell):
+    for part in (filtering, growth, others, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -91,5 +91,5 @@ def supplied() -> None:
 
 def main(*parts: str) -> None:
     for part in (raw, supplied, embeddings):
-        if not parts or part.__name__ in parts:
+        if part.__name__ in (parts or ("raw", "supplied")):
             part()

@@ -20,7 +20,7 @@ BIAS, SPREADS, EVEN_SPREADS, FEW_ROWS = 0.5, (3.0, 0.0), (8.0, 3.0), 5_000
 UNIFORM_NOISE_REWARD, UNIFORM_NOISE_ONSET = 3.0, 0.03
 # Noise from one class to another needs more evidence, because overlap looks the same. The floor
 # keeps every direction possible.
-PAIR_NOISE_COST, PAIR_NOISE_FLOOR = 0.55, 1.0
+PAIR_NOISE_COST, PAIR_NOISE_FLOOR = 0.7, 1.0
 # Odds of a wrong label against a right one: never quite zero, and never the majority.
 ODDS = (1e-4, 0.9)
 # With more classes than this, noise is taken to be uniform.
