@@ -219,3 +219,11 @@ def test_a_vector_column_on_dask(client, cli, blobs, flipped):
     pd.DataFrame({"v": list(X), "y": y}).to_parquet("in.parquet")
     cli("clean", "in.parquet", "-t", "y", "-o", "out", "--scheduler", client.scheduler.address)
     assert pq.read_table("out")["v"].to_pylist() == np.delete(X, flipped, axis=0).tolist()
+
+
+def test_a_named_index_comes_back_from_dask(client, cli, mixed, flipped):
+    named = mixed.set_index(pd.Index(mixed["id"] * 7, name="key"))
+    named.to_parquet("in.parquet")
+    cli("clean", "in.parquet", "-t", "kind", "-o", "out", "--scheduler", client.scheduler.address)
+    expected = pd.read_parquet("in.parquet").drop(named.index[flipped])
+    pd.testing.assert_frame_equal(pd.read_parquet("out"), expected)

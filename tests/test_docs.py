@@ -53,7 +53,7 @@ def test_the_readmes_first_command_prints_what_it_shows_and_finds_the_flipped_ro
         ("remove_noise", "cleaned:  0.9"),
         ("imbalanced_search", "delta=minority"),
         ("reweight", "\nweighted: accuracy 0.9"),
-        ("check_a_sample", "100 rows checked: noise rate 5."),
+        ("check_a_sample", "100 rows checked: 9"),
         ("tracking_graphs", "sparse"),
     ],
 )

@@ -23,6 +23,7 @@ from hostile_filter._tables.table import Table
 
 # The other evidence contradicts a leak if it finds this much more noise without it.
 HIDDEN_NOISE = 0.02
+MOST_MISSED_IN_SAMPLE = 0.03
 
 
 def estimate(
@@ -102,33 +103,47 @@ def _limits(table: Table, fit: Fit, rate: float, settings: Settings) -> list[Not
         return notices
     rows, hierarchy = fit.gathered.rows, fit.gathered.clusters.plain_hierarchy
     pairs = vouching_pairs(rows, hierarchy, fit.pool_rows, fit.broad_proba, rate)
-    return near_copy_notices(table, pairs) + _hidden_noise(table, rate, settings) + notices
+    hidden = _leak_notices(table, rate, settings) + _in_sample_notices(table, rate, settings)
+    return near_copy_notices(table, pairs) + hidden + notices
 
 
-def _hidden_noise(table: Table, rate: float, settings: Settings) -> list[Notice]:
-    """What confirms nearly every label is harmless, unless the other evidence contradicts it."""
+def _leak_notices(table: Table, rate: float, settings: Settings) -> list[Notice]:
+    """A column that settles the label is harmless, unless the other evidence contradicts it."""
     leaks = [column.name for column in table.columns if column.leak]
-    rest = replace(table, answers=None)
-    if table.proba is not None and (table.proba.argmax(axis=1) == table.labels.codes).mean() > 0.97:
-        rest, what = replace(rest, proba=None), "the given probabilities confirm them"
-        text = (
-            "The probabilities agree with nearly every label, as they do when their model was "
-            "trained on these rows. Make them by cross-validation."
-        )
-        advice = [Notice("in-sample", text)]
-    elif 0 < len(leaks) < sum(column.used for column in table.columns):
-        rest = replace(rest, columns=[column for column in table.columns if not column.leak])
-        what, advice = f"{quoted(leaks)} confirms them", []
-    else:
+    if not 0 < len(leaks) < sum(column.used for column in table.columns):
         return []
-    others_rate = estimate(rest, replace(settings, judged=False)).noise_rate
-    if others_rate < rate + HIDDEN_NOISE:
+    rest = replace(table, columns=[column for column in table.columns if not column.leak])
+    return _hidden_noise(f"{quoted(leaks)} confirms them", rate, _unaided_rate(rest, settings))
+
+
+def _in_sample_notices(table: Table, rate: float, settings: Settings) -> list[Notice]:
+    """Probabilities that miss the errors which the features show have probably seen the labels."""
+    if table.proba is None:
+        return []
+    missed = (table.proba.argmax(axis=1) != table.labels.codes).mean()
+    if missed > MOST_MISSED_IN_SAMPLE:
+        return []
+    others_rate = _unaided_rate(replace(table, proba=None), settings)
+    if others_rate < max(HIDDEN_NOISE, 3 * missed):
         return []
     text = (
-        f"Cannot tell how many labels are wrong: {what}, but by the rest of the evidence "
+        "The probabilities agree with nearly every label, as they do when their model was "
+        "trained on these rows. Make them by cross-validation."
+    )
+    doubts = _hidden_noise("the given probabilities confirm them", rate, others_rate)
+    return [*doubts, Notice("in-sample", text)]
+
+
+def _unaided_rate(table: Table, settings: Settings) -> float:
+    return estimate(replace(table, answers=None), replace(settings, judged=False)).noise_rate
+
+
+def _hidden_noise(cause: str, rate: float, others_rate: float) -> list[Notice]:
+    text = (
+        f"Cannot tell how many labels are wrong: {cause}, but by the rest of the evidence "
         f"{others_rate:.1%} look wrong."
     )
-    return [Notice(CANNOT_TELL, text), *advice]
+    return [Notice(CANNOT_TELL, text)] if others_rate >= rate + HIDDEN_NOISE else []
 
 
 def _by_reference(table: Table, reference: Table, encoder: Encoder, settings: Settings) -> Estimate:

@@ -28,11 +28,13 @@ MAX_CLASSES_WITH_PAIRS = 200
 # A smaller class is often a typing slip. Against its tiny prior, it would claim its neighbours.
 MIN_ROWS_FOR_EVIDENCE = 3
 # A sharpened pool gives this share of the rows this lead, in nats, for their likeliest class.
-CERTAIN_ROWS, CERTAIN_MARGIN = 0.9, 8.0
+CERTAIN_ROWS, CERTAIN_MARGIN = 0.9, 16.0
 # It is tried if labels differ from the likeliest class this much more often than noise explains.
 UNEXPLAINED = 0.04
-# It may fit this many nats worse. Below the gain, even a step fits a gentle slope that well.
-SHARPENING_TOLERANCE, MIN_GAIN_TO_SHARPEN = 3.0, 50.0
+# It may fit worse by this many nats and this share of the gain: the free fit follows some luck.
+SHARPENING_NATS, SHARPENING_SHARE = 3.0, 0.002
+# Below this gain, a step fits even a gentle slope that well.
+MIN_GAIN_TO_SHARPEN = 50.0
 
 
 @dataclass(frozen=True)
@@ -111,8 +113,8 @@ def _sharpened(pool: Pool, shares: list[np.ndarray], codes: np.ndarray, row_weig
     sharp = replace(pool, exponents=factor * pool.exponents, bias=bias)
     sharp = sharp.refit_noise(shares, codes, row_weight, UNIFORM_NOISE_REWARD)
     sharp = sharp.measured(shares, codes, row_weight)
-    fits_as_well = sharp.log_likelihood_gain > pool.log_likelihood_gain - SHARPENING_TOLERANCE
-    return sharp if fits_as_well else pool
+    enough = (1 - SHARPENING_SHARE) * pool.log_likelihood_gain - SHARPENING_NATS
+    return sharp if sharp.log_likelihood_gain > enough else pool
 
 
 class _Likelihood:

@@ -201,7 +201,7 @@ def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.D
     if table.answers is not None:
         placed["answer"] = table.answers
     for at, column in enumerate(table.texts):
-        placed[f"t{at}"] = np.array([*column.levels, ""], object)[column.values]
+        placed[f"t{at}"] = pd.array([*column.levels, ""], "string[pyarrow]")[column.values]
     layout = worker.reader.layout
     given = layout.probabilities(part)
     if (

@@ -212,24 +212,40 @@ def _write(
     outputs: dict[Path, bool],
 ) -> None:
     report("Writing")
-    dd, pa = require("dask.dataframe", "dask"), require("pyarrow", "dask")
-    schema = require("pyarrow.parquet", "dask").ParquetDataset(source).schema
-    if ruling.policy.action == "reweight":
-        schema = schema.append(pa.field(WEIGHT_COLUMN, pa.float64()))
+    delayed = require("dask", "dask").delayed
+    schema = _schema(frame._meta, source, ruling.policy)
     staged = {folder: beside(folder.resolve()) for folder in outputs}
     try:
         for folder, keep in outputs.items():
-            meta = _cleaned(Part.empty(frame._meta), ruling, scored.reader, keep)
-            parts = scored.each(_cleaned, ruling, scored.reader, keep)
-            types = {field.name: field.type for field in schema if field.name in meta}
-            dd.from_delayed(parts, meta, verify_meta=False).to_parquet(
-                staged[folder], schema=types, write_index=meta.index.name is not None
-            )
+            staged[folder].mkdir()
+            parts, write = scored.each(_cleaned, ruling, scored.reader, keep), delayed(_write_part)
+            # Numbers of one length keep the files in order for any reader.
+            names = (f"part.{at:0{len(str(len(parts)))}}.parquet" for at in range(len(parts)))
+            paths = (str(staged[folder] / name) for name in names)
+            _compute([write(rows, schema, path) for rows, path in zip(parts, paths, strict=True)])
         for folder, part in staged.items():
             part.rename(folder)
     finally:
         for part in staged.values():
             shutil.rmtree(part, ignore_errors=True)
+
+
+def _schema(meta: pd.DataFrame, source: str, policy: Policy) -> Any:
+    """Return the source's types for the columns that are written, a named index among them."""
+    pa = require("pyarrow", "dask")
+    stored = require("pyarrow.parquet", "dask").ParquetDataset(source).schema
+    fields = [stored.field(name) for name in meta.columns]
+    if policy.action == "reweight":
+        fields.append(pa.field(WEIGHT_COLUMN, pa.float64()))
+    if (index := meta.index.name) is not None:
+        fields.append(stored.field(index) if index in stored.names else pa.field(index, pa.int64()))
+    return pa.schema(fields)
+
+
+def _write_part(rows: pd.DataFrame, schema: Any, path: str) -> None:
+    has_index = rows.index.name is not None
+    table = require("pyarrow", "dask").Table.from_pandas(rows, schema, preserve_index=has_index)
+    require("pyarrow.parquet", "dask").write_table(table, path)
 
 
 def _compute(delayed: list[Any]) -> list[Any]:

@@ -64,17 +64,21 @@ def test_too_few_rows(cli):
 
 @pytest.fixture
 def churn():
+    return outcomes(500)
+
+
+def outcomes(n):
     """True outcomes: a rare class whose rate climbs with one column."""
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"tenure": rng.normal(size=500), "plan": rng.choice(["a", "b"], 500)})
+    frame = pd.DataFrame({"tenure": rng.normal(size=n), "plan": rng.choice(["a", "b"], n)})
     return frame.assign(
-        left=np.where(rng.random(500) < 0.5 * expit(-3 * frame["tenure"] - 1), "yes", "no")
+        left=np.where(rng.random(n) < 0.5 * expit(-3 * frame["tenure"] - 1), "yes", "no")
     )
 
 
-def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli, churn):
-    churn.to_csv("in.csv", index=False)
-    words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.7"
+def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli):
+    outcomes(2000).to_csv("in.csv", index=False)
+    words = "evaluate", "in.csv", "-t", "left", "--model", "logistic", "--delta", "0.6"
     result = cli.json(*words, "--metric", "brier")
     assert (result["verdict"], result["metric"]) == ("do not clean", "brier")
     assert "raises the logistic model's Brier score" in result["summary"]

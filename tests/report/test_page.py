@@ -79,7 +79,10 @@ def test_audit_and_report_agree_on_a_messy_table(cli, messy):
     assert (ours["unlabelled"], len(ours["classes"])) == (2, 3)
     for each in (ours, theirs):  # The advice names arguments in one, and flags in the other.
         each["notices"] = [notice.partition(" To use one")[0] for notice in each["notices"]]
-    assert ours | {key: theirs[key] for key in ("name", "command", "output")} == theirs
+    assert (
+        ours | {key: theirs[key] for key in ("name", "command", "review_command", "output")}
+        == theirs
+    )
 
 
 def test_audit_keeps_the_type_of_a_frames_labels(mixed):
