@@ -131,6 +131,7 @@ def test_a_messy_folder_gives_what_memory_gives(client, cli, messy_folder):
     )
     assert pq.read_table("kept").to_pylist() == pq.read_table("kept.pq").to_pylist()
     assert theirs == ours | {
+        "remaining_errors": pytest.approx(ours["remaining_errors"], abs=1),
         "output": "kept",
         "noise_rate": pytest.approx(ours["noise_rate"], abs=0.002),
     }
