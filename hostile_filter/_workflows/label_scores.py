@@ -88,7 +88,7 @@ def score_labels(
         not vouch for each other.
     groups : array-like, optional
         One value a row, such as a patient. No row is judged by a row of its own group. With a
-        `reference` that holds anyway.
+        `reference`, only its rows judge, so groups have no effect.
     verified : array-like, optional
         One entry a row: its true class where someone has checked it, and missing elsewhere. The
         model learns from these how the other labels go wrong.
