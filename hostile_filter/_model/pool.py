@@ -92,11 +92,10 @@ def fit_pool(
         even = likelihood.maximise(fitted[0])
         fitted = tuple((one + other) / 2 for one, other in zip(fitted, even, strict=True))
     exponents, bias, noise = fitted
-    pool = Pool(exponents, bias, sizes, noise).measured(shares, codes, row_weight)
-    return _sharpened(pool, shares, codes, row_weight)
+    return Pool(exponents, bias, sizes, noise).measured(shares, codes, row_weight)
 
 
-def _sharpened(pool: Pool, shares: list[np.ndarray], codes: np.ndarray, row_weight: float) -> Pool:
+def sharpened(pool: Pool, shares: list[np.ndarray], codes: np.ndarray, row_weight: float) -> Pool:
     """Prefer certain classes and noisy labels to uncertain classes, if that fits as well.
 
     Where classes lie well apart, a steady 30% of other labels throughout one of them is as likely
