@@ -222,8 +222,8 @@ def test_a_vector_column_on_dask(client, cli, blobs, flipped):
     assert pq.read_table("out")["v"].to_pylist() == np.delete(X, flipped, axis=0).tolist()
 
 
-def test_a_named_index_comes_back_from_dask(client, cli, mixed, flipped):
-    named = mixed.set_index(pd.Index(mixed["id"] * 7, name="key"))
+def test_a_stored_index_comes_back_from_dask(client, cli, mixed, flipped):
+    named = mixed.set_index(pd.Index(mixed["id"] ** 2, name="key"))
     named.to_parquet("in.parquet")
     cli("clean", "in.parquet", "-t", "kind", "-o", "out", "--scheduler", client.scheduler.address)
     expected = pd.read_parquet("in.parquet").drop(named.index[flipped])
