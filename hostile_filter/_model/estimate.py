@@ -8,7 +8,12 @@ from scipy import sparse
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._messages import DataError, Notice, quoted
 from hostile_filter._model.familiarity import unfamiliar_rows
-from hostile_filter._model.limits import CANNOT_TELL, CANNOT_TELL_CLASS, limit_notices
+from hostile_filter._model.limits import (
+    CANNOT_TELL,
+    CANNOT_TELL_CLASS,
+    limit_notices,
+    overlapped_classes,
+)
 from hostile_filter._model.near_copies import near_copy_notices, vouching_pairs
 from hostile_filter._model.noise_model import Fit, Gathered, NoiseModel, fit_model, pool_sample
 from hostile_filter._model.published import as_published
@@ -164,7 +169,9 @@ def _by_reference(table: Table, reference: Table, encoder: Encoder, settings: Se
         if len(familiar):
             sample = familiar[pool_sample(rows, settings.generator(), len(familiar))]
             pool = model.pool.refit_noise(gathered.shares(places[sample]), codes[sample])
-            model = replace(model, pool=pool)
+            # A small class is spared only while the noise into it is slight, in these rows too.
+            overlapped = overlapped_classes(fit.true_class_proba, pool)
+            model = replace(model, pool=pool, overlapped=overlapped)
         proba = gathered.true_class_proba(model.pool, places)
     if 2 * len(familiar) < len(codes):
         text = "Cannot tell how many labels are wrong: most rows are unlike the reference's."

@@ -120,3 +120,11 @@ def test_the_commands_name_what_is_wrong(cli, files):
     assert "class 'owl', which the reference lacks" in cli.error("score", *files)
     Path("trusted.csv").write_text("a,b\n1,2\n")
     assert "Cannot use 'trusted.csv' as the reference" in cli.error("score", *files)
+
+
+def test_noise_into_a_small_overlapping_class_of_the_reference_is_found():
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.random(1700) < 0.08, np.arange(200) < 40
+    X = rng.normal(size=(1700, 2)) + 1.8 * truth[:, None]
+    scores = score_labels(X[:200], truth[:200] ^ wrong, reference=(X[200:], truth[200:]))
+    assert (scores.rows["error_probability"][wrong] >= 0.5).mean() > 0.8
