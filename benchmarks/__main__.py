@@ -20,7 +20,7 @@ NAMES = (
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks")
     parser.add_argument("name", choices=NAMES)
-    parser.add_argument("parts", nargs="*", help="for `cleaning` and `speed`: run only these parts")
+    parser.add_argument("parts", nargs="*", help="run only these parts, where it has several")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     importlib.import_module(f"benchmarks.{arguments.name}").main(*arguments.parts)

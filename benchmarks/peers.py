@@ -45,7 +45,8 @@ JUDGES = {
     "forest": RandomForestClassifier(100, random_state=0),
     "logistic": LogisticRegression(max_iter=300),
 }
-RANKERS = ("ANOVA", "mutual information", "mRMR", "ReliefF", "forest importance")
+RANKERS = ("ANOVA", "mutual information", "mRMR", "forest importance")
+SLOW_RANKERS = ("ReliefF", "Boruta")
 
 
 def cross_validated(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -154,46 +155,28 @@ def accuracy(
     return balanced_accuracy_score(test[1], predicted)
 
 
-def mrmr(X: np.ndarray, y: np.ndarray, count: int = 10) -> np.ndarray:
-    """The usual quotient form: ANOVA's F over the mean correlation with the chosen columns."""
-    relevance = np.nan_to_num(f_classif(X, y)[0])
-    correlation = np.nan_to_num(np.abs(np.corrcoef(X.T)), nan=1).clip(0.001)
-    chosen = [int(relevance.argmax())]
-    while len(chosen) < count:
-        merit = relevance / correlation[chosen].mean(axis=0)
-        merit[chosen] = -np.inf
-        chosen.append(int(merit.argmax()))
-    return np.array(chosen)
-
-
 @cached
 def rank(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Return column positions, best first."""
     if name == "mRMR":
-        return mrmr(X, y)
+        from mrmr import mrmr_classif
+
+        return np.array(mrmr_classif(pd.DataFrame(X), y, K=10, n_jobs=1, show_progress=False))
+    if name == "Boruta":
+        from boruta import BorutaPy
+
+        shallow = RandomForestClassifier(max_depth=5, class_weight="balanced")
+        fitted = BorutaPy(shallow, n_estimators=100, max_iter=30, random_state=0).fit(X, y)
+        # Every confirmed column has rank 1, so their importances order them.
+        return np.lexsort((-np.nanmean(fitted.importance_history_, axis=0), fitted.ranking_))
     if name == "ANOVA":
         scores = np.nan_to_num(f_classif(X, y)[0])
     elif name == "mutual information":
         scores = mutual_info_classif(X, y, random_state=0)
     elif name == "ReliefF":
-        scores = relieff(X, y)
+        from skrebate import ReliefF
+
+        scores = ReliefF(n_neighbors=10).fit(X, y).feature_importances_
     else:
         scores = RandomForestClassifier(100, random_state=0).fit(X, y).feature_importances_
     return np.argsort(-scores, kind="stable")
-
-
-def relieff(X: np.ndarray, y: np.ndarray, neighbours: int = 10) -> np.ndarray:
-    """Kononenko's ReliefF over all rows, with Manhattan distances on range-scaled columns."""
-    from sklearn.neighbors import NearestNeighbors
-
-    X = X / np.ptp(X, axis=0).clip(1e-12)
-    prior = np.bincount(y) / len(y)
-    scores = np.zeros(X.shape[1])
-    for label in range(len(prior)):
-        own = y == label
-        search = NearestNeighbors(n_neighbors=min(neighbours, own.sum() - 1), p=1).fit(X[own])
-        hits = X[own][search.kneighbors(return_distance=False)]
-        misses = X[own][search.kneighbors(X[~own], return_distance=False)]
-        scores -= np.abs(hits - X[own, None]).mean(axis=1).sum(axis=0)
-        scores += prior[label] / (1 - prior[y[~own]]) @ np.abs(misses - X[~own, None]).mean(axis=1)
-    return scores

@@ -21,7 +21,11 @@ RANKING = (
     "wdbc spambase vehicle segment satimage optdigits australian ionosphere sonar texture splice "
     "chess german movement_libras"
 ).split()
-# No constant was tuned on these.
+# No constant of the selector was tuned on these.
+RANKING_HELD_OUT = (
+    "bands heart housevotes letter magic marketing mushroom penbased ring tic-tac-toe"
+).split()
+# No constant of the filter was tuned on these.
 HELD_OUT = "magic penbased ring twonorm texture splice chess german wisconsin letter".split()
 TEXT = "agnews movie-reviews yoruba youtube".split()
 NATURAL = "appendicitis defects-jruby income94 labelme leaves music triage".split() + TEXT

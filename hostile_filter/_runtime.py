@@ -68,7 +68,7 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
 
 
 def report(stage: str, done: int = 0, total: int = 1) -> None:
-    if listener := _listener.get():
+    if stage and (listener := _listener.get()):
         listener(stage, done, total)
 
 
@@ -85,9 +85,9 @@ def serial_blas() -> Any:
 
 
 def run_all(
-    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, stage: str
+    work: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, stage: str = ""
 ) -> list[Result]:
-    """Map `work` over `items` on threads, in order."""
+    """Map `work` over `items` on threads, in order. Progress is reported if `stage` is named."""
     # joblib's own pool polls every 10 ms, which is longer than many of these jobs take.
     threads = min(effective_n_jobs(n_jobs), len(items))
     pool = ThreadPoolExecutor(max(threads, 1))
@@ -105,6 +105,13 @@ def run_all(
     finally:
         pool.shutdown(cancel_futures=True)
     return results
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """As in scikit-learn, None draws on NumPy's global state."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        random_state = (random_state or np.random).randint(2**31 - 1)
+    return np.random.default_rng(random_state)
 
 
 def slices(total: int, size: int) -> list[slice]:

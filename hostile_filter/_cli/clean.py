@@ -116,7 +116,7 @@ def clean(
         with run.terminal.progress():
             findings = folders.clean(run.job(scheduler), policy, outputs)
     else:
-        run.check_table_outputs()
+        run.check_table_outputs(output, removed)
         with run.dataset() as dataset:
             if decisions:
                 findings = cleaning.by_decisions(dataset, run.reviews.decisions(decisions), outputs)

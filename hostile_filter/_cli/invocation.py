@@ -97,8 +97,8 @@ class Invocation:
         """Return where to hold a dialogue: on standard error, if standard output has the JSON."""
         return Terminal(quiet=False, stdout_is_data=self.as_json)
 
-    def check_table_outputs(self) -> None:
-        for path in filter(None, self.outputs):
+    def check_table_outputs(self, *paths: str | None) -> None:
+        for path in filter(None, paths):
             formats.check_format(path, like=self.data)
 
     @contextmanager

@@ -162,15 +162,7 @@ def method(*choices: str, text: str) -> Decorator:
     return click.option("--method", type=kinds, default=choices[0], show_default=True, help=text)
 
 
-tuning = _together(
-    click.option(
-        "--sigma",
-        type=click.IntRange(2, 1000),
-        default=5,
-        show_default=True,
-        metavar="N",
-        help="Rows per cluster in the first layer.",
-    ),
+running = _together(
     click.option(
         "--seed",
         type=click.IntRange(min=0),
@@ -186,6 +178,17 @@ tuning = _together(
         metavar="N",
         help="Threads; all cores by default.",
     ),
+)
+tuning = _together(
+    click.option(
+        "--sigma",
+        type=click.IntRange(2, 1000),
+        default=5,
+        show_default=True,
+        metavar="N",
+        help="Rows per cluster in the first layer.",
+    ),
+    running,
 )
 learning = _together(
     group,

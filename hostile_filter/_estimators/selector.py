@@ -10,16 +10,16 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from hostile_filter._estimators.common import accept_raw_tables, check_columns
+from hostile_filter._estimators.common import OpensOldPickles, accept_raw_tables, check_columns
 from hostile_filter._messages import warn
 from hostile_filter._tables.containers import take_columns
 from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter._tables.table import read_table
-from hostile_filter.measures._f5.ranking import RankingMethod
+from hostile_filter.measures._f5.ranking import Ranker, RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
 
 
-class F5Selector(SelectorMixin, BaseEstimator):
+class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
     """Select the features that discriminate the most rows, each given those before it.
 
     The unit is the caller's column, whether it holds numbers, categories or dates. `transform`
@@ -28,11 +28,19 @@ class F5Selector(SelectorMixin, BaseEstimator):
     Parameters
     ----------
     n_features_to_select : "auto", int or float
-        A count, a fraction, or "auto": stop when a round gains no more than chance would.
+        A count, a fraction, or "auto": stop when more features no longer help.
     method : {"tolerant", "paper"}
         "paper" is published F5, whose intervals hold one class only.
     keep : list of names or positions, optional
         Columns that are always selected. They rank first, and count toward the number.
+    refine : bool
+        Let hostility choose among F5's proposals at the first ten places, and search for pairs of
+        columns that matter only together. False ranks by F5 alone, which is faster. The method
+        "paper" is never refined.
+    n_jobs : int, optional
+        Threads; -1 is all cores. The result does not depend on it.
+    random_state : int, RandomState or None
+        Seeds the sample and the clusters that refine the ranking.
 
     Attributes
     ----------
@@ -66,6 +74,9 @@ class F5Selector(SelectorMixin, BaseEstimator):
         ],
         "method": [StrOptions({"tolerant", "paper"})],
         "keep": [None, str, "array-like"],
+        "refine": ["boolean"],
+        "n_jobs": [Integral, None],
+        "random_state": ["random_state"],
     }
 
     def __init__(
@@ -74,10 +85,16 @@ class F5Selector(SelectorMixin, BaseEstimator):
         *,
         method: RankingMethod = "tolerant",
         keep: Sequence[Hashable] | None = None,
+        refine: bool = True,
+        n_jobs: int | None = None,
+        random_state: Any = 0,
     ) -> None:
         self.n_features_to_select = n_features_to_select
         self.method = method
         self.keep = keep
+        self.refine = refine
+        self.n_jobs = n_jobs
+        self.random_state = random_state
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Rank the columns. With `groups`, chance is judged by the groups and not by the rows."""
@@ -85,7 +102,8 @@ class F5Selector(SelectorMixin, BaseEstimator):
         table = read_table(X, y, groups=groups)
         check_columns(self, X, reset=True)
         keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
-        choice = choose_features(table, self.method, self.n_features_to_select, keep)
+        ranker = Ranker(self.method, self.refine, self.n_jobs, self.random_state)
+        choice = choose_features(table, ranker, self.n_features_to_select, keep)
         warn(table.notices(usable=SCALAR_ROLES) + choice.notices)
         self.ranking_ = np.argsort(choice.ranking.order) + 1
         self.scores_ = choice.ranking.scores

@@ -88,5 +88,5 @@ def coordinate_relevance(
     """Return how surely each coordinate beats chance, and the coordinates best first."""
     codes = np.unique(codes, return_inverse=True)[1].astype(np.int32)
     alone = merit_alone(bin_values(points.T), codes, np.sqrt(redundancy))
-    surprise = (alone.net / np.maximum(alone.deviation, 1e-12) - 1).clip(0, SURE)
+    surprise = (alone.surprise - 1).clip(0, SURE)
     return surprise / (surprise.max() or 1) + RELEVANCE_FLOOR, np.argsort(-alone.net, kind="stable")

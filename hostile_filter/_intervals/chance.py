@@ -5,12 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter._intervals.binning import Bins
-from hostile_filter._intervals.intervals import (
-    best_intervals,
-    column_sums,
-    membership,
-    signed_weights,
-)
+from hostile_filter._intervals.intervals import best_intervals
+from hostile_filter._intervals.weights import Weights
 from hostile_filter._tables.groups import Groups
 
 # On shuffled labels, in units of the signed weights' Euclidean norm, a continuous column's gain
@@ -30,15 +26,16 @@ class Merit:
     net: np.ndarray
     deviation: np.ndarray
 
+    @property
+    def surprise(self) -> np.ndarray:
+        """By how many standard deviations each column beats chance."""
+        return self.net / np.maximum(self.deviation, 1e-12)
+
 
 def chance_levels(bins: Bins) -> np.ndarray:
     """Return each column's mean gain on shuffled labels."""
-    starts = np.cumsum(bins.sizes + 1) - bins.sizes - 1
-    counts = [
-        np.bincount(codes, minlength=size + 1)
-        for codes, size in zip(bins.codes, bins.sizes, strict=True)
-    ]
-    shares = np.concatenate(counts) / bins.codes.shape[1]
+    counts, starts = bins.counts()
+    shares = counts / bins.n_rows
     spreads = np.sqrt(shares * (1 - shares))
     free = POSITIVE_PART_MEAN * np.add.reduceat(spreads, starts)
     ordered = np.maximum(
@@ -51,13 +48,13 @@ def chance_levels(bins: Bins) -> np.ndarray:
 def merit(
     gains: np.ndarray,
     levels: np.ndarray,
-    signed: np.ndarray,
+    weights: Weights,
     importance: np.ndarray,
     inflation: np.ndarray | float = 1,
 ) -> Merit:
     """`inflation` is how much further luck reaches because rows come in groups."""
     importance = importance / importance.sum()
-    scales = np.sqrt(column_sums(signed * signed)) * importance
+    scales = weights.norms * importance
     # With two classes, each one's interval is the other's complement and their luck is the same.
     together = scales.sum() if len(scales) == 2 else 1.15 * np.linalg.norm(scales)
     deviation = np.minimum(DEVIATION, RELATIVE_DEVIATION * levels) * together
@@ -67,20 +64,21 @@ def merit(
 
 
 def merit_alone(bins: Bins, codes: np.ndarray, inflation: np.ndarray | float = 1) -> Merit:
-    members = membership(codes)
-    signed = signed_weights(np.ones(members.shape), members)
-    gains, _ = best_intervals(bins, np.arange(len(bins.codes)), signed)
-    return merit(gains, chance_levels(bins), signed, np.bincount(codes), inflation)
+    weights = Weights(codes)
+    gains, _ = best_intervals(bins, np.arange(len(bins)), weights)
+    return merit(gains, chance_levels(bins), weights, weights.sizes, inflation)
 
 
 def group_inflation(bins: Bins, codes: np.ndarray, groups: Groups | None) -> np.ndarray:
     """Return Moulton's factor for each column: luck grows where groups share values and labels."""
     if groups is None:
-        return np.ones(len(bins.codes))
+        return np.ones(len(bins))
     others = groups.sizes[groups.codes].mean() - 1
     halves = (
         own if is_category else own > np.median(own) - (np.median(own) == own.max())
-        for own, is_category in zip(bins.codes, bins.is_category, strict=True)
+        for own, is_category in zip(
+            map(bins.column, range(len(bins))), bins.is_category, strict=True
+        )
     )
     shared = np.array([groups.agreement(levels) for levels in halves])
     return np.sqrt(1 + others * groups.agreement(codes) * shared)

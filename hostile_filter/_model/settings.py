@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from hostile_filter._runtime import generator
 from hostile_filter._tables.encoding import Scaling
 
 Method = Literal["paper", "ensemble"]
@@ -39,10 +40,7 @@ class Settings:
         return "none" if not self.scale else "standard" if self.method == "paper" else "robust"
 
     def generator(self) -> np.random.Generator:
-        seed = self.random_state
-        if isinstance(seed, np.random.RandomState):
-            seed = seed.randint(2**31 - 1)
-        return np.random.default_rng(seed)
+        return generator(self.random_state)
 
     def layers(self, automatic: int, available: int) -> int:
         if isinstance(self.layer, str):

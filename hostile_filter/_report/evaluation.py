@@ -11,17 +11,17 @@ from sklearn.base import clone, is_classifier
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import RepeatedStratifiedKFold
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
 from hostile_filter._decision.weighting import weight_parameter
-from hostile_filter._messages import DataError, Notice, listed, quoted
+from hostile_filter._messages import Notice, listed, quoted
 from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
+from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime import reporting_to, run_all, serial_blas
 from hostile_filter._tables.encoding import encode, without_zero_columns
@@ -35,7 +35,7 @@ MODELS = {
 }
 VERDICT_METRICS = ("balanced-accuracy", "accuracy", "auc", "average-precision", "brier")
 ACTIONS = {"none": "", "remove": "Removing the flagged rows", "reweight": "Weighting the rows"}
-FOLDS, REPEATS, MAX_ROWS = 5, 2, 10_000
+REPEATS, MAX_ROWS = 2, 10_000
 # A class's predicted rate is mentioned if cleaning lowers it by this share.
 NOTABLE_SHIFT = 0.05
 CAVEAT = (
@@ -96,11 +96,11 @@ class Trial:
 
 def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> Evaluation:
     rng = settings.generator()
-    table, notices = _evaluated_rows(table.without_copies(), rng)
+    table, notices = rows_to_test(table.without_copies(), MAX_ROWS, rng, "verdict")
     inputs, codes, classes = trial.inputs(table), table.labels.codes, table.labels.classes
     # The models are tested against the checked labels, where there are any.
     best = codes if table.answers is None else np.where(table.answers >= 0, table.answers, codes)
-    folds = _test_folds(table, int(rng.integers(2**31)))
+    folds = held_out_folds(table, int(rng.integers(2**31)), REPEATS, "verdict")
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
     by_weight = weight_parameter(trial.estimator)
     # A caller's estimator may name classes, as in class_weight. Mixed types cannot be sorted.
@@ -122,8 +122,6 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
-        if len(np.unique(codes[train])) < 2:
-            raise DataError("A verdict needs every class in several groups.")
         with reporting_to(None):
             analysis = analyse(table.take(train), inner, policy)
         can_tell.append(analysis.outcome.can_tell)
@@ -164,37 +162,6 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
         caveat=CAVEAT,
         notices=notices,
     )
-
-
-def _evaluated_rows(table: Table, rng: np.random.Generator) -> tuple[Table, list[Notice]]:
-    notices = []
-    if len(table.rows) > MAX_ROWS:
-        text = f"The verdict rests on {MAX_ROWS:,} of the {len(table.rows):,} rows."
-        notices.append(Notice("sampled", text))
-        table = table.take(np.sort(rng.permutation(len(table.rows))[:MAX_ROWS]))
-    large = table.labels.sizes >= FOLDS
-    if large.sum() < 2:
-        raise DataError(
-            f"A verdict needs two classes of '{table.labels.name}' with {FOLDS} or more rows each."
-        )
-    if not large.all():
-        small = quoted(table.labels.classes[~large])
-        text = f"The evaluation leaves out class {small}: fewer than {FOLDS} rows."
-        notices.append(Notice("small-class", text))
-        table = table.take(np.flatnonzero(large[table.labels.codes]))
-    return table, notices
-
-
-def _test_folds(table: Table, seed: int) -> list[np.ndarray]:
-    """Mark each fold's test rows. Whole groups are dealt, by the class of their first row."""
-    groups = table.groups.codes if table.groups else np.arange(len(table.rows))
-    strata = table.labels.codes[np.unique(groups, return_index=True)[1]]
-    if len(strata) < FOLDS:
-        raise DataError(f"A verdict needs {FOLDS} or more groups, so that each fold has its own.")
-    if np.bincount(strata)[strata].min() < FOLDS:
-        strata = np.zeros_like(strata)
-    splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=REPEATS, random_state=seed)
-    return [np.isin(groups, test) for _, test in splitter.split(strata, strata)]
 
 
 def _result(

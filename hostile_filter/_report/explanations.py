@@ -14,7 +14,7 @@ from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime import slices
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.table import Table
-from hostile_filter.measures._f5.ranking import Ranking, rank
+from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
 # The original cells of the rows at these positions in the input.
@@ -69,7 +69,7 @@ class Reasons:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return rank(self._learnt_from, "tolerant")
+        return rank(self._learnt_from, Ranker(refine=False))
 
     @cached_property
     def _rules(self) -> list[tuple[int, list[Interval | None]]]:
@@ -78,7 +78,7 @@ class Reasons:
         if table.wide_sparse is not None:
             return []
         ranking, classes = self.ranking, table.labels.classes.tolist()
-        rounds = ranking.rounds.head(min(ranking.cut, CLUE_ROUNDS))
+        rounds = ranking.rounds.head(min(ranking.cut or 0, CLUE_ROUNDS))
         return [
             (position, [intervals.get(label) for label in classes])
             for position, intervals in zip(ranking.order, rounds["intervals"], strict=False)

@@ -186,6 +186,30 @@ class Feature:
     discriminated: int | None
     running_share: float | None
     rules: list[Rule]
+    # Why it is selected; empty if it is not.
+    why: str
+
+
+@dataclass(frozen=True)
+class CurvePoint:
+    features: int
+    balanced_accuracy: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class TimesChosen:
+    name: Name
+    folds: int
+
+
+@dataclass(frozen=True)
+class Curve:
+    rows: int
+    folds: int
+    chance: float
+    points: list[CurvePoint]
+    chosen: list[TimesChosen]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -194,6 +218,7 @@ class FeatureRanking(Findings):
     selected: int
     automatic: int
     features: list[Feature]
+    curve: Curve | None
     output: str | None
 
 
@@ -310,6 +335,7 @@ class AuditFindings(Findings):
     conflicts: list[Conflict]
     classes: list[ClassSummary]
     features: list[Feature]
+    curve: Curve | None
     columns: list[ColumnUse]
     settings: AuditSettings
     command: str | None

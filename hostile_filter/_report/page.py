@@ -1,10 +1,8 @@
 """The summary as one HTML file that needs nothing from outside."""
 
 import base64
-import io
-import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from importlib.resources import files
 from typing import Any
 
@@ -18,7 +16,8 @@ from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime import report
 from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult
-from hostile_filter.plot._canvas import FIT_TO_CONTENT
+from hostile_filter.plot._canvas import picture
+from hostile_filter.plot._curve import draw_curve
 from hostile_filter.plot._map import draw_map
 from hostile_filter.plot._rounds import draw_rounds
 
@@ -53,10 +52,13 @@ def render(findings: AuditFindings, subjects: Subjects) -> str:
     folder = files(__package__)
     template = environment.from_string((folder / "page.html").read_text("utf-8"))
     style = (folder / "page.css").read_text("utf-8")
+    pictures = _pictures(subjects)
+    if findings.curve:
+        points = list(map(astuple, findings.curve.points))
+        selected = sum(feature.selected for feature in findings.features)
+        pictures["curve"] = _embedded(lambda ax: draw_curve(points, selected, ax))
     return str(
-        template.render(
-            **as_json(findings), metrics=METRICS, pictures=_pictures(subjects), style=style
-        )
+        template.render(**as_json(findings), metrics=METRICS, pictures=pictures, style=style)
     )
 
 
@@ -76,15 +78,4 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
 
 
 def _embedded(draw: Callable[[Any], object]) -> str:
-    matplotlib, image = require("matplotlib", "report"), io.BytesIO()
-    figure = require("matplotlib.figure", "report").Figure(layout="constrained")
-    figure.set_label(FIT_TO_CONTENT)
-    # Left as text, labels are drawn by the browser, which has fonts for every script.
-    with (
-        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hostile-filter"}),
-        warnings.catch_warnings(),
-    ):
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        draw(figure.add_subplot())
-        figure.savefig(image, format="svg", dpi=170, metadata=dict.fromkeys(["Date", "Creator"]))
-    return "data:image/svg+xml;base64," + base64.b64encode(image.getvalue()).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(picture(draw, "svg")).decode()

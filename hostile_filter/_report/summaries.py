@@ -29,6 +29,9 @@ from hostile_filter.measures._f5.selection import Choice
 from hostile_filter.measures._neighbourhood import Neighbourhood
 from hostile_filter.measures._overlap import Overlap
 
+# A smaller gain would be printed as zero.
+MIN_SHOWN_GAIN = 0.0005
+
 
 def column_uses(columns: Sequence[Column]) -> list[ColumnUse]:
     return [ColumnUse(plain(c.name), c.role.value, c.used, c.leak) for c in columns]
@@ -86,9 +89,27 @@ def features(table: Table, choice: Choice) -> list[Feature]:
                 if turn
                 else None,
                 rules=rules,
+                why=_why(table, choice, rank, turn.get("gain", 0)),
             )
         )
     return found
+
+
+def _why(table: Table, choice: Choice, rank: int, gain: float) -> str:
+    ranking, position = choice.ranking, choice.ranking.order[rank - 1]
+    if rank > choice.count:
+        return ""
+    if position in choice.pinned:
+        return "kept"
+    if ranking.cut is not None and rank > ranking.cut:
+        return "fills the number"
+    selected = ranking.order[: choice.count]
+    for pair in (pair for pair in ranking.pairs if position in pair):
+        if (partner := sum(pair) - position) in selected:
+            return f"pairs with {table.columns[partner].name}"
+    if rank == 1:
+        return "best first"
+    return "adds gain" if gain >= MIN_SHOWN_GAIN else "backs up others"
 
 
 def hostility(table: Table, result: HostilityResult) -> Hostility:

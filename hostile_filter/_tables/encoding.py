@@ -141,13 +141,7 @@ class Encoder:
         elif table.texts and (place_text or Role.TEXT in table.distance_roles):
             directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
             encoder = replace(encoder, directions=directions)
-        for column in encoder._inputs(table):
-            if column.role is Role.CATEGORY:
-                encoder.codes.append(_category_code(column, CATEGORY_GAP if scale else 1))
-            elif column.role is Role.VECTOR:
-                encoder.codes.append(_VectorCode.fit(column.values[sample], scale))
-            else:
-                encoder.codes.append(_number_code(column.values, sample, scaling))
+        encoder.codes.extend(_code(column, sample, scaling) for column in encoder._inputs(table))
         return encoder
 
     def text(self, table: Table) -> Any:
@@ -193,6 +187,14 @@ def encode(
     return Encoder.fit(table, scaling, place_text).points(table, n_jobs, dtype)
 
 
+def encode_column(column: Column) -> np.ndarray:
+    """Return one short column's coordinates, as [row, coordinate]."""
+    code = _code(column, np.arange(len(column.values)), "robust")
+    points = np.empty((code.width, len(column.values)), np.float32)
+    code.write(column.values, points)
+    return points.T
+
+
 def without_zero_columns(points: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(points[:, points.any(axis=0)])
 
@@ -213,6 +215,16 @@ def _filled(X: Any) -> Any:
 def _compressed(scaled: np.ndarray) -> np.ndarray:
     """The inverse hyperbolic sine, through the logarithm because NumPy vectorises that."""
     return np.copysign(np.log(np.abs(scaled) + np.sqrt(scaled * scaled + 1)), scaled)
+
+
+def _code(
+    column: Column, sample: np.ndarray, scaling: Scaling
+) -> _NumberCode | _CategoryCode | _VectorCode:
+    if column.role is Role.CATEGORY:
+        return _category_code(column, 1 if scaling == "none" else CATEGORY_GAP)
+    if column.role is Role.VECTOR:
+        return _VectorCode.fit(column.values[sample], scaling != "none")
+    return _number_code(column.values, sample, scaling)
 
 
 def _number_code(values: np.ndarray, sample: np.ndarray, scaling: Scaling) -> _NumberCode:

@@ -73,6 +73,13 @@ class Table:
             return np.ascontiguousarray(self.wide_sparse[:, positions].T.toarray(), dtype=float)
         return np.array([self.columns[position].values for position in positions], dtype=float)
 
+    def scalar(self, position: int) -> Column:
+        """Return a column with its values, even if it lives in a sparse matrix."""
+        column = self.columns[position]
+        if self.wide_sparse is None:
+            return column
+        return replace(column, values=self.values([position])[0])
+
     def take(self, rows: np.ndarray) -> "Table":
         """Keep some rows, of which none may be a copy of another."""
         labels = self.labels.take(rows)

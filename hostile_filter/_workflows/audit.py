@@ -17,6 +17,7 @@ from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report import explanations, page, summaries
+from hostile_filter._report.curve import feature_curve
 from hostile_filter._report.evaluation import Trial, evaluate
 from hostile_filter._report.findings import (
     AuditFindings,
@@ -30,6 +31,7 @@ from hostile_filter._tables.containers import as_pandas
 from hostile_filter._tables.frames import Layout, read_frame
 from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table
+from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
 
@@ -169,7 +171,8 @@ def examine(
     analysis = analyse(table, settings, policy)
     found, outcome = analysis.estimate, analysis.outcome
     levels = summarise(found, 0.5 if policy.delta == "auto" else outcome.ruling.cut)
-    choice = choose_features(table, "tolerant")
+    ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state)
+    choice = choose_features(table, ranker)
     notices = subject.notices + analysis.notices + choice.notices
     try:
         evaluation = evaluate(table, settings, policy, trial)
@@ -177,6 +180,10 @@ def examine(
     except DataError as too_small:
         evaluation = None
         notices.append(Notice("no-verdict", str(too_small)))
+    try:
+        curve = feature_curve(table, ranker, also=choice.count)[0]
+    except DataError:  # The verdict's notice or the list of columns shows why.
+        curve = None
 
     sizes, effect = outcome.ruling.sizes, Effect.of(analysis.plan, found.scores)
     counts = outcome.tally.by_class[["mislabelled", "ambiguous"]].assign(
@@ -211,6 +218,7 @@ def examine(
         conflicts=summaries.conflicts(outcome),
         classes=[ClassSummary(**vars(hostility), **own) for hostility, own in classes],
         features=summaries.features(table, choice),
+        curve=curve,
         columns=summaries.column_uses(table.columns),
         settings=AuditSettings(
             settings.method,

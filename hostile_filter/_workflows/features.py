@@ -1,7 +1,8 @@
 """Rank a file's features, or measure how hard its classes are to tell apart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import astuple, dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -16,31 +17,51 @@ from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
 from hostile_filter._saving import save
 from hostile_filter._tables.roles import SCALAR_ROLES
-from hostile_filter.measures._f5.ranking import RankingMethod
+from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
+from hostile_filter.plot._canvas import picture
+from hostile_filter.plot._curve import draw_curve
+
+
+@dataclass(frozen=True)
+class Request:
+    """How many features to select, and whether to draw the curve, in the file `plot` too."""
+
+    wanted: int | str
+    keep: Sequence[str]
+    curve: bool
+    plot: str | None
 
 
 def rank_features(
-    dataset: Dataset,
-    method: RankingMethod,
-    wanted: int | str,
-    keep: Sequence[str],
-    output: str | None,
+    dataset: Dataset, ranker: Ranker, request: Request, output: str | None
 ) -> FeatureRanking:
-    choice, source = choose_features(dataset.table, method, wanted, keep), dataset.source
-    features = summaries.features(dataset.table, choice)
+    table, source = dataset.table, dataset.source
+    choice = choose_features(table, ranker, request.wanted, request.keep, find_cut=True)
+    features, curve, files = summaries.features(table, choice), None, {}
+    notices = source.notices + table.notices(ADVICE, SCALAR_ROLES) + choice.notices
+    if request.curve:
+        from hostile_filter._report.curve import feature_curve  # It loads scikit-learn.
+
+        curve, more = feature_curve(table, ranker, request.wanted, request.keep, choice.count)
+        notices += more
+        if request.plot:
+            draw = partial(draw_curve, list(map(astuple, curve.points)), choice.count)
+            files[request.plot] = picture(draw, formats.extension(request.plot)[1:])
     if output:
         names = {source.target, *(feature.name for feature in features[: choice.count])}
         columns = [name for name in source.frame if name in names]
         selection = Selection(np.arange(len(source.frame)), columns)
-        save({output: formats.render(source, selection, output)})
+        files[output] = formats.render(source, selection, output)
+    save(files)
     return FeatureRanking(
-        notices=source.notices + dataset.table.notices(ADVICE, SCALAR_ROLES) + choice.notices,
-        method=method,
+        notices=notices,
+        method=ranker.method,
         selected=choice.count,
-        automatic=choice.ranking.cut,
+        automatic=choice.ranking.cut or 0,
         features=features,
+        curve=curve,
         output=output,
     )
 

@@ -1,6 +1,8 @@
 """What the pictures share: axes, class styles, legends and safe text."""
 
-from collections.abc import Sequence
+import io
+import warnings
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,6 +28,22 @@ def axes(ax: "Axes | None", height: float) -> "Axes":
         ax.figure.figure.set_size_inches(WIDTH, height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def picture(draw: Callable[["Axes"], object], format: str) -> bytes:
+    """Return a drawing as the bytes of an SVG or PNG file."""
+    matplotlib, image = require("matplotlib", "plot"), io.BytesIO()
+    figure = require("matplotlib.figure", "plot").Figure(layout="constrained")
+    figure.set_label(FIT_TO_CONTENT)
+    # Left as text, labels are drawn by the browser, which has fonts for every script.
+    with (
+        matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "hostile-filter"}),
+        warnings.catch_warnings(),
+    ):
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        draw(figure.add_subplot())
+        figure.savefig(image, format=format, dpi=170, metadata=dict.fromkeys(["Date", "Creator"]))
+    return image.getvalue()
 
 
 def class_style(at: int) -> dict[str, Any]:

@@ -57,7 +57,9 @@ def test_rank_shows_rules_and_the_cut(cli):
         {"noise": np.arange(60) % 7, "width": np.arange(60) / 10, "y": np.arange(60) // 20}
     ).to_csv("in.csv", index=False)
     lines = cli("rank", "in.csv", "-t", "y", "-o", "out.csv").stdout.splitlines()
-    assert lines[2].split()[:4] == ["1", "width", "60", "100%"]
+    assert lines[0].split()[:6] == ["Rank", "Feature", "Gain", "Alone", "New", "rows"]
+    rank, name, gain, alone, new_rows, *why = lines[2].split()[:7]
+    assert (rank, name, gain, new_rows, why) == ("1", "width", alone, "60", ["best", "first"])
     assert [line.split("  ")[-1] for line in lines[2:5]] == [
         "width ≤ 1.9 → 0",
         "2 ≤ width ≤ 3.9 → 1",

@@ -5,16 +5,13 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 
 from hostile_filter import F5Selector, f5, f5_classif
-from hostile_filter._intervals.binning import MAX_BINS, bin_values
+from hostile_filter._intervals.binning import MAX_BINS, bin_sparse, bin_values
 from hostile_filter._intervals.chance import merit_alone
-from hostile_filter._intervals.intervals import (
-    best_intervals,
-    claimed_bins,
-    membership,
-    signed_weights,
-)
+from hostile_filter._intervals.intervals import best_intervals, claimed_bins
+from hostile_filter._intervals.weights import Weights
 
 
 @st.composite
@@ -92,25 +89,43 @@ def test_the_papers_twenty_values(public_data):
 @given(tables(), st.integers(0, 100))
 def test_the_best_interval_matches_trying_them_all(table, seed):
     X, y = table
-    members = membership(y)
-    signed = signed_weights(np.random.default_rng(seed).random(members.shape), members)
-    bins, x = bin_values(X.T), X[:, 0]
-    gains, ends = best_intervals(bins, np.array([0]), signed)
+    bins, x, rng = bin_values(X.T), X[:, 0], np.random.default_rng(seed)
+    members = y[:, None] == np.arange(y.max() + 1)
+    weights, plain = Weights(y), np.ones(members.shape)
+    for column in range(seed % 3):
+        claimed = rng.random((bins.sizes[column] + 1, y.max() + 1)) < 0.5
+        factors = rng.random(y.max() + 1)
+        weights.fade(bins.column(column), claimed, factors)
+        plain *= np.where(claimed[bins.column(column)] == members, factors, 1)
+    own, others = plain * members, plain * ~members
+    signed = own / own.sum(axis=0) - others / others.sum(axis=0)
+    assert weights.norms == pytest.approx(np.linalg.norm(signed, axis=0))
+    gains, ends = best_intervals(bins, np.array([0]), weights)
     known, values = ~np.isnan(x), np.unique(x)
     insides = [(x >= low) & (x <= high) for low in values for high in values]
     options = [*insides, *(known & ~inside for inside in insides), known & False]
     slow = np.max([rows @ signed for rows in options], axis=0) + np.maximum(~known @ signed, 0)
     assert gains[0] == pytest.approx(slow)
-    claimed = claimed_bins(bins, 0, ends[0], signed)[bins.codes[0]]
+    claimed = claimed_bins(bins, 0, ends[0], weights)[bins.column(0)]
     assert (claimed * signed).sum(axis=0) == pytest.approx(slow)
+
+
+@pytest.mark.parametrize("density", [0.01, 0.6, 1])
+def test_sparse_columns_are_binned_and_scored_as_dense_ones(density):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(900, 6)) * (rng.random((900, 6)) < density)
+    X[:, 1], X[:5, 2], X[:, 3], y = X[:, 1].round(), np.nan, abs(X[:, 3]), np.arange(900) % 3
+    dense, stored = bin_values(X.T), bin_sparse(sparse.csc_array(X))
+    assert [stored.column(j).tolist() for j in range(6)] == dense.codes.reshape(6, -1).tolist()
+    assert merit_alone(stored, y).net == pytest.approx(merit_alone(dense, y).net)
 
 
 def test_many_values_share_ordered_bins_of_like_size():
     values = np.random.default_rng(0).exponential(size=(1, 20_000)).round(4)
     bins = bin_values(values)
     assert 200 < bins.sizes[0] <= MAX_BINS
-    assert (np.diff(bins.codes[0, values[0].argsort()].astype(int)) >= 0).all()
-    assert np.bincount(bins.codes[0]).max() < 2 * 20_000 / MAX_BINS
+    assert (np.diff(bins.column(0)[values[0].argsort()].astype(int)) >= 0).all()
+    assert np.bincount(bins.column(0)).max() < 2 * 20_000 / MAX_BINS
 
 
 @pytest.mark.parametrize("n_classes", [2, 5])

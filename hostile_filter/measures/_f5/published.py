@@ -62,7 +62,7 @@ def _runs(
 ) -> tuple[float, np.ndarray]:
     lengths, owners = np.zeros(len(sizes), np.int64), np.empty(bins.sizes[column] + 1, np.int64)
     _longest_runs(
-        bins.codes[column],
+        bins.column(column),
         bins.sizes[column],
         bins.is_category[column],
         codes,
@@ -76,13 +76,13 @@ def _runs(
 def weighted_shares(bins: Bins, codes: np.ndarray) -> np.ndarray:
     """Score each column alone: the sum over classes of the share in the class's longest run."""
     sizes, everyone = np.bincount(codes), np.arange(len(codes))
-    return np.array([_runs(bins, j, codes, everyone, sizes)[0] for j in range(len(bins.codes))])
+    return np.array([_runs(bins, j, codes, everyone, sizes)[0] for j in range(len(bins))])
 
 
 def published_rounds(bins: Bins, codes: np.ndarray, pinned: Sequence[int]) -> Iterator[Round]:
     """Yield rounds, the pinned columns first, until nothing more is discriminated."""
     sizes, alive = np.bincount(codes), np.arange(len(codes))
-    left, waiting = list(range(len(bins.codes))), list(pinned)
+    left, waiting = list(range(len(bins))), list(pinned)
     while left:
         offered = [waiting.pop(0)] if waiting else left
         scores = [_runs(bins, column, codes, alive, sizes)[0] for column in offered]
@@ -90,14 +90,13 @@ def published_rounds(bins: Bins, codes: np.ndarray, pinned: Sequence[int]) -> It
         score, owners = _runs(bins, column, codes, alive, sizes)
         if score == 0 and column not in pinned:
             return
-        taken = owners[bins.codes[column, alive]] >= 0
-        discriminated = np.zeros(len(codes), bool)
-        discriminated[alive[taken]] = True
+        bin_of = bins.column(column)[alive]
+        taken = owners[bin_of] >= 0
         # A run spans values whose rows have already left.
-        empty = np.bincount(bins.codes[column, alive], minlength=len(owners)) == 0
+        empty = np.bincount(bin_of, minlength=len(owners)) == 0
         if not bins.is_category[column]:
             owners = _bridged(owners, empty)
-        yield Round(column, score, owners[:, None] == np.arange(len(sizes)), discriminated, True)
+        yield Round(column, score, owners[:, None] == np.arange(len(sizes)), int(taken.sum()))
         alive = alive[~taken]
         left.remove(column)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from hostile_filter._messages import warn
 from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter._tables.table import Table, read_table
-from hostile_filter.measures._f5.ranking import rank, scores_alone
+from hostile_filter.measures._f5.ranking import Ranker, rank, scores_alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +62,7 @@ def f5(X: Any, y: Any) -> F5Result:
 
 
 def f5_of(table: Table) -> F5Result:
-    rounds = rank(table, "paper").rounds.rename(columns={"gain": "weighted_share"})
+    rounds = rank(table, Ranker("paper")).rounds.rename(columns={"gain": "weighted_share"})
     return F5Result(
         float(len(table.rows) - rounds["discriminated"].sum()) / len(table.rows), rounds
     )
@@ -92,4 +92,4 @@ def f5_classif(X: Any, y: Any) -> np.ndarray:
     """
     table = read_table(X, y, need_features=False)
     warn(table.notices(usable=SCALAR_ROLES))
-    return scores_alone(table.without_copies(), "tolerant")
+    return scores_alone(table.without_copies(), Ranker())

@@ -9,6 +9,9 @@ from hostile_filter._messages import listed
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import Role
 
+# Past the automatic cut, rounds go on until there are this many; the rest rank by score alone.
+MIN_ROUNDS = 10
+
 
 @dataclass(frozen=True)
 class Round:
@@ -16,9 +19,8 @@ class Round:
     gain: float
     # claimed[bin, class]; the last bin holds the missing cells.
     claimed: np.ndarray
-    # The rows that lie in their own class's interval.
-    discriminated: np.ndarray
-    beats_chance: bool
+    # How many rows lie in their own class's interval for the first time.
+    discriminated: int
 
 
 @dataclass(frozen=True)
@@ -65,12 +67,10 @@ def cell_rule(column: Column, row: int) -> str:
     return f"{column.name} = {shown(value, column.role)}"
 
 
-def describe(
-    column: Column, values: np.ndarray, codes: np.ndarray, claimed: np.ndarray
-) -> list[Interval | None]:
+def describe(column: Column, codes: np.ndarray, claimed: np.ndarray) -> list[Interval | None]:
     """Return each class's interval, or None where the class has none."""
     name, intervals = str(column.name), list[Interval | None]()
-    ordered = np.sort(values)
+    ordered = np.sort(column.values).astype(float)
     starts = np.concatenate([[0], np.bincount(codes, minlength=len(claimed)).cumsum()])
     for mine in claimed.T:
         ranges: list[tuple[float, float]] = []

@@ -7,32 +7,39 @@ from numbers import Integral
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import find_column
 from hostile_filter._tables.table import Table
-from hostile_filter.measures._f5.ranking import Ranking, RankingMethod, rank
+from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 
 
 @dataclass(frozen=True)
 class Choice:
     ranking: Ranking
     count: int
+    pinned: list[int]
     notices: list[Notice]
 
 
 def choose_features(
-    table: Table, method: RankingMethod, wanted: float | str = "auto", keep: Iterable[Hashable] = ()
+    table: Table,
+    ranker: Ranker,
+    wanted: float | str = "auto",
+    keep: Iterable[Hashable] = (),
+    find_cut: bool = False,
 ) -> Choice:
+    """`find_cut` asks for the automatic cut even where a number is wanted."""
     names = [column.name for column in table.columns]
     pinned = list(dict.fromkeys(_position(column, names) for column in keep))
     if isinstance(wanted, str):
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking, notices = rank(table.without_copies(), method, pinned), []
+    ranking = rank(table.without_copies(), ranker, pinned, count, find_cut or wanted == "auto")
+    notices = []
     if wanted == "auto":
-        count = max(ranking.cut, 1)
+        count = ranking.cut or 1
         if not ranking.cut:
             text = "No feature does better than chance; the best one is selected anyway."
             notices.append(Notice("no-useful-feature", text))
-    return Choice(ranking, min(max(count, len(pinned)), len(names)), notices)
+    return Choice(ranking, min(max(count, len(pinned)), len(names)), pinned, notices)
 
 
 def _position(column: Hashable, names: list[Hashable]) -> int:
