@@ -1,4 +1,4 @@
-from hostile_filter._cli.main import main
+from hostile_filter._cli.main import run
 
 if __name__ == "__main__":
-    main(prog_name="hostile-filter")
+    run()

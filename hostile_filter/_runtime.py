@@ -1,5 +1,6 @@
 """Threads, compilation, progress reports, and the arithmetic that several layers share."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -79,9 +80,36 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def serial_blas() -> Any:
+class _SharedLimit:
+    """BLAS has one limit for the whole process. So the first fit sets it, and the last lifts it."""
+
+    def __init__(self) -> None:
+        self._lock, self._holders = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._holders:
+                self._limit = _thread_pools().select(user_api="blas").limit(limits=1)
+            self._holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._holders -= 1
+            if not self._holders:
+                self._limit.restore_original_limits()
+
+
+_blas_limit = _SharedLimit()
+
+
+def serial_blas() -> _SharedLimit:
     """Keep BLAS on one thread: its sums then round alike on any number of cores."""
-    return _thread_pools().limit(limits=1, user_api="blas")
+    return _blas_limit
+
+
+def serial_openmp() -> Any:
+    """Keep scikit-learn's compiled loops on the calling thread. Each thread has its own limit."""
+    return ThreadpoolController().select(user_api="openmp").limit(limits=1)
 
 
 def run_all(
@@ -103,7 +131,8 @@ def run_all(
             results.append(result)
             report(stage, len(results), len(items))
     finally:
-        pool.shutdown(cancel_futures=True)
+        # After Ctrl-C, nobody wants to wait for the jobs that have begun.
+        pool.shutdown(wait=False, cancel_futures=True)
     return results
 
 

@@ -22,6 +22,19 @@ def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -
             raise DataError(f"'{output}' is a folder that exists. Give the output another name.")
         if output != "-" and not path.parent.is_dir():
             raise DataError(f"Cannot write '{output}': its folder does not exist. Create it first.")
+        if output != "-" and (Path(output).is_file() or not Path(output).exists()):
+            _try_writing(output, path)
+
+
+def _try_writing(output: str, path: Path) -> None:
+    try:
+        trial = beside(path)
+        trial.touch()
+        trial.unlink()
+    except OSError as error:
+        raise DataError(
+            f"Cannot write '{output}': {error.strerror}. Choose another place."
+        ) from None
 
 
 def beside(path: Path) -> Path:

@@ -25,6 +25,7 @@ def score(
     group: Hashable | None = None,
     verified_column: Hashable | None = None,
     proba: str | None = None,
+    exact: bool = False,
     judged: bool = False,
     sigma: float = 5,
     sample_size: int = cells.SAMPLE_SIZE,
@@ -42,7 +43,7 @@ def score(
     target : name
         The column of labels. Spellings of one class are merged, as by the commands. Rows without
         a label get missing scores.
-    ignore, categorical, numeric, text, group, verified_column, proba
+    ignore, categorical, numeric, text, group, verified_column, proba, exact
         As for `audit`.
     sample_size : int
         About how many rows the calling process learns from.
@@ -63,7 +64,7 @@ def score(
     if min(sample_size, cell_size) < 1_000:
         raise ValueError("sample_size and cell_size must be at least 1,000 rows.")
     scored = cells.score_in_cells(
-        frame,
+        cells.Partitions.of(frame),
         Layout(
             target=target,
             ignore=ignore,
@@ -73,6 +74,7 @@ def score(
             group=group,
             verified_column=verified_column,
             proba=proba,
+            exact=exact,
         ),
         Settings(judged=judged, sigma=sigma, random_state=random_state, n_jobs=-1),
         sample_size,
@@ -84,7 +86,7 @@ def score(
     )
     target, classes = scored.reader.layout.target, scored.reader.spellings.cells
     return dd.from_delayed(
-        scored.each(_public_scores, target, classes),
+        scored.each(_public_scores, target, classes, features=False),
         _public_scores(cells.Part.empty(frame._meta), target, classes),
         divisions=frame.divisions if frame.known_divisions else None,
         verify_meta=False,

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from click.testing import CliRunner
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 from hostile_filter._cli.main import main
 
@@ -18,6 +18,8 @@ settings.register_profile(
     deadline=None,
     max_examples=25,
     database=None,
+    report_multiple_bugs=False,
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

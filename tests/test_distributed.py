@@ -2,19 +2,23 @@
 
 import os
 import signal
+import uuid
 from pathlib import Path
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from arrow_tables import arrow_tables
 from dask.distributed import Client, LocalCluster, get_task_stream
+from hypothesis import given, settings
 from sklearn.datasets import make_classification
 from sklearn.metrics import average_precision_score
 
 from hostile_filter import HostilityFilter, distributed
-from hostile_filter._workflows import cells
+from hostile_filter._workflows import cells, folders
 
 ROWS = 60_000
 SIZES = {"sample_size": 20_000, "cell_size": 15_000}
@@ -107,8 +111,56 @@ def test_the_commands_on_a_parquet_folder(client, cli, folder, flipped):
     assert "exists" in cli.error("clean", *table, "-o", "kept")
 
 
-def test_a_folder_needs_a_scheduler(cli, folder):
-    assert "add --scheduler" in cli.error("score", *folder)
+def test_a_folder_is_listed_once_and_alike_with_or_without_a_scheduler(
+    client, cli, folder, flipped
+):
+    Path("pets/2.parquet").rename("pets/2")
+    Path("pets/3.parquet").rename("pets/10.parquet")
+    Path("pets/README.md").write_text("Our pets")
+    Path("pets/_SUCCESS").touch()
+    pd.DataFrame({"id": []}).to_parquet("pets/0-empty.parquet")
+    on_dask = "--scheduler", client.scheduler.address
+    for output in (("-o", "kept.parquet"), ("-o", "kept", *on_dask)):
+        result = cli.json("clean", *folder, *output)
+        assert result["flagged_rows"] == (flipped + 1).tolist()
+        assert "Skipped 'README.md' in" in result["notices"][0]
+    assert pq.read_table("kept").equals(pq.read_table("kept.parquet"))
+
+    whole = Path("pets/1.parquet").read_bytes()
+    for damaged in (whole[:-20], whole[:4] + bytes(2000) + whole[2004:]):
+        Path("pets/1.parquet").write_bytes(damaged)
+        assert "pets/1.parquet' is no readable" in cli.error("clean", *folder, "-o", "x", *on_dask)
+    assert not list(Path().glob("*x*"))
+
+
+def test_a_lost_scheduler_is_named(cli, folder, monkeypatch):
+    options = {
+        "processes": False,
+        "protocol": "tcp",
+        "host": "127.0.0.1",
+        "dashboard_address": None,
+    }
+    cluster, learn = LocalCluster(n_workers=1, **options), cells._learn
+    monkeypatch.setattr(folders, "PATIENCE", 1)
+    monkeypatch.setattr(cells, "_learn", lambda *given: (cluster.close(), learn(*given))[1])
+    address = cluster.scheduler_address
+    assert f"Lost the Dask scheduler at '{address}'" in cli.error(
+        "clean", *folder, "-o", "kept", "--scheduler", address
+    )
+
+
+@settings(max_examples=6)
+@given(arrow_tables(every_type=True))
+def test_any_arrow_table_comes_back_from_dask(client, cli, table):
+    name = uuid.uuid4().hex
+    Path(name).mkdir()
+    for at, part in enumerate([table[:0], table[:25], table[25:]]):
+        pq.write_table(part, f"{name}/{at}.parquet")
+    words = "-t", "y", "-o", f"{name}.out", "--scheduler", client.scheduler.address
+    assert cli.json("clean", name, *words)["flagged_rows"] == [8]
+    stored, written = pq.read_table(name), pq.read_table(f"{name}.out")
+    assert written.schema.equals(stored.schema, check_metadata=True)
+    assert written.equals(pa.concat_tables([stored[:7], stored[8:]]))
 
 
 @pytest.fixture
@@ -222,8 +274,11 @@ def test_a_vector_column_on_dask(client, cli, blobs, flipped):
     assert pq.read_table("out")["v"].to_pylist() == np.delete(X, flipped, axis=0).tolist()
 
 
-def test_a_stored_index_comes_back_from_dask(client, cli, mixed, flipped):
-    named = mixed.set_index(pd.Index(mixed["id"] ** 2, name="key"))
+@pytest.mark.parametrize(
+    "index", [pd.RangeIndex(5, 205, name="key"), pd.Index([f"r{at}" for at in range(200)])]
+)
+def test_a_stored_index_comes_back_from_dask(client, cli, mixed, flipped, index):
+    named = mixed.set_index(index)
     named.to_parquet("in.parquet")
     cli("clean", "in.parquet", "-t", "kind", "-o", "out", "--scheduler", client.scheduler.address)
     expected = pd.read_parquet("in.parquet").drop(named.index[flipped])

@@ -32,6 +32,7 @@ class Invocation:
     categorical: tuple[str, ...]
     numeric: tuple[str, ...]
     text: tuple[str, ...]
+    exact: bool
     sep: str | None
     encoding: str
     sheet: str | None
@@ -79,6 +80,7 @@ class Invocation:
             group=self.group,
             verified_column=self.verified_column,
             proba=self.proba,
+            exact=self.exact,
         )
 
     def job(self, scheduler: str) -> "Job":
@@ -110,6 +112,8 @@ class Invocation:
             encoding=self.encoding,
             sheet=self.sheet,
             header=not self.no_header,
+            exact=self.exact,
+            n_jobs=self.settings.n_jobs,
         )
         with self.terminal.progress():
             if self.reference:

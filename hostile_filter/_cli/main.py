@@ -1,6 +1,9 @@
 """The `hostile-filter` command, and the one place where errors become messages."""
 
+import os
+import signal
 import sys
+import threading
 from typing import Any
 
 import click
@@ -60,3 +63,17 @@ for command in (
     report.report,
 ):
     main.add_command(command)
+
+
+def run() -> None:
+    """Run the command as a process of its own, which a signal stops at once and tidily."""
+    # As an exception, SIGTERM lets each writer remove its unfinished files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        main(prog_name="hostile-filter")
+    except SystemExit as end:
+        if isinstance(end.code, int) and end.code and threading.active_count() > 1:
+            for stream in (sys.stdout, sys.stderr):
+                stream.flush()
+            os._exit(end.code)  # Python would wait for every job that a thread has begun.
+        raise

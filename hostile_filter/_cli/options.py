@@ -85,6 +85,11 @@ reading = _together(
     _columns("--numeric", "Use a column as numbers."),
     _columns("--text", "Use a column as free text."),
     click.option(
+        "--exact",
+        is_flag=True,
+        help="Take labels and categories as typed: case matters; only empty cells are missing.",
+    ),
+    click.option(
         "--sep", callback=_separator, metavar="CHAR", help="The separator, if it is not found."
     ),
     click.option(

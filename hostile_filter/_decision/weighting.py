@@ -1,9 +1,11 @@
-"""Hand row weights to a scikit-learn estimator."""
+"""Hand row weights and groups to a scikit-learn estimator."""
 
 from typing import Any
 
 from sklearn import get_config
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 
@@ -12,7 +14,33 @@ def weight_parameter(estimator: Any) -> str | None:
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         inner = weight_parameter(last)
-        return (
-            f"{name}__{inner}" if inner and not get_config()["enable_metadata_routing"] else inner
-        )
-    return "sample_weight" if has_fit_parameter(estimator, "sample_weight") else None
+        return f"{name}__{inner}" if inner and not _is_routed() else inner
+    if _is_search(estimator):
+        return weight_parameter(estimator.estimator)
+    if isinstance(estimator, VotingClassifier | StackingClassifier):
+        members = [
+            *dict(estimator.estimators).values(),
+            getattr(estimator, "final_estimator", None),
+        ]
+        members = [each for each in members if each not in ("drop", None)]
+        takes = all(weight_parameter(each) == "sample_weight" for each in members)
+    else:
+        takes = has_fit_parameter(estimator, "sample_weight")
+    return "sample_weight" if takes else None
+
+
+def takes_groups(estimator: Any) -> bool:
+    if _is_routed():
+        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
+    if _is_search(estimator):
+        return bool(get_routing_for_object(estimator.cv).consumes("split", ["groups"]))
+    return bool(has_fit_parameter(estimator, "groups"))
+
+
+def _is_routed() -> bool:
+    return bool(get_config()["enable_metadata_routing"])
+
+
+def _is_search(estimator: Any) -> bool:
+    # The base class of the searches is private, and other libraries' do not all derive from it.
+    return any(kind.__name__.endswith("SearchCV") for kind in type(estimator).__mro__)

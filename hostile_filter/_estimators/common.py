@@ -1,29 +1,16 @@
 """What the estimators share of scikit-learn's conventions."""
 
 import inspect
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
-from sklearn.utils._param_validation import Interval, StrOptions
+import pandas as pd
 from sklearn.utils.validation import validate_data
 
 from hostile_filter._decision.analysis import Analysis
-from hostile_filter._decision.plan import STRATEGIES
+from hostile_filter._estimators.constraints import SETTINGS
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.containers import as_features, with_labels
-
-HOSTILITY_CONSTRAINTS: dict[str, list[Any]] = {
-    "delta": [StrOptions({"auto", "minority"}), Interval(Real, 0, 1, closed="right")],
-    "method": [StrOptions({"ensemble", "paper"})],
-    "sampling_strategy": [StrOptions(set(STRATEGIES)), list],
-    "sigma": [Interval(Real, 2, None, closed="left")],
-    "scale": ["boolean"],
-    "judged": ["boolean"],
-    "n_jobs": [Integral, None],
-    "random_state": ["random_state"],
-}
-
 
 # With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
 ROW_METADATA = {"groups": True, "verified": True, "pred_proba": True}
@@ -41,8 +28,7 @@ class OpensOldPickles:
 
 
 def settings_of(estimator: Any) -> Settings:
-    names = HOSTILITY_CONSTRAINTS.keys() - {"delta", "sampling_strategy"}
-    return Settings(**{name: getattr(estimator, name) for name in names})
+    return Settings(**{name: getattr(estimator, name) for name in SETTINGS})
 
 
 def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
@@ -53,6 +39,18 @@ def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
         reset=reset,
         skip_check_array=True,
     )
+    if reset:
+        # scikit-learn keeps names only if they are strings.
+        by_number = isinstance(X, pd.DataFrame) and not hasattr(estimator, "feature_names_in_")
+        estimator._other_names = X.columns if by_number else None
+
+
+def in_fitted_order(estimator: Any, X: Any) -> Any:
+    """Put columns that are not named by strings back in the order that `fit` saw."""
+    names = getattr(estimator, "_other_names", None)
+    if names is None or not isinstance(X, pd.DataFrame) or X.columns.equals(names):
+        return X
+    return X[names] if set(X.columns) == set(names) else X
 
 
 def accept_raw_tables(tags: Any) -> Any:

@@ -1,16 +1,14 @@
 """`HostilityFilter`, the cleaning sampler."""
 
-from numbers import Integral, Real
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 
 from hostile_filter._decision.analysis import Analysis, analyse
 from hostile_filter._decision.plan import Policy
+from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
-    HOSTILITY_CONSTRAINTS,
     ROW_METADATA,
     OpensOldPickles,
     accept_raw_tables,
@@ -103,17 +101,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
 
     __metadata_request__fit: ClassVar = ROW_METADATA
     __metadata_request__fit_resample: ClassVar = ROW_METADATA
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **HOSTILITY_CONSTRAINTS,
-        "action": [StrOptions({"remove", "reweight", "relabel"})],
-        "threshold": [Interval(Real, 0, 1, closed="right")],
-        "n_remove": [
-            None,
-            Interval(Integral, 0, None, closed="left"),
-            Interval(RealNotInt, 0, 1, closed="left"),
-        ],
-        "min_class_size": [Interval(Integral, 1, None, closed="left")],
-    }
+    _parameter_constraints: ClassVar = constraints.FILTER
 
     def __init__(
         self,

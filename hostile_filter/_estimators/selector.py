@@ -1,16 +1,20 @@
 """`F5Selector`, the feature selector."""
 
 from collections.abc import Hashable, Sequence
-from numbers import Integral
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
-from sklearn.utils._param_validation import Interval, RealNotInt, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from hostile_filter._estimators.common import OpensOldPickles, accept_raw_tables, check_columns
+from hostile_filter._estimators import constraints
+from hostile_filter._estimators.common import (
+    OpensOldPickles,
+    accept_raw_tables,
+    check_columns,
+    in_fitted_order,
+)
 from hostile_filter._messages import warn
 from hostile_filter._tables.containers import take_columns
 from hostile_filter._tables.roles import SCALAR_ROLES
@@ -66,18 +70,7 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
     """
 
     __metadata_request__fit: ClassVar = {"groups": True}
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_features_to_select": [
-            StrOptions({"auto"}),
-            Interval(Integral, 1, None, closed="left"),
-            Interval(RealNotInt, 0, 1, closed="right"),
-        ],
-        "method": [StrOptions({"tolerant", "paper"})],
-        "keep": [None, str, "array-like"],
-        "refine": ["boolean"],
-        "n_jobs": [Integral, None],
-        "random_state": ["random_state"],
-    }
+    _parameter_constraints: ClassVar = constraints.SELECTOR
 
     def __init__(
         self,
@@ -115,7 +108,7 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         """Return the selected columns, with their dtypes."""
         support = self.get_support(indices=True)
         check_columns(self, X, reset=False)
-        return take_columns(X, support)
+        return take_columns(in_fitted_order(self, X), support)
 
     def _get_support_mask(self) -> np.ndarray:
         check_is_fitted(self)

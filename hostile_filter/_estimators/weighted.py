@@ -4,23 +4,21 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn import get_config
 from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
-from sklearn.utils._param_validation import HasMethods
-from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, has_fit_parameter
+from sklearn.utils.validation import check_is_fitted
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
-from hostile_filter._decision.weighting import weight_parameter
+from hostile_filter._decision.weighting import takes_groups, weight_parameter
+from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
-    HOSTILITY_CONSTRAINTS,
     ROW_METADATA,
     OpensOldPickles,
     check_columns,
+    in_fitted_order,
     relabelled,
     settings_of,
 )
@@ -42,14 +40,15 @@ class HostilityWeightedClassifier(
     Parameters
     ----------
     estimator : classifier
-        Its `fit` must take `sample_weight`; in a pipeline, the last step's must. It is cloned.
+        Its `fit` must take `sample_weight`; in a pipeline, a search, a vote or a stack, the inner
+        classifiers' must. It is cloned.
     delta, judged, sampling_strategy, method, sigma, scale, n_jobs, random_state
         As for `HostilityFilter`.
 
     Attributes
     ----------
     estimator_ : classifier
-        The fitted clone.
+        The fitted clone. Its fitted attributes, such as `coef_`, can be read from the wrapper too.
     sample_weight_ : ndarray
         The weights that it was given, the caller's own included.
     classes_ : ndarray
@@ -67,10 +66,7 @@ class HostilityWeightedClassifier(
     """
 
     __metadata_request__fit: ClassVar = ROW_METADATA
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **HOSTILITY_CONSTRAINTS,
-        "estimator": [HasMethods(["fit", "predict"])],
-    }
+    _parameter_constraints: ClassVar = constraints.WEIGHTED
 
     def __init__(
         self,
@@ -111,19 +107,13 @@ class HostilityWeightedClassifier(
         if not (weights_go_to := weight_parameter(self.estimator)):
             last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
             raise ValueError(
-                f"{type(last).__name__}.fit takes no sample_weight. Choose another classifier, or "
-                "put HostilityFilter(action='reweight') before it in an imbalanced-learn pipeline."
+                f"{type(last).__name__}.fit takes no sample_weight, or cannot pass it on. Choose "
+                "another classifier, or put HostilityFilter(action='reweight') before it in an "
+                "imbalanced-learn pipeline."
             )
         table = read_table(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
         check_columns(self, X, reset=True)
-        own = (
-            np.ones(len(table.rows)) if sample_weight is None else np.asarray(sample_weight, float)
-        )
-        if own.shape != table.rows.shape:
-            raise DataError(
-                f"sample_weight has shape {own.shape}, but there are {len(table.rows):,} rows. "
-                "Give one weight a row."
-            )
+        own = _product([sample_weight, fit_params.get(weights_go_to)], len(table.rows))
         analysis = analyse(
             table,
             settings_of(self),
@@ -132,30 +122,35 @@ class HostilityWeightedClassifier(
         warn(doubts_first(table.notices() + analysis.notices))
         self.sample_weight_ = analysis.plan.weights * own
         fit_params[weights_go_to] = self.sample_weight_
-        if groups is not None and _takes_groups(self.estimator):
+        if groups is not None and takes_groups(self.estimator):
             fit_params["groups"] = groups
         self.estimator_ = clone(self.estimator).fit(X, relabelled(y, analysis), **fit_params)
         self.classes_ = self.estimator_.classes_
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        return self._fitted().predict(X)
+        return self._fitted().predict(in_fitted_order(self, X))
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
-        return self._fitted().predict_proba(X)
+        return self._fitted().predict_proba(in_fitted_order(self, X))
 
     @available_if(_inner_has("predict_log_proba"))
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return self._fitted().predict_log_proba(X)
+        return self._fitted().predict_log_proba(in_fitted_order(self, X))
 
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
-        return self._fitted().decision_function(X)
+        return self._fitted().decision_function(in_fitted_order(self, X))
 
     def _fitted(self) -> Any:
         check_is_fitted(self, "estimator_")
         return self.estimator_
+
+    def __getattr__(self, name: str) -> Any:
+        if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
+            return getattr(self.estimator_, name)
+        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -163,7 +158,13 @@ class HostilityWeightedClassifier(
         return tags
 
 
-def _takes_groups(estimator: Any) -> bool:
-    if get_config()["enable_metadata_routing"]:
-        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    return bool(has_fit_parameter(estimator, "groups"))
+def _product(given: list[Any], n_rows: int) -> np.ndarray:
+    product = np.ones(n_rows)
+    for weights in (np.asarray(each, float) for each in given if each is not None):
+        if weights.shape != product.shape:
+            raise DataError(
+                f"sample_weight has shape {weights.shape}, but there are {n_rows:,} rows. "
+                "Give one weight a row."
+            )
+        product *= weights
+    return product

@@ -1,36 +1,56 @@
-"""ARFF and KEEL files: a header of declarations, then comma-separated records.
+"""ARFF and KEEL files: a header of declarations, then one record a line.
 
-The ARFF libraries reject KEEL's header and do not keep a record's text, so only the declarations
-are read here, and the records go the way of any other text file's.
+The ARFF libraries reject KEEL's header and do not keep a record's text. So each record is put in
+the form of CSV here, and then goes the way of any other text file's.
 """
 
+import io
 import re
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
 
-import numpy as np
 import pandas as pd
 
+from hostile_filter._files.cells import is_missing, is_number, spelt
+from hostile_filter._files.headers import name_columns
 from hostile_filter._files.records import Dialect, find_records, lines
-from hostile_filter._files.source import ReadOptions, Selection, name_columns
+from hostile_filter._files.source import ReadOptions, Selection, Source
 from hostile_filter._files.text import TextSource
-from hostile_filter._messages import DataError
-from hostile_filter._tables.containers import text_of
+from hostile_filter._messages import DataError, Notice, counted
 
-_ATTRIBUTE = re.compile(
-    r"""@attribute\s+(?:'((?:[^'\\]|\\.)*)'|"([^"]*)"|([^\s{]+))\s*(\S.*)""", re.IGNORECASE
-)
+_CSV = Dialect(",")
+_QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*(?:")"""
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
+# As in Weka, commas and white space both separate values, and % starts a comment.
+_TOKEN = re.compile(rf"{_QUOTED}|%.*|\{{[^}}]*\}}|[^\s,%]+(?:%(?=,|\s*$))?")
+# Other programs write spaces without quotes, and leave cells empty.
+_BETWEEN_COMMAS = re.compile(rf",\s*({_QUOTED}|.*?)\s*(?:(?<=\s)%.*)?(?=,|$)")
+_WEIGHT = re.compile(r"\{\s*[0-9.eE+-]+\s*\}")
+_IS_NO_CSV = re.compile(r"""['"%{?<\t]""")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
 
 
 @dataclass(kw_only=True)
 class ArffSource(TextSource):
-    def cells(self, rows: np.ndarray) -> pd.DataFrame:
-        # These marks belong to the format, and other formats have their own.
-        return super().cells(rows).replace(["?", "<null>"], "")
+    # The records as the file has them.
+    lines: list[str]
 
     def faithful(self, selection: Selection) -> bytes | None:
-        # Any other change needs new declarations.
-        return super().faithful(selection) if selection.only_rows else None
+        if not selection.only_rows:  # Any other change needs new declarations.
+            return None
+        kept = (self.lines[row] for row in selection.rows.tolist())
+        return "".join([self.preamble, *kept]).encode(self.encoding)
+
+    def as_first_released(self) -> Source:
+        body, names = "".join(self.lines), list(self.frame)
+        quote = re.search(r"""(?:^|,) *(['"])""", body, re.MULTILINE)
+        cells = pd.read_csv(
+            io.StringIO(body), names=names, usecols=range(len(names)), index_col=False, dtype=str,
+            keep_default_na=False, skipinitialspace=True, quotechar=quote[1] if quote else "'",
+            escapechar="\\" if quote else None,
+        )  # fmt: skip
+        return Source(
+            frame=cells.replace(["?", "<null>"], ""), target=self.target, format=self.format
+        )
 
 
 def is_arff(data: bytes) -> bool:
@@ -41,57 +61,94 @@ def is_arff(data: bytes) -> bool:
 
 def read_arff(data: bytes, bom: str, options: ReadOptions, format: str) -> ArffSource:
     declared, nominal, head = [], [], []
-    rest = lines(data)
-    for at, line in enumerate(rest):
+    numbered = enumerate(lines(data), start=1)
+    for number, line in numbered:
         head.append(line)
         if line.strip().lower().startswith("@data"):
             break
         if line.strip().lower().startswith("@attribute"):
             if not (match := _ATTRIBUTE.match(line.strip())):
-                raise DataError(f"Line {at + 1} should read '@attribute NAME TYPE'. Mend it.")
-            declared.append(re.sub(r"\\(.)", r"\1", match[1] or "") or match[2] or match[3] or "")
-            nominal.append(match[4].startswith("{"))
-    body = "".join(line for line in islice(rest, 100_000) if not line.lstrip().startswith("%"))
-    if not declared or not body.strip():
+                raise DataError(f"Line {number} should read '@attribute NAME TYPE'. Mend it.")
+            declared.append(_value(match[1]))
+            nominal.append(match[2].startswith("{"))
+    own, as_csv, weighted = [], [], False
+    for number, line in numbered if declared else ():
+        if not line.strip().strip(", \t") or line.lstrip().startswith("%"):
+            continue
+        # One more field keeps a row of missing values from passing for an empty line.
+        if line.count(",") == len(declared) - 1 and not _IS_NO_CSV.search(line):
+            as_csv.append(line.rstrip() + ",.\n")
+        else:
+            values, has_weight = _values(line.strip(), len(declared), number)
+            as_csv.append(_CSV.record([*values, "."]))
+            weighted |= has_weight
+        own.append(line)
+    if not own:
         raise DataError("The file has no rows: it needs @attribute lines, then @data and records.")
-    if body.lstrip().startswith("{"):
-        raise DataError("Sparse ARFF is not supported. Save the file as dense ARFF or as CSV.")
 
     names, target = name_columns(declared, ReadOptions(target=options.target))
-    quote = re.search(r"""(?:^|,) *(['"])""", body, re.MULTILINE)
-    dialect = Dialect(",", quote[1] if quote else "'", "\\" if quote else None, comment="%")
-    preamble = "".join(head)
-    records = find_records(data, len(preamble.encode()), dialect, len(names))
+    categorical = [name for name, is_set in zip(names, nominal, strict=True) if is_set]
+    records = find_records("".join(as_csv).encode(), 0, _CSV, len(names) + 1)
+    verbatim = names if options.exact else categorical
+    text = (
+        "Rows have weights in braces. They are not used, and only a copy of whole rows keeps them."
+    )
     return ArffSource(
-        frame=records.typed_frame(names, target, decimal_comma=False),
+        frame=records.typed_frame(names, target, False, verbatim, options.n_jobs),
         target=target,
         format=format if format == "keel" else "arff",
-        categorical=[name for name, is_set in zip(names, nominal, strict=True) if is_set],
-        preamble=bom + preamble,
+        categorical=categorical,
+        notices=[Notice("row-weights", text)] if weighted else [],
+        preamble=bom + "".join(head),
         header="",
-        records=records,
+        records=replace(records, width=len(names)),
+        lines=own,
         encoding=options.encoding,
     )
+
+
+def _values(line: str, width: int, number: int) -> tuple[list[str], bool]:
+    """Return a record's values, and whether a weight follows them."""
+    if line.startswith("{"):
+        raise DataError("Sparse ARFF is not supported. Save the file as dense ARFF or as CSV.")
+    by_weka = [token for token in _TOKEN.findall(line) if not token.startswith("%")]
+    for tokens in (by_weka, _BETWEEN_COMMAS.findall("," + line)):
+        has_weight = len(tokens) == width + 1 and bool(_WEIGHT.fullmatch(tokens[-1]))
+        if len(tokens) >= width and (has_weight or not any(tokens[width:])):
+            return [_value(token) for token in tokens[:width]], has_weight
+    raise DataError(
+        f"Line {number} has {counted(len(tokens), 'value')}, but the table has {width}. "
+        "Mend or delete it, and quote any value that holds a comma."
+    )
+
+
+def _value(token: str) -> str:
+    if token[:1] in ("'", '"') and re.fullmatch(_QUOTED, token):
+        return re.sub(r"\\(.)", lambda found: _ESCAPES.get(found[1], found[1]), token[1:-1])
+    return "" if token in ("?", "<null>") else token
 
 
 def arff_bytes(cells: pd.DataFrame, target: str, nominal: list[str], keel: bool) -> bytes:
     out, columns = ["@relation table"], []
     for name, column in cells.items():
-        text = [_token(text_of(cell).strip()) for cell in column.tolist()]
-        if column.dtype.kind not in "iuf" or name == target or name in nominal:
+        filled = [cell for cell in column.tolist() if not is_missing(cell)]
+        text = [_token(spelt(cell)) for cell in column.tolist()]
+        if name == target or name in nominal or not all(map(is_number, filled)):
             kind = "{" + ", ".join(sorted(set(text) - {"?"})) + "}"
         else:
-            kind = f"real [{column.min()}, {column.max()}]" if keel else "numeric"
+            kind = (
+                f"real [{min(filled, default=0)}, {max(filled, default=0)}]" if keel else "numeric"
+            )
         out.append(f"@attribute {_token(str(name))} {kind}")
         columns.append(text)
     if keel:
         out.append("@inputs " + ", ".join(_token(str(name)) for name in cells if name != target))
         out.append(f"@outputs {_token(target)}")
     out += ["@data", *map(",".join, zip(*columns, strict=True)), ""]
-    return "\n".join(out).encode()
+    return "\n".join(out).encode(errors="backslashreplace")
 
 
 def _token(text: str) -> str:
-    if not re.search(r"""[\s,'"{}%\\]""", text):
+    if not re.search(r"""[\s,'"{}%\\]|^\?$|^<null>$""", text):
         return text or "?"
     return "'" + re.sub(r"(['\\])", r"\\\1", text).replace("\n", r"\n").replace("\r", r"\r") + "'"

@@ -8,7 +8,8 @@ import pandas as pd
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._tables.frames import Layout, read_frame
+from hostile_filter._tables.columns import Style
+from hostile_filter._tables.frames import Layout, fit_spellings, read_frame
 from hostile_filter._tables.names import find_column
 from hostile_filter._tables.schema import Schema
 from hostile_filter._tables.spellings import Spellings, count_cells
@@ -29,10 +30,11 @@ class Dataset:
 
 def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
     source = formats.read(path, options)
-    frame, comma = source.frame, source.decimal_comma
+    frame, labels = source.frame, source.frame[source.target]
     layout = replace(layout, target=source.target).among(frame.columns)
-    spellings = Spellings.fit(count_cells(frame[source.target]), comma)
-    table = read_frame(frame, layout, spellings, source.categorical, comma)
+    style = Style(source.decimal_comma, layout.exact, source.categorical)
+    spellings = fit_spellings(count_cells(labels), labels, style, source.format == "parquet")
+    table = read_frame(frame, layout, spellings, style)
     return Dataset(source, table, spellings, source.notices + table.notices(ADVICE))
 
 

@@ -1,40 +1,50 @@
 """Find the separator and the header of a CSV or TSV file."""
 
 import csv
+import re
 from collections import Counter
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files.records import Dialect, find_records, lines
-from hostile_filter._files.source import (
+from hostile_filter._files.headers import (
     HEAD_ROWS,
-    ReadOptions,
     find_header,
     first_full_row,
     name_columns,
+    second_header,
 )
+from hostile_filter._files.records import Dialect, find_records, lines
+from hostile_filter._files.source import ReadOptions
 from hostile_filter._files.text import TextSource
-from hostile_filter._messages import Notice, counted
+from hostile_filter._messages import DataError, Notice, counted
 from hostile_filter._tables import parsing
 
 MAX_CELL_CHARACTERS = 10_000_000
 # In order of preference: commas also turn up inside the numbers of a file that uses another.
 SEPARATORS = "\t;|, "
+_LIBSVM = re.compile(r"[-+0-9.,]+(?:[ \t]+(?:qid|[0-9]+):[-+0-9.eE]+)+\s*(?:#.*)?$")
+
+# The dialect, the text above the table, the table's first record, and the cells of the next ones.
+Top = tuple[Dialect, str, str, list[list[str]]]
 
 
 def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> TextSource:
     csv.field_size_limit(MAX_CELL_CHARACTERS)
-    dialect, preamble, first = _layout(list(islice(lines(data), 5 * HEAD_ROWS)), options)
+    top = list(islice(lines(data), 5 * HEAD_ROWS))
+    if top and all(map(_LIBSVM.match, top[:5])):
+        raise DataError(
+            "This is a libsvm file, with cells such as 3:0.5. Save it as CSV, or load it with "
+            "scikit-learn's load_svmlight_file and use the library."
+        )
+    dialect, preamble, first, below = _layout(top, options)
     cells, header = dialect.split(first), first if options.header else ""
-    while header and len(cells) > 1 and not cells[-1].strip():  # A trailing separator.
-        cells.pop()
-    records = find_records(data, len((preamble + header).encode()), dialect, len(cells))
-    head = [dialect.split(record) for record in records.take(slice(HEAD_ROWS)).texts()]
-    if not header and len(cells) > 1 and not any(row[-1].strip() for row in head):
-        cells.pop()
-    names, target = name_columns(cells, options)
+    if row_names := bool(header) and _have_row_names(below, len(cells)):
+        cells.insert(0, "")
+    # Columns without a name at the end count only if some row fills them.
+    named = max(at for at, cell in enumerate(cells, 1) if cell.strip() or at == 1)
+    records = find_records(data, len((preamble + header).encode()), dialect, named, len(cells))
 
     notices, own = [], header.encode()
     alike = np.flatnonzero(records.stops - records.starts == len(own))
@@ -42,30 +52,41 @@ def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> 
         records = records.take(np.delete(np.arange(len(records)), repeats))
         text = f"Skipped {counted(len(repeats), 'repeat')} of the header row."
         notices.append(Notice("repeated-header", text))
+    head = [
+        dialect.split(record)[: records.width] for record in records.take(slice(HEAD_ROWS)).texts()
+    ]
+    names, target = name_columns(cells[: records.width], options, head)
+    verbatim = names if options.exact else ()
     sample = pd.Series([cell for row in head for cell in row[:200]], dtype=object)
     decimal_comma = bool(parsing.has_decimal_commas(parsing.folded(sample)))
     return TextSource(
-        frame=records.typed_frame(names, target, decimal_comma),
+        frame=records.typed_frame(names, target, decimal_comma, verbatim, options.n_jobs),
         target=target,
         format=format,
         decimal_comma=decimal_comma,
-        notices=notices,
+        notices=notices + second_header(head, options),
         preamble=bom + preamble,
         header=header,
+        row_names=row_names,
         records=records,
         encoding=options.encoding,
     )
 
 
-def _layout(head: list[str], options: ReadOptions) -> tuple[Dialect, str, str]:
-    """Return the dialect, the text above the table, and the table's first record."""
+def _have_row_names(rows: list[list[str]], width: int) -> bool:
+    """R's write.table starts each row with its name, and leaves that out of the header."""
+    longer = all(len(row) == width + 1 for row in rows) and any(row[-1].strip() for row in rows)
+    return longer and len({row[0] for row in rows}) == len(rows) > 1
+
+
+def _layout(head: list[str], options: ReadOptions) -> Top:
     readings = [_reading(head, Dialect(sep), options) for sep in options.sep or SEPARATORS]
     return max(readings, key=lambda reading: reading[0])[1]
 
 
 def _reading(
     head: list[str], dialect: Dialect, options: ReadOptions
-) -> tuple[tuple[bool, ...], tuple[Dialect, str, str]]:
+) -> tuple[tuple[bool, ...], Top]:
     """Read the top of the file under one separator, and say how well that fits."""
     reader = csv.reader(head, **dialect.options)
     starts, rows = [0], []
@@ -79,4 +100,9 @@ def _reading(
     # Spaces turn up in any text, so they count as the separator only in regular rows.
     splits = len(rows[at]) > 1 and (regular or dialect.sep != " ")
     above, first = "".join(head[: starts[at]]), "".join(head[starts[at] : starts[at + 1]])
-    return (splits and named is not None, regular, splits), (dialect, above, first)
+    return (splits and named is not None, regular, splits), (
+        dialect,
+        above,
+        first,
+        list(filter(None, rows[at + 1 :])),
+    )

@@ -1,27 +1,22 @@
-"""Workbooks. Cell values are kept; formatting, formulas and other sheets are not."""
+"""Read the cell values of one sheet of a workbook."""
 
-import datetime
 import io
 import zipfile
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from hostile_filter._files.source import (
+from hostile_filter._files.headers import (
     HEAD_ROWS,
-    ReadOptions,
-    Source,
     find_header,
     first_full_row,
-    key,
     name_columns,
+    second_header,
 )
+from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._messages import DataError, Notice, quoted, require
-from hostile_filter._tables.containers import text_of
 
 MAX_UNPACKED_BYTES = 2**30
-MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 # A spreadsheet rounds whole numbers from here on.
 INEXACT = 10**15
 
@@ -36,7 +31,7 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
                 "Save the sheet as CSV or Parquet."
             )
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name) for name in _wanted(book.sheet_names, options)}
+        sheets = {name: book.get_sheet_by_name(name) for name in _wanted(book, options)}
     except (zipfile.BadZipFile, calamine.CalamineError) as error:
         raise DataError(
             f"The file is no readable xlsx workbook ({error}). Save it again."
@@ -49,77 +44,22 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
     start = first_full_row(heads[chosen]) if named is None else named
     rows = [row for row in _values(sheets[chosen].to_python())[start:] if any(map(key, row))]
     filled = [at for at in range(len(rows[0])) if any(key(row[at]) for row in rows)]
-    names, target = name_columns([rows[0][at] for at in filled], options)
     body = rows[1:] if options.header else rows
+    head = [[row[at] for at in filled] for row in body[:HEAD_ROWS]]
+    names, target = name_columns([rows[0][at] for at in filled], options, head)
     columns = {
         name: _column([row[at] for row in body]) for name, at in zip(names, filled, strict=True)
     }
     notice = Notice("several-sheets", f"Read sheet '{chosen}'; choose another with --sheet.")
-    notices = [notice] if len(holding) > 1 else []
+    notices = [notice] * (len(holding) > 1) + second_header(head, options)
     return Source(frame=pd.DataFrame(columns), target=target, format="xlsx", notices=notices)
 
 
-def excel_bytes(cells: pd.DataFrame, choices: dict[str, list[str]] | None = None) -> bytes:
-    """`choices` gives some columns a drop-down list."""
-    if len(cells) > MAX_ROWS or cells.shape[1] > MAX_COLUMNS:
-        raise DataError(
-            f"A sheet holds at most {MAX_ROWS:,} rows and {MAX_COLUMNS:,} columns. "
-            "Write CSV or Parquet instead."
-        )
-    buffer = io.BytesIO()
-    with require("xlsxwriter", "excel").Workbook(buffer, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        day, moment, bold = (
-            book.add_format(style)
-            for style in (
-                {"num_format": "yyyy-mm-dd"},
-                {"num_format": "yyyy-mm-dd hh:mm:ss"},
-                {"bold": True},
-            )
-        )
-        for at, (name, column) in enumerate(cells.items()):
-            sheet.write_string(0, at, str(name), bold)
-            for row, cell in enumerate(column.tolist(), start=1):
-                text = text_of(cell)
-                if len(text) > MAX_CELL_CHARACTERS:
-                    raise DataError(
-                        f"Column '{name}' has a cell past a sheet's limit of "
-                        f"{MAX_CELL_CHARACTERS:,} characters. Write CSV or Parquet instead."
-                    )
-                if not text:
-                    continue
-                if isinstance(cell, bool):
-                    sheet.write_boolean(row, at, cell)
-                elif _is_exact_number(cell):
-                    sheet.write_number(row, at, cell)
-                elif isinstance(cell, datetime.date) and not getattr(cell, "tzinfo", None):
-                    sheet.write_datetime(row, at, cell, day if len(text) == 10 else moment)
-                else:  # Never `write`, which would turn "=1+1" into a formula.
-                    sheet.write_string(row, at, text)
-        sheet.autofit()
-        for name, offered in (choices or {}).items():
-            # A list inside the rule could hold only 255 characters, and no comma.
-            hidden = book.add_worksheet()
-            hidden.hide()
-            for row, text in enumerate(offered):
-                hidden.write_string(row, 0, text)
-            at, source = cells.columns.get_loc(name), f"={hidden.name}!$A$1:$A${len(offered)}"
-            rule = {"validate": "list", "source": source, "show_error": False}
-            sheet.data_validation(1, at, max(len(cells), 1), at, rule)
-            sheet.set_column(at, at, 16)
-    return buffer.getvalue()
-
-
-def _is_exact_number(cell: object) -> bool:
-    if isinstance(cell, float):
-        return bool(np.isfinite(cell))
-    return isinstance(cell, int) and abs(cell) < INEXACT
-
-
-def _wanted(names: list[str], options: ReadOptions) -> list[str]:
+def _wanted(book: Any, options: ReadOptions) -> list[str]:
+    names = book.sheet_names
     if options.sheet is None:
-        return names
+        visible = require("python_calamine", "excel").SheetVisibleEnum.Visible
+        return [sheet.name for sheet in book.sheets_metadata if sheet.visible == visible] or names
     by_name = [name for name in names if key(name) == key(options.sheet)]
     by_number = [name for at, name in enumerate(names, start=1) if str(at) == options.sheet]
     if not by_name and not by_number:

@@ -1,21 +1,24 @@
 """The one way in and the one way out: choose a format by its extension."""
 
 import csv
-import gzip
-import io
 import sys
-import zlib
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files import arff, excel, json_lines, parquet
+from hostile_filter._files import arff, arrow, excel, json_lines, packing, workbook
+from hostile_filter._files.cells import NESTED, holding, spelt, written_as_text
 from hostile_filter._files.delimited import read_delimited
+from hostile_filter._files.parquet import read_parquet
+from hostile_filter._files.parquet_parts import MAGIC, Parts
+from hostile_filter._files.records import Dialect
 from hostile_filter._files.source import ReadOptions, Selection, Source
-from hostile_filter._messages import DataError
-from hostile_filter._runtime import report
-from hostile_filter._tables.containers import text_of
+from hostile_filter._files.text import TextSource
+from hostile_filter._messages import DataError, Notice, require
+from hostile_filter._runtime import report, slices
 
 FORMATS = {
     ".csv": "csv",
@@ -23,6 +26,7 @@ FORMATS = {
     ".tab": "tsv",
     ".parquet": "parquet",
     ".pq": "parquet",
+    ".parq": "parquet",
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
     ".jsonl": "jsonl",
@@ -32,26 +36,32 @@ FORMATS = {
 }
 # Any of these, and standard input or output, is text in whatever style it has.
 PLAIN_TEXT = ("", ".txt", ".data")
-UNSUPPORTED = (".xls", ".ods", ".json", ".zip", ".bz2", ".xz", ".feather", ".html")
-MAX_FILE_BYTES = 4 * 2**30
+UNSUPPORTED = (".xls", ".ods", ".feather", ".html")
+EXTRAS = {"xlsx": ("xlsxwriter", "excel"), "parquet": ("pyarrow", "parquet")}
 BOM = "\ufeff"
+WRITTEN_ROWS = 50_000
 
 
 def extension(path: str) -> str:
-    return Path(path.lower().removesuffix(".gz")).suffix
+    # pandas' manual names a Parquet file with compressed pages so.
+    name = packing.inner_name(path).lower().replace(".parquet.gzip", ".parquet")
+    return Path(name).suffix
 
 
 def read(path: str, options: ReadOptions) -> Source:
     report("Reading")
-    if extension(path) in UNSUPPORTED:
+    if path != "-" and Path(path).is_dir():
+        return read_parquet(Parts.of_path(path), options)
+    data, name = (sys.stdin.buffer.read(), path) if path == "-" else packing.unpacked(path)
+    if extension(name) in UNSUPPORTED:
         raise DataError(
-            f"Cannot read {extension(path)} files. Save it as CSV, xlsx, Parquet or JSON Lines."
+            f"Cannot read {extension(name)} files. Save it as CSV, xlsx, Parquet or JSON Lines."
         )
-    format, data = FORMATS.get(extension(path), "text"), _read_bytes(path)
+    format = FORMATS.get(extension(name), "text")
     if format == "xlsx":
         return excel.read_excel(data, options)
-    if format == "parquet":
-        return parquet.read_parquet(data, options)
+    if format == "parquet" or data[:4] == data[-4:] == MAGIC:
+        return read_parquet(Parts.of_bytes(data, path), options)
     try:
         if not (options.encoding == "utf-8" and data.isascii()):  # Those bytes would not change.
             data = data.decode(options.encoding).encode()
@@ -64,7 +74,7 @@ def read(path: str, options: ReadOptions) -> Source:
         ) from None
     bom = BOM if data.startswith(BOM.encode()) else ""
     data = data.removeprefix(BOM.encode())
-    if format == "jsonl":
+    if format == "jsonl" or extension(name) == ".json" or (format == "text" and data[:2] == b'{"'):
         return json_lines.read_json_lines(data, bom, options)
     try:
         reader = arff.read_arff if arff.is_arff(data) else read_delimited
@@ -73,7 +83,18 @@ def read(path: str, options: ReadOptions) -> Source:
         raise DataError(f"Cannot split '{path}' into cells ({error}). Check its quotes.") from None
 
 
-def render(source: Source, selection: Selection, path: str) -> bytes:
+def render_all(
+    source: Source, selections: Mapping[str, Selection]
+) -> tuple[dict[str, bytes], list[Notice]]:
+    """Return the bytes for each path, and what the formats could not hold."""
+    files, notices = {}, []
+    for path, selection in selections.items():
+        files[path], own = render(source, selection, path)
+        notices += own
+    return files, list(dict.fromkeys(notices))
+
+
+def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list[Notice]]:
     """Return the selection in the format that `path` asks for."""
     report("Writing")
     format = FORMATS.get(extension(path))
@@ -82,72 +103,70 @@ def render(source: Source, selection: Selection, path: str) -> bytes:
     else:
         as_it_was = format == source.format or (format, source.format) == ("csv", "text")
     if as_it_was and (data := source.faithful(selection)) is not None:
-        return _packed(data, path)
+        return packing.packed(data, path), []
 
-    is_text = format in ("csv", "tsv", None) and not source.decimal_comma
-    cells = (source.cells if is_text else source.typed_cells)(selection.rows).reset_index(drop=True)
+    stays_text = isinstance(source, TextSource) and not source.decimal_comma
+    read = source.cells if stays_text and format in ("csv", "tsv", None) else source.typed_cells
+    cells = read(selection.rows).reset_index(drop=True)
     if selection.labels:
-        labels = cells[source.target].astype(object)
-        for at in np.searchsorted(selection.rows, list(selection.labels)):
-            labels.iat[at] = selection.labels[selection.rows[at]]
-        cells[source.target] = labels
+        cells[source.target] = _relabelled(cells[source.target], selection)
     if selection.columns is not None:
         cells = cells[list(selection.columns)]
     if selection.extra:
         cells = cells.assign(**{selection.extra[0]: selection.extra[1]})
+    cells = pd.concat([source.index_cells(selection.rows), cells], axis=1)
     return render_frame(cells, path, source.target, list(source.categorical))
+
+
+def _relabelled(labels: pd.Series, selection: Selection) -> pd.Series:
+    """A text file's new labels are text, even where its column has become numbers."""
+    cells, new = labels.tolist(), list(selection.labels.values())
+    if labels.dtype.kind in "iuf" and isinstance(new[0], str):
+        with suppress(ValueError):
+            new = pd.to_numeric([str(cell).replace(",", ".") for cell in new]).tolist()
+    for at, cell in zip(np.searchsorted(selection.rows, list(selection.labels)), new, strict=True):
+        cells[at] = cell
+    return pd.Series(cells, dtype=object)
 
 
 def render_frame(
     cells: pd.DataFrame, path: str, target: str = "", nominal: list[str] | None = None
-) -> bytes:
+) -> tuple[bytes, list[Notice]]:
     format = FORMATS.get(extension(path), "csv")
     if format == "xlsx":
-        data = excel.excel_bytes(cells)
+        data, notices = workbook.excel_bytes(cells)
     elif format == "parquet":
-        data = parquet.parquet_bytes(cells)
+        table, notices = arrow.from_cells(cells)
+        data = arrow.to_bytes(table)
     elif format == "jsonl":
         data = json_lines.json_lines_bytes(cells)
-    elif format in ("arff", "keel"):
-        data = arff.arff_bytes(cells, target, nominal or [], keel=format == "keel")
+        notices = written_as_text(holding(cells, (bytes,)), "JSON")
     else:
-        text = io.StringIO()
-        writer = csv.writer(text, delimiter="\t" if format == "tsv" else ",", lineterminator="\n")
-        writer.writerow(cells.columns)
-        writer.writerows(zip(*(map(text_of, c.tolist()) for _, c in cells.items()), strict=True))
-        data = text.getvalue().encode()
-    return _packed(data, path)
+        if format in ("arff", "keel"):
+            data = arff.arff_bytes(cells, target, nominal or [], keel=format == "keel")
+        else:
+            data = _delimited_bytes(cells, Dialect("\t" if format == "tsv" else ","))
+        notices = written_as_text(holding(cells, (bytes, *NESTED)), format.upper())
+    return packing.packed(data, path), notices
+
+
+def _delimited_bytes(cells: pd.DataFrame, dialect: Dialect) -> bytes:
+    records = [dialect.record(map(str, cells.columns))]
+    for block in slices(len(cells), WRITTEN_ROWS):
+        report("Writing", block.start, len(cells))
+        columns = (map(spelt, column.tolist()) for _, column in cells[block].items())
+        records += map(dialect.record, zip(*columns, strict=True))
+    return "".join(records).encode(errors="backslashreplace")
 
 
 def check_format(path: str, like: str) -> None:
-    """Refuse an output whose extension names no format, before any work is done."""
+    """Refuse an output whose format is unknown or not installed, before any work is done."""
     if extension(path) not in (*FORMATS, *PLAIN_TEXT, extension(like)):
         raise DataError(f"Cannot write '{path}'. End its name in one of {', '.join(FORMATS)}.")
+    if needed := EXTRAS.get(FORMATS.get(extension(path), "")):
+        require(*needed)
 
 
-def _read_bytes(path: str) -> bytes:
-    too_large = DataError(
-        f"'{path}' is past the limit of {MAX_FILE_BYTES // 2**30} GiB for one file. "
-        "Split it into a folder of Parquet files and use --scheduler."
-    )
-    if path == "-":
-        return sys.stdin.buffer.read()
-    if Path(path).is_dir():
-        raise DataError(f"'{path}' is a folder. Name one file, or add --scheduler for Parquet.")
-    if Path(path).stat().st_size > MAX_FILE_BYTES:
-        raise too_large
-    if not path.lower().endswith(".gz"):
-        return Path(path).read_bytes()
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(path) as packed:
-            while unpacked.write(packed.read(2**24)):
-                if unpacked.tell() > MAX_FILE_BYTES:
-                    raise too_large
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise DataError(f"'{path}' is no complete gzip file ({error}). Fetch it again.") from None
-    return unpacked.getvalue()
-
-
-def _packed(data: bytes, path: str) -> bytes:
-    return gzip.compress(data, 6, mtime=0) if path.lower().endswith(".gz") else data
+def check_size(path: str | None, n_rows: int, n_columns: int) -> None:
+    if path and FORMATS.get(extension(path)) == "xlsx":
+        workbook.check_size(n_rows, n_columns)

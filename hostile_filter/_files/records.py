@@ -3,8 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -15,41 +15,37 @@ from hostile_filter._runtime import kernel, run_all, slices
 
 MISSING = ["", "?", "NA", "N/A", "NaN", "nan", "NULL", "null"]
 BLOCK_CELLS = 1_000_000
-_LF, _CR, _SPACE = b"\n\r "
+_LF, _CR, _SPACE, _QUOTE = b'\n\r "'
+_NEEDS_QUOTES = re.compile('^ |["\r\n]')
 _UNCLOSED = -1
 
 
 @dataclass(frozen=True)
 class Dialect:
     sep: str
-    quote: str = '"'
-    escape: str | None = None
-    comment: str | None = None
 
     @property
     def options(self) -> dict[str, Any]:
-        return {
-            "delimiter": self.sep,
-            "quotechar": self.quote,
-            "escapechar": self.escape,
-            "skipinitialspace": True,
-        }
+        return {"delimiter": self.sep, "skipinitialspace": True}
 
     def split(self, record: str) -> list[str]:
         return next(csv.reader([record], **self.options), [])
 
     def raw_fields(self, record: str) -> list[str]:
         """Split a record without its line end, keeping quotes and spaces."""
-        if self.quote not in record and self.sep != " ":
+        if '"' not in record and self.sep != " ":
             return record.split(self.sep)
-        sep, quote = re.escape(self.sep), self.quote
-        field = f" *(?:{quote}(?:[^{quote}]|{quote}{quote})*{quote})?[^{sep}]*"
+        sep = re.escape(self.sep)
+        field = f' *(?:"(?:[^"]|"")*")?[^{sep}]*'
         return re.findall(f"{sep}({field})", self.sep + record)
 
     def quoted(self, text: str) -> str:
-        if not re.search(f"[{re.escape(self.sep + self.quote)}\r\n]", text):
-            return text
-        return self.quote + text.replace(self.quote, 2 * self.quote) + self.quote
+        if self.sep in text or _NEEDS_QUOTES.search(text):
+            return '"' + text.replace('"', '""') + '"'
+        return text
+
+    def record(self, cells: Iterable[str]) -> str:
+        return self.sep.join(map(self.quoted, cells)) + "\n"
 
 
 @dataclass(frozen=True)
@@ -60,6 +56,7 @@ class Records:
     starts: np.ndarray
     stops: np.ndarray
     dialect: Dialect
+    width: int
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -82,13 +79,15 @@ class Records:
     def cells(self, names: list[str], **how: Any) -> pd.DataFrame:
         if not len(self):
             return pd.DataFrame(columns=names, dtype=str)
-        text = self.joined()
+        # A header of full width lets any record leave out the last, unnamed columns.
+        header = self.dialect.record(["x"] * len(names))
+        text = self.joined(header.encode())
         # pandas misreads bare carriage returns next to leading spaces, and needs every line end.
         if not (np.frombuffer(self.data, np.uint8)[self.stops[:-1] - 1] == _LF).all():
-            text = "\n".join(record.rstrip("\r\n") for record in self.texts()).encode()
+            text = (header + "\n".join(each.rstrip("\r\n") for each in self.texts())).encode()
         frame = pd.read_csv(
             io.BytesIO(text),
-            header=None,
+            header=0,
             names=names,
             usecols=range(len(names)),
             index_col=False,
@@ -101,15 +100,27 @@ class Records:
             raise DataError("The file's quotes or line ends are inconsistent. Save it again.")
         return frame
 
-    def typed_frame(self, names: list[str], target: str, decimal_comma: bool) -> pd.DataFrame:
-        """Let pandas read the plain numbers at its speed; the column reader takes what is left."""
-        missing = {name: MISSING for name in names if name != target}
+    def typed_frame(
+        self,
+        names: list[str],
+        target: str,
+        decimal_comma: bool,
+        verbatim: Collection[str],
+        n_jobs: int | None,
+    ) -> pd.DataFrame:
+        """Let pandas read the plain numbers at its speed; the column reader takes what is left.
+
+        In the `verbatim` columns, only an empty cell is missing.
+        """
+        missing = {n: [""] if n in verbatim else MISSING for n in names if n != target}
         decimal = "," if decimal_comma and self.dialect.sep != "," else "."
 
         def read(texts: list[str]) -> list[pd.DataFrame]:
             how = {"dtype": dict.fromkeys(texts, str), "na_values": missing, "decimal": decimal}
             blocks = slices(len(self), max(BLOCK_CELLS // len(names), 5_000)) or [slice(0)]
-            return run_all(lambda rows: self.take(rows).cells(names, **how), blocks, -1, "Reading")
+            return run_all(
+                lambda rows: self.take(rows).cells(names, **how), blocks, n_jobs, "Reading"
+            )
 
         parts = read([target])
         # A column with text in one block is text in all: its numbers must keep their spelling.
@@ -125,13 +136,15 @@ def lines(data: bytes) -> Iterator[str]:
     return iter(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
 
 
-def find_records(data: bytes, start: int, dialect: Dialect, width: int) -> Records:
-    """Return the records from byte `start` on that are not empty; refuse a ragged one."""
-    marks = (ord(mark) if mark else -1 for mark in astuple(dialect))
+def find_records(data: bytes, start: int, dialect: Dialect, width: int, widest: int = 0) -> Records:
+    """Return the records from byte `start` on that are not empty; refuse a ragged one.
+
+    Each must have `width` fields, and may fill further ones up to `widest`.
+    """
     found = np.empty((data.count(b"\n") + (b"\r" in data and data.count(b"\r")) + 1, 4), np.int64)
-    count = _scan(np.frombuffer(data, np.uint8), start, *marks, found)
+    count = _scan(np.frombuffer(data, np.uint8), start, ord(dialect.sep), found)
     starts, stops, fields, filled = found[:count].T
-    for at in np.flatnonzero((fields < width) | (filled > width))[:1]:
+    for at in np.flatnonzero((fields < width) | (filled > max(width, widest)))[:1]:
         line = sum(1 for _ in lines(data[: starts[at]])) + 1
         if fields[at] == _UNCLOSED:
             raise DataError(f"Line {line} opens a quote that is never closed. Close it.")
@@ -139,45 +152,39 @@ def find_records(data: bytes, start: int, dialect: Dialect, width: int) -> Recor
             f"Line {line} has {counted(int(fields[at]), 'field')}, but the table has {width}. "
             "Mend or delete it, quote any cell that holds the separator, or name that with --sep."
         )
-    return Records(data, starts.copy(), stops.copy(), dialect)
+    return Records(data, starts.copy(), stops.copy(), dialect, int(filled.max(initial=width)))
 
 
 @kernel
-def _scan(
-    data: np.ndarray, at: int, sep: int, quote: int, escape: int, comment: int, found: np.ndarray
-) -> int:
+def _scan(data: np.ndarray, at: int, sep: int, found: np.ndarray) -> int:
     """Note each record's start, stop, fields and last filled field; return how many there are."""
     count, size = 0, len(data)
     while at < size:
         start, fields, filled = at, 1, 0
-        fresh, quoted, remark = True, False, False
+        fresh, quoted = True, False
         while at < size:
             byte = data[np.uintp(at)]
             at += 1
             if quoted:
-                if byte == quote and not (at < size and data[np.uintp(at)] == quote):
+                if byte == _QUOTE and not (at < size and data[np.uintp(at)] == _QUOTE):
                     quoted = False
                 elif byte > _SPACE:
                     filled = fields
-                    if byte == quote or byte == escape:  # noqa: SIM109  numba is slow with `in`.
+                    if byte == _QUOTE:
                         at += 1
-            elif byte == _LF or byte == _CR:  # noqa: SIM109
+            elif byte == _LF or byte == _CR:  # noqa: SIM109  numba is slow with `in`.
                 if byte == _CR and at < size and data[np.uintp(at)] == _LF:
                     at += 1
                 break
-            elif remark or (fresh and byte == _SPACE):
+            elif fresh and byte == _SPACE:
                 continue
             elif byte == sep:
                 fields += 1
                 fresh = True
-            elif fresh and byte == comment and fields == 1:
-                remark = True
             else:
-                quoted, fresh = fresh and byte == quote, False
+                quoted, fresh = fresh and byte == _QUOTE, False
                 if byte > _SPACE and not quoted:
                     filled = fields
-                if byte == escape:
-                    at += 1
         if filled or quoted:
             found[count, 0], found[count, 1] = start, min(at, size)
             found[count, 2], found[count, 3] = _UNCLOSED if quoted else fields, filled

@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any, Literal, NamedTuple
@@ -12,8 +14,8 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, class_cells
-from hostile_filter._files.excel import excel_bytes
 from hostile_filter._files.source import ReadOptions, Source, key
+from hostile_filter._files.workbook import excel_bytes
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._report.findings import Suspect
 from hostile_filter._runtime import slices
@@ -28,7 +30,7 @@ READ_BACK = ("row", "decision", "suggestion", "review_id")
 WORDS = ("keep", "drop", "accept")
 OWN_COLUMNS = ("row", "decision", *FINDINGS, "review_id")
 # Every row carries the stamp, so it survives sorting and filtering. It never looks like a number.
-_STAMP = re.compile(r"hf([0-9]+)-([0-9a-f]+)")
+_STAMP = re.compile(r"hf([0-9]{1,9})-([0-9a-f]+)")
 
 
 class Decision(NamedTuple):
@@ -64,8 +66,10 @@ class Reviews:
     def _classes(self) -> dict[str, Decision]:
         """Map each class's key to the decision that gives a row that class."""
         cells = class_cells(self.dataset)
-        classes = self.dataset.table.labels.classes
-        return {_key(text_of(c)): Decision("label", cells[at], at) for at, c in enumerate(classes)}
+        names = list(map(text_of, self.dataset.table.labels.classes))
+        times = Counter(map(_key, names))
+        keys = (_key(name) if times[_key(name)] == 1 else _typed(name) for name in names)
+        return {own: Decision("label", cells[at], at) for at, own in enumerate(keys)}
 
     def spelling(self, label: object) -> str:
         """Return the decision that names a class."""
@@ -95,9 +99,11 @@ class Reviews:
     def as_bytes(self, sheet: pd.DataFrame, path: str) -> bytes:
         if _is_workbook(path):
             choices = [*WORDS, *map(self.spelling, self.dataset.table.labels.classes)]
-            return excel_bytes(sheet, choices={"decision": choices})
+            return excel_bytes(sheet, choices={"decision": choices})[0]
         # The mark tells a spreadsheet that the file is UTF-8.
-        return formats.BOM.encode() + formats.render_frame(sheet.astype(object).map(_inert), path)
+        return (
+            formats.BOM.encode() + formats.render_frame(sheet.astype(object).map(_inert), path)[0]
+        )
 
     def open(self, path: str) -> pd.DataFrame:
         """Return a review file's rows, with the usual names for the columns that are read."""
@@ -115,8 +121,19 @@ class Reviews:
             ) from None
         if len(sheet):
             stamps = {text.lower() for text in _texts(sheet["review_id"]) if text}
-            _check_stamps(stamps, path, self._fingerprint)
+            self._check_table(_fingerprints(stamps, path), path)
         return sheet.reset_index(drop=True)
+
+    def _check_table(self, found: set[str], path: str) -> None:
+        if not (others := found - {self._fingerprint}):
+            return
+        with suppress(ValueError):  # Version 0.1 could not read the table at all.
+            others -= {fingerprint(self.dataset.source.as_first_released())}
+        if others:
+            raise DataError(
+                f"'{path}' was made for another table or target, or the table has changed since. "
+                "Use the original table, or make a new review file with `score -o`."
+            )
 
     def positions(self, sheet: pd.DataFrame, path: str) -> dict[int, int]:
         """Map the place of each row of the sheet that has a number to its position in the table."""
@@ -183,18 +200,14 @@ def _inert(cell: object) -> str:
     )
 
 
-def _check_stamps(stamps: set[str], path: str, expected: str) -> None:
+def _fingerprints(stamps: set[str], path: str) -> set[str]:
     matches = [_STAMP.fullmatch(stamp) for stamp in stamps]
     found = [match for match in matches if match]
     if not found or len(found) < len(matches):
         raise DataError(f"The review_id column of '{path}' was changed. Restore it.")
     if (newest := max(int(match[1]) for match in found)) > VERSION:
         raise DataError(f"'{path}' is a review file of format {newest}. Upgrade hostile-filter.")
-    if {match[2] for match in found} != {expected}:
-        raise DataError(
-            f"'{path}' was made for another table or target, or the table has changed since. "
-            "Use the original table, or make a new review file with `score -o`."
-        )
+    return {match[2] for match in found}
 
 
 @lru_cache(maxsize=4096)
@@ -202,15 +215,23 @@ def _key(text: str) -> str:
     return str(label_keys(pd.Series([text.removeprefix("'")])).iloc[0])
 
 
+def _typed(text: str) -> str:
+    """Return the key of a class that differs from another only in case or spacing."""
+    return "as typed: " + text.removeprefix("'")
+
+
 def _position(number: str, n_rows: int, path: str) -> int:
     digits = re.sub(r"[.,]0{1,2}$|[., \u00a0]", "", number)
-    if not digits.isdecimal() or not 1 <= int(digits) <= n_rows:
+    if not re.fullmatch(r"\d{1,18}", digits) or not 1 <= int(digits) <= n_rows:
         raise DataError(f"'{path}' has the row number '{number}', but the rows are 1 to {n_rows}.")
     return int(digits) - 1
 
 
 def _choice(text: str, suggested: str, known: dict[str, Decision], where: str) -> Decision:
-    word = _key(text)
+    def class_key(name: str) -> str:
+        return _typed(name) if _typed(name) in known else _key(name)
+
+    word = class_key(text)
     if word in WORDS and word in known:
         raise DataError(
             f"{where} says '{text}', which is both a decision and a class. "
@@ -220,8 +241,8 @@ def _choice(text: str, suggested: str, known: dict[str, Decision], where: str) -
     if word in ("keep", "drop"):
         return Decision("keep" if word == "keep" else "drop")
     if word.startswith("label:") and (label := text.partition(":")[2].strip()):
-        return known.get(_key(label), Decision("label", label))
-    word = _key(suggested) if word == "accept" else word
+        return known.get(class_key(label), Decision("label", label))
+    word = class_key(suggested) if word == "accept" else word
     # A spreadsheet turns 007 into 7.
     matches = [word] if word in known else [k for k in known if k.lstrip("0") == word]
     if len(matches) != 1:

@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
+from hostile_filter._files.cells import fits_float
 from hostile_filter._files.records import MISSING, Records
 from hostile_filter._files.source import (
     Selection,
@@ -19,6 +21,8 @@ class TextSource(Source):
     # Everything above the header, then the header itself if there is one.
     preamble: str
     header: str
+    # Whether the header lacks a field for the first column.
+    row_names: bool = False
     records: Records
     encoding: str
 
@@ -35,12 +39,14 @@ class TextSource(Source):
             real = text.str.fullmatch(
                 r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9](?:\.[0-9]+)?[eE][-+]?[0-9]+)"
             )
-            if blank.all():
+            if blank.all() or (name in self.categorical and (blank & (text != "")).any()):
                 continue
             if (whole | blank).all():
                 cells[name] = text.mask(blank, "0").astype("int64").astype("Int64").mask(blank)
             elif (whole & (text.str.len() < 16) | real | blank).all():
-                cells[name] = text.mask(blank, "nan").to_numpy(object).astype(float)
+                risky = real & ((text.str.len() > 16) | text.str.contains("[eE]"))
+                if all(fits_float(Decimal(each)) for each in text[risky]):
+                    cells[name] = text.mask(blank, "nan").to_numpy(object).astype(float)
         return cells
 
     def faithful(self, selection: Selection) -> bytes | None:
@@ -55,15 +61,18 @@ class TextSource(Source):
             records[at] = self._edited(records[at], replace=(names.index(self.target), label))
         if selection.columns is not None:
             keep = [names.index(name) for name in selection.columns]
-            header, *records = (self._edited(record, keep) for record in [header, *records])
+            header = self._edited(
+                header, [at - self.row_names for at in keep if at >= self.row_names]
+            )
+            records = [self._edited(record, keep) for record in records]
         if selection.extra:
             name, values = selection.extra
             mark = "," if self.decimal_comma else "."
-            added = [name, *(text_of(value).replace(".", mark) for value in values.tolist())]
-            header, *records = (
-                self._edited(record, range(len(names)), append=self.records.dialect.quoted(cell))
-                for record, cell in zip([header, *records], added, strict=True)
-            )
+            header = self._edited(header, range(len(names) - self.row_names), append=name)
+            records = [
+                self._edited(record, range(len(names)), append=text_of(value).replace(".", mark))
+                for record, value in zip(records, values.tolist(), strict=True)
+            ]
         return "".join([self.preamble, header, *records]).encode(self.encoding)
 
     def _edited(
@@ -81,8 +90,7 @@ class TextSource(Source):
             at, cell = replace
             fields[at] = fields[at][: len(fields[at]) - len(fields[at].lstrip(" "))] + cell
         if keep is not None:
-            fields = [fields[at] for at in keep]
-        return (
-            self.records.dialect.sep.join(fields if append is None else [*fields, append])
-            + record[len(body) :]
-        )
+            fields = [fields[at] if at < len(fields) else "" for at in keep]
+        if append is not None:
+            fields.append(self.records.dialect.quoted(append))
+        return self.records.dialect.sep.join(fields) + record[len(body) :]

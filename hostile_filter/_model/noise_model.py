@@ -16,7 +16,7 @@ from hostile_filter._model.limits import (
     overlapped_classes,
     separable_classes,
 )
-from hostile_filter._model.pool import Pool, fit_pool, sharpened
+from hostile_filter._model.pool import MIN_ROWS_FOR_EVIDENCE, Pool, fit_pool, sharpened
 from hostile_filter._model.scores import UNFLAGGED, Scores, bayes_scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._runtime import report, run_all, serial_blas, slices, softmax
@@ -173,7 +173,8 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         row_weight = 1 / (1 + (rows.redundancy - 1) * len(pool_rows) / rows.n_voters)
         pool = fit_pool(shares, rows.codes[pool_rows], np.bincount(rows.codes), row_weight)
         # A small class has too few rows for the likelihood to show that it overlaps.
-        if not overlapped_classes(pool.true_class_proba(shares), pool).any():
+        overlapped = overlapped_classes(pool.true_class_proba(shares), pool)
+        if not overlapped[pool.sizes >= MIN_ROWS_FOR_EVIDENCE].any():
             pool = sharpened(pool, shares, rows.codes[pool_rows], row_weight)
         proba = gathered.true_class_proba(pool, np.arange(rows.n_voters))
     separable = separable_classes(proba, rows.codes, pool)

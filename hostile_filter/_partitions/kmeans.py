@@ -3,11 +3,10 @@
 import warnings
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from hostile_filter._messages import DataError
 from hostile_filter._partitions.hierarchy import Hierarchy, bisect
-from hostile_filter._runtime import report
+from hostile_filter._runtime import report, serial_blas, serial_openmp
 from hostile_filter._tables.encoding import without_zero_columns
 from hostile_filter._tables.labels import Labels
 
@@ -70,7 +69,8 @@ def _kmeans(
         start = np.vstack([_means(dense, leaf_of, weights), rng.permutation(dense)])[:k]
     # With several threads, the order of scikit-learn's sums depends on their number.
     with (
-        threadpool_limits(1),
+        serial_blas(),
+        serial_openmp(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         found = KMeans(k, init=start, n_init=1, random_state=seed).fit(dense, None, weights)

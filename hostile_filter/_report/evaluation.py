@@ -23,7 +23,7 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS
-from hostile_filter._runtime import reporting_to, run_all, serial_blas
+from hostile_filter._runtime import reporting_to, run_all, serial_blas, serial_openmp
 from hostile_filter._tables.encoding import encode, without_zero_columns
 from hostile_filter._tables.table import Table
 
@@ -113,11 +113,13 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
         train: np.ndarray, targets: np.ndarray, test: np.ndarray, **weights: np.ndarray
     ) -> np.ndarray:
         rows = inputs.iloc if isinstance(inputs, pd.DataFrame) else inputs
-        fitted = clone(trial.estimator).fit(rows[train], labels[targets], **weights)
-        if not hasattr(fitted, "predict_proba"):
-            return (fitted.predict(rows[test])[:, None] == labels).astype(float)
         proba = np.zeros((len(test), len(labels)))
-        proba[:, pd.Index(labels).get_indexer(fitted.classes_)] = fitted.predict_proba(rows[test])
+        with serial_openmp():
+            fitted = clone(trial.estimator).fit(rows[train], labels[targets], **weights)
+            if not hasattr(fitted, "predict_proba"):
+                return (fitted.predict(rows[test])[:, None] == labels).astype(float)
+            known = pd.Index(labels).get_indexer(fitted.classes_)
+            proba[:, known] = fitted.predict_proba(rows[test])
         return proba
 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
@@ -138,9 +140,7 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
         ]
 
     with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        # Boosting has threads of its own.
-        n_jobs = None if trial.name == "boosting" else settings.n_jobs
-        scores = np.array(run_all(one_fold, folds, n_jobs, "Cross-validating"))
+        scores = np.array(run_all(one_fold, folds, settings.n_jobs, "Cross-validating"))
     results = [
         _result(action, scores[:, at], scores[:, 0], classes) for at, action in enumerate(ACTIONS)
     ]

@@ -1,7 +1,7 @@
 """Decide what each column is, and read its cells accordingly."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from pandas.api import types
 
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
-from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.containers import is_declared, text_of
 from hostile_filter._tables.roles import (
     SCALAR_ROLES,
     USED_ROLES,
@@ -22,6 +22,7 @@ from hostile_filter._tables.roles import (
     numbers_identify,
     role_of_levels,
 )
+from hostile_filter._tables.spellings import merged_notice, merged_spellings
 from hostile_filter._tables.text import clipped
 from hostile_filter._tables.vectors import read_vectors, reread_vectors
 
@@ -48,13 +49,17 @@ class Column:
     unit: str = ""
     # Whether the user gave the role. Nothing overrides it, and it needs no notice.
     chosen: bool = False
-    # False for floats in a frame, because that type is how a user asks for a number.
+    # Whether levels are taken as typed.
+    exact: bool = False
+    # False for floats under a name, because that type is how a user asks for a number.
     may_identify: bool = False
     leak: bool = False
     # Which of two possible readings was taken, as the end of a sentence.
     doubt: str = ""
     # The cells that do not fit the role, by spelling.
     strays: Counter[str] = field(default_factory=Counter)
+    # The spellings that differ in case and were read as one level.
+    merged: tuple[tuple[str, ...], ...] = ()
 
     @property
     def used(self) -> bool:
@@ -86,6 +91,8 @@ class Column:
             else:
                 text = f"holds {self.role}s, apart from {cells} read as missing"
             return Notice("stray-cells", f"Column '{self.name}' {text}: {quoted(self.strays, 3)}.")
+        if self.merged and self.used:
+            return merged_notice("merged-levels", f"one level each in '{self.name}'", self.merged)
         return Notice("two-readings", f"Column '{self.name}' {self.doubt}") if self.doubt else None
 
     def reread(self, cells: pd.Series) -> "Column":
@@ -98,11 +105,11 @@ class Column:
         if self.role is not Role.CATEGORY and (values := _typed_values(cells)) is not None:
             return replace(self, values=values, strays=Counter())
         codes, spellings = _distinct(cells)
-        folded = parsing.folded(spellings)
+        folded = _level_keys(spellings, self.exact)
         if self.role is Role.CATEGORY:
-            known = pd.Index(parsing.folded(pd.Series(self.levels, dtype=object)))
+            known = pd.Index(_level_keys(pd.Series(self.levels, dtype=object), self.exact))
             parsed = known.get_indexer(folded)
-            stray = (parsed < 0) & ~folded.isin(parsing.BLANKS).to_numpy()
+            stray = (parsed < 0) & ~folded.isin(_blanks(self.exact)).to_numpy()
             parsed[stray] = UNSEEN
         else:
             if self.role is Role.DATE:
@@ -113,8 +120,22 @@ class Column:
         return replace(self, values=_spread(parsed, codes), strays=_count(folded, stray, codes))
 
 
+@dataclass(frozen=True)
+class Style:
+    """How a table's cells are written."""
+
+    decimal_comma: bool = False
+    # Case matters in labels and categories, and only an empty cell is missing.
+    exact: bool = False
+    # The columns that the file itself calls categories.
+    declared: Collection[Hashable] = ()
+
+
+PLAIN = Style()
+
+
 def read_column(
-    name: Hashable, cells: pd.Series, role: Role | None = None, decimal_comma: bool = False
+    name: Hashable, cells: pd.Series, role: Role | None = None, style: Style = PLAIN
 ) -> Column:
     """Read one column, under `role` if the user gave one."""
     if role is not None and role not in USED_ROLES:
@@ -124,17 +145,21 @@ def read_column(
         return replace(_free_text(name, cells), chosen=True)
     if role is None and (vectors := read_vectors(cells)) is not None:
         return Column(name, Role.VECTOR, vectors)
-    if isinstance(cells.dtype, pd.CategoricalDtype) or types.is_bool_dtype(cells):
+    if name in style.declared or is_declared(cells):
+        role, style = role or Role.CATEGORY, replace(style, exact=True)
+    elif types.is_bool_dtype(cells):
         role = role or Role.CATEGORY
     values = None if role is Role.CATEGORY else _typed_values(cells)
     if values is None:
-        column = _read_text(name, cells, role, decimal_comma)
+        column = _read_text(name, cells, role, style)
     elif cells.dtype.kind == "M":
         column = read_numbers(name, values, Role.DATE)
     elif role is None and cells.dtype.kind in "iu" and are_long_ids(name, cells):
         column = Column(name, Role.IDENTIFIER)
     else:
-        column = read_numbers(name, values, may_identify=role is None and cells.dtype.kind in "iu")
+        # A frame without names is an array in all but type.
+        may_identify = role is None and (cells.dtype.kind in "iu" or not isinstance(name, str))
+        column = read_numbers(name, values, may_identify=may_identify)
     column.chosen = role is not None and column.used
     return column
 
@@ -199,17 +224,18 @@ def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return np.append(per_spelling, np.nan if per_spelling.dtype.kind == "f" else -1)[codes]
 
 
-def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comma: bool) -> Column:
+def _read_text(name: Hashable, cells: pd.Series, role: Role | None, style: Style) -> Column:
     codes, spellings = _distinct(cells)
     # Prose needs none of the costly tests below.
     if role is None and is_prose(spellings):
         return _free_text(name, cells)
     folded = parsing.folded(spellings)
     if role is not Role.CATEGORY:
-        column = _parsed(name, codes, folded, role, decimal_comma)
+        column = _parsed(name, codes, folded, role, style.decimal_comma)
         if column is not None:
             return column
-    merged, levels = pd.factorize(folded.mask(folded.isin(parsing.BLANKS)))
+    keys = spellings.str.strip() if style.exact else folded
+    merged, levels = pd.factorize(keys.mask(keys.isin(_blanks(style.exact))))
     values = _spread(merged, codes)
     filled = int((values >= 0).sum())
     if not filled:
@@ -218,8 +244,20 @@ def _read_text(name: Hashable, cells: pd.Series, role: Role | None, decimal_comm
         return Column(name, Role.CONSTANT)
     if role is None and (found := role_of_levels(levels, filled)) is not Role.CATEGORY:
         return _free_text(name, cells) if found is Role.TEXT else Column(name, found)
-    shown = spellings[merged >= 0].groupby(merged[merged >= 0]).first().str.strip()
-    return Column(name, Role.CATEGORY, values, tuple(shown))
+    typed = spellings[merged >= 0].str.strip()
+    shown, joined = typed.groupby(merged[merged >= 0]).first(), typed.drop_duplicates()
+    return Column(
+        name, Role.CATEGORY, values, tuple(shown), exact=style.exact,
+        merged=merged_spellings(joined, keys[joined.index]),
+    )  # fmt: skip
+
+
+def _level_keys(spellings: pd.Series, exact: bool) -> pd.Series:
+    return spellings.astype(str).str.strip() if exact else parsing.folded(spellings)
+
+
+def _blanks(exact: bool) -> tuple[str, ...]:
+    return ("",) if exact else parsing.BLANKS
 
 
 def _free_text(name: Hashable, cells: pd.Series) -> Column:
@@ -242,7 +280,9 @@ def _parsed(
         parsed = parsing.dates(folded.where(filled, ""), continental)
         doubt = "has dates that fit both day/month and month/day; they were read month first. "
         doubt += "Write them as 2024-12-31 if that is wrong."
-    elif role is None and np.isnan(parsing.numbers(head, decimal_comma, unit)).all():
+    elif role is None and (
+        np.isnan(parsing.numbers(head, decimal_comma, unit)).all() or _are_bands(head)
+    ):
         return None
     else:
         shown = parsing.has_decimal_commas(folded)
@@ -260,6 +300,11 @@ def _parsed(
     column = read_numbers(name, _spread(parsed, codes), kind, role is None and not is_date)
     doubt = doubt if shown is None else ""
     return replace(column, continental=continental, unit=unit, doubt=doubt, strays=strays)
+
+
+def _are_bands(distinct: pd.Series) -> bool:
+    """Tell classes of a number, such as ≤50 and >50, from measurements with a few bounds."""
+    return bool(distinct.str.contains(parsing.BOUND).mean() > (0.5 if len(distinct) > 5 else 0))
 
 
 def _count(spellings: pd.Series, marked: np.ndarray, codes: np.ndarray) -> Counter[str]:

@@ -90,6 +90,12 @@ def take_columns(X: Any, positions: np.ndarray) -> Any:
     return X.tocsr()[:, positions].asformat(X.format) if sparse.issparse(X) else X[:, positions]
 
 
+def is_declared(cells: pd.Series) -> bool:
+    """Say whether a column's type lists its categories."""
+    arrow = getattr(cells.dtype, "pyarrow_dtype", None)
+    return isinstance(cells.dtype, pd.CategoricalDtype) or hasattr(arrow, "index_type")
+
+
 def text_of(cell: object) -> str:
     """Write a cell as a person would: nothing for a missing one, and 22 rather than 22.0."""
     if isinstance(cell, str):

@@ -1,13 +1,16 @@
 """Read a frame that holds its own target, as files, `audit` and Dask frames do."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import pandas as pd
 
 from hostile_filter._messages import DataError
 from hostile_filter._tables import parsing
-from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.columns import Style
+from hostile_filter._tables.containers import is_declared, text_of
 from hostile_filter._tables.names import find_column, refuse_duplicate_names
 from hostile_filter._tables.roles import Role
 from hostile_filter._tables.spellings import Spellings, label_keys
@@ -29,6 +32,7 @@ class Layout:
     # The start of the names of the columns that hold class probabilities, and those columns.
     proba: str | None = None
     proba_columns: Sequence[Hashable] = ()
+    exact: bool = False
 
     def among(self, names: Sequence[Hashable]) -> "Layout":
         """Check the names, and spell them as the frame does."""
@@ -99,27 +103,29 @@ class Layout:
         return roles
 
 
-def read_frame(
-    frame: pd.DataFrame,
-    layout: Layout,
-    spellings: Spellings,
-    declared: Iterable[Hashable] = (),
-    decimal_comma: bool = False,
-) -> Table:
-    """`declared` names the columns that the file itself calls categories."""
+def fit_spellings(
+    counts: Counter[Any], cells: pd.Series, style: Style, has_nulls: bool = False
+) -> Spellings:
+    """Of the target's `cells`, only the name and the type matter."""
+    exact = style.exact or cells.name in style.declared or is_declared(cells)
+    return Spellings.fit(counts, style.decimal_comma, exact, has_nulls)
+
+
+def read_frame(frame: pd.DataFrame, layout: Layout, spellings: Spellings, style: Style) -> Table:
     return read_table(
         frame.drop(columns=[layout.target]),
         spellings.read(frame[layout.target]),
-        dict.fromkeys(declared, Role.CATEGORY) | layout.roles(),
-        groups=None if layout.group is None else group_keys(frame[layout.group]),
+        layout.roles(),
+        groups=None if layout.group is None else group_keys(frame[layout.group], layout.exact),
         verified=None if layout.verified_column is None else frame[layout.verified_column],
         pred_proba=layout.probabilities(frame),
-        decimal_comma=decimal_comma,
+        style=style,
     )
 
 
-def group_keys(cells: pd.Series) -> pd.Series:
+def group_keys(cells: pd.Series, exact: bool) -> pd.Series:
     """Spell each group in one way, whatever its case or type, and make blank cells missing."""
     codes, distinct = pd.factorize(cells)
-    keys = label_keys(pd.Series([*map(text_of, distinct), ""], dtype=object))
-    return keys.mask(keys.isin(parsing.BLANKS)).iloc[codes]
+    exact = exact or is_declared(cells)
+    keys = label_keys(pd.Series([*map(text_of, distinct), ""], dtype=object), exact)
+    return keys.mask(keys.isin([""] if exact else parsing.BLANKS)).iloc[codes]

@@ -11,7 +11,12 @@ BLANKS = ("", "?", "na", "n/a", "nan", "null", "#n/a", "<na>", "<null>", "\\n")
 # In a column of categories these may be real values.
 NUMBER_BLANKS = (*BLANKS, "none", "nil", "-", "--", "–", "—", ".", "n.a.", "missing", "unknown")
 
-_DECORATION = "[$€£¥%'’ ]"
+# A measurement past an instrument's range, such as <0.8, is read as the bound.
+BOUND = "^[<>≤≥]=?"
+_DECORATION = f"[$€£¥%'’ ]|{BOUND}"
+# The unit of times of day and of durations, which are read as hours.
+CLOCK = "h:mm"
+_TIME = r"^([0-9]+):([0-5][0-9])(?::([0-5][0-9](?:\.[0-9]+)?))?(?:([ap])\.?m\.?)?$"
 _UNIT = r"^[^a-z]*[0-9]([a-z°μ][a-z°μ/.]*[23]?)$"
 _NUMBER = (
     r"[+-]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{3}})+)(?:{point}[0-9]*)?|{point}[0-9]+)"
@@ -20,11 +25,13 @@ _NUMBER = (
 _POINT_NUMBER = _NUMBER.format(group=",", point=r"\.")
 _COMMA_NUMBER = _NUMBER.format(group=r"\.", point=",")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_MONTH_NUMBER = "(?:0[1-9]|1[0-2])"
 _DAY_AND_MONTH = r"^([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?(?:[0-9]{4}|[0-9]{2})\b"
 _DATE = re.compile(
     rf"[0-9]{{4}}[-/.][0-9]{{1,2}}[-/.][0-9]{{1,2}}|{_DAY_AND_MONTH}"
     rf"|(?:[a-z]+,? )?(?:[0-9]{{1,2}}(?:st|nd|rd|th|\.)?[- ]?{_MONTH}"
     rf"|{_MONTH} [0-9]{{1,2}}(?:st|nd|rd|th)?),?[- ]?[0-9]{{2,4}}"
+    rf"|[12][0-9]{{3}}[-/]{_MONTH_NUMBER}$|(?:{_MONTH_NUMBER}[-/]|{_MONTH}[- ])[12][0-9]{{3}}$"
 )
 
 
@@ -37,6 +44,8 @@ def folded(cells: pd.Series) -> pd.Series:
 def shared_unit(cells: pd.Series) -> str:
     """Return the unit that follows nearly every number in folded cells, if there is one."""
     head = _undecorated(cells[~cells.isin(NUMBER_BLANKS)].iloc[:200])
+    if head.str.match(_TIME).sum() > 0.9 * len(head):
+        return CLOCK
     units = head.str.extract(_UNIT)[0].dropna()
     return str(units.iloc[0]) if len(units) > 0.9 * len(head) and units.nunique() == 1 else ""
 
@@ -71,6 +80,8 @@ def numbers(cells: pd.Series, decimal_comma: bool, unit: str = "") -> np.ndarray
     [1.5, 1234.5, 1234.0, nan]
     """
     bare = _bare(cells, unit)
+    if unit == CLOCK:
+        return _hours(bare)
     point, comma = _fits(bare)
     comma = comma & (decimal_comma | ~point)
     point = point & ~comma
@@ -80,6 +91,15 @@ def numbers(cells: pd.Series, decimal_comma: bool, unit: str = "") -> np.ndarray
         bare[comma].str.replace(".", "").str.replace(",", ".").to_numpy(object).astype(float)
     )
     return values
+
+
+def _hours(bare: pd.Series) -> np.ndarray:
+    parts = bare.str.extract(_TIME)
+    hours, minutes, seconds = (
+        parts[at].to_numpy(object, na_value=np.nan).astype(float) for at in range(3)
+    )
+    hours = np.where(parts[3].notna(), hours % 12 + 12 * parts[3].isin(["p"]), hours)
+    return np.asarray(hours + minutes / 60 + np.nan_to_num(seconds) / 3600)
 
 
 def looks_like_dates(cells: pd.Series) -> bool:
@@ -118,6 +138,8 @@ def dates(cells: pd.Series, day_first: bool) -> np.ndarray:
 
 
 def seconds(moments: pd.Series) -> np.ndarray:
+    if isinstance(moments.dtype, pd.ArrowDtype):
+        moments = moments.array.__arrow_array__().to_pandas(date_as_object=False)
     if moments.dt.tz is not None:
         moments = moments.dt.tz_convert(None)
     return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")

@@ -19,9 +19,11 @@ MANY_LEVELS, PROSE_WORDS = 100, 7
 # Thai, Lao, Burmese, Khmer, Chinese and Japanese.
 _UNSPACED = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u2e80-\u9fff]")
 _ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid|guid|key|index|idx|row|rowid|no|nr|number)\.?$|^id[^a-z]|^unnamed: )"
-    r"|[a-z](Id|ID)$|^$"
+    r"(?i:(^|[^a-z])(id|uuid|guid|key|idx|row|rowid)\.?$|^id[^a-z]|^unnamed: "
+    r"|^(index|no|nr|number)\.?$)|[a-z](Id|ID)$|^$"
 )
+# Such a name may be an account number or a copy number, so the values must decide.
+_NUMBER_NAME = re.compile(r"(?i)[^a-z](index|no|nr|number)\.?$")
 
 
 class Role(StrEnum):
@@ -48,7 +50,8 @@ USED_ROLES = SCALAR_ROLES | {Role.TEXT, Role.VECTOR}
 def numbers_identify(name: Hashable, values: np.ndarray) -> bool:
     if values[0] % 1 or values[-1] % 1 or (values[:64] % 1).any():
         return False
-    if isinstance(name, str) and _ID_NAME.search(name.strip()):
+    name = name.strip() if isinstance(name, str) else "?"
+    if _ID_NAME.search(name) or (_NUMBER_NAME.search(name) and _look_issued(values)):
         return len(pd.unique(values)) >= 0.9 * len(values)
     return count_rows(values) or (
         len(values) >= MIN_ROWS_FOR_ROW_NUMBERS
@@ -57,11 +60,19 @@ def numbers_identify(name: Hashable, values: np.ndarray) -> bool:
     )
 
 
+def _look_issued(values: np.ndarray) -> bool:
+    """Issued numbers lie close together or have one length. Counts spread over several."""
+    low, high = np.nanmin(values), np.nanmax(values)
+    return bool(high - low <= 10 * len(values) or len(f"{low:.0f}") == len(f"{high:.0f}"))
+
+
 def are_long_ids(name: Hashable, cells: pd.Series) -> bool:
     """Judge whole numbers that floats would run together by their distance from the least."""
     known = cells.dropna()
     if known.empty or known.max() <= 2**53:
         return False
+    if _NUMBER_NAME.search(str(name)):
+        return bool(known.nunique() >= 0.9 * len(known))
     return numbers_identify(name, (known - known.min()).to_numpy(float))
 
 

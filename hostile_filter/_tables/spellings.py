@@ -1,7 +1,7 @@
 """Labels as people type them: several spellings of one class, and several of none."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,6 +13,8 @@ from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.labels import Labels, new_class_error, read_labels
 
+_EXACT = "--exact, or the dtype 'category' in a data frame"
+
 
 @dataclass(frozen=True)
 class Spellings:
@@ -23,24 +25,35 @@ class Spellings:
     cells: np.ndarray
     keys: pd.Index
     notices: tuple[Notice, ...]
+    exact: bool
 
     @classmethod
-    def fit(cls, counts: Counter[Any], decimal_comma: bool = False) -> "Spellings":
-        """`counts` is the result of `count_cells`, or a sum of such results."""
+    def fit(
+        cls,
+        counts: Counter[Any],
+        decimal_comma: bool = False,
+        exact: bool = False,
+        has_nulls: bool = False,
+    ) -> "Spellings":
+        """`counts` is the result of `count_cells`, or a sum of such results.
+
+        In a format that `has_nulls`, words such as NA are labels.
+        """
         # The commonest spelling comes first, and names the class.
         cells = pd.Series([cell for cell, _ in counts.most_common()], dtype=object)
         spellings = _texts(cells)
-        keys = label_keys(spellings)
-        filled = ~_blank(spellings, keys)
+        keys = label_keys(spellings, exact)
+        filled = (keys != "").to_numpy(bool) if exact or has_nulls else ~_blank(spellings, keys)
+        words = spellings[~filled & (keys != "")].tolist()
         cells, spellings, keys = cells[filled], spellings[filled], keys[filled]
         first = ~keys.duplicated().to_numpy()
-        named = read_labels(pd.Series(_class_names(spellings[first], decimal_comma)))
+        named = read_labels(pd.Series(_class_names(spellings[first], keys[first], decimal_comma)))
         order = np.argsort(named.codes)
-        n_unlabelled = counts.total() - sum(counts[cell] for cell in cells)
-        notices = _merged(spellings, keys) + _unlabelled(n_unlabelled)
-        return cls(
-            named.classes, cells.to_numpy()[first][order], pd.Index(keys[first])[order], notices
-        )
+        notices = _unlabelled(counts.total() - sum(counts[cell] for cell in cells), words)
+        if merged := merged_spellings(spellings, keys):
+            notices = (merged_notice("merged-labels", "one class each", merged), *notices)
+        keys = pd.Index(keys[first])[order]
+        return cls(named.classes, cells.to_numpy()[first][order], keys, notices, exact)
 
     def as_stored(self) -> "Spellings":
         """Name the classes by a frame's own values, rather than as a file's are named."""
@@ -51,9 +64,9 @@ class Spellings:
     def read(self, cells: pd.Series) -> Labels:
         codes, distinct = pd.factorize(cells)
         spellings = _texts(distinct)
-        keys = label_keys(spellings)
+        keys = label_keys(spellings, self.exact)
         places = self.keys.get_indexer(keys)
-        if (new := (places < 0) & ~keys.isin(parsing.BLANKS).to_numpy()).any():
+        if (new := (places < 0) & ~keys.isin([""] if self.exact else parsing.BLANKS)).any():
             raise new_class_error(str(cells.name), spellings[new], self.classes)
         codes = np.append(places, -1).astype(np.int32)[codes]
         return Labels(str(cells.name), codes, self.classes, self.notices)
@@ -71,8 +84,10 @@ def count_cells(cells: pd.Series) -> Counter[Any]:
     return Counter(dict(zip([None, *distinct.tolist()], counts.tolist(), strict=True)))
 
 
-def label_keys(spellings: pd.Series) -> pd.Series:
+def label_keys(spellings: pd.Series, exact: bool = False) -> pd.Series:
     """Return what is left of labels without case, spacing and a spreadsheet's trailing zeros."""
+    if exact:
+        return spellings.astype(str).str.strip()
     return parsing.folded(spellings).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
 
 
@@ -80,15 +95,20 @@ def _texts(cells: Iterable[object]) -> pd.Series:
     return pd.Series([text_of(cell) for cell in cells], dtype=object)
 
 
-def _merged(spellings: pd.Series, keys: pd.Series) -> tuple[Notice, ...]:
+def merged_spellings(spellings: pd.Series, keys: pd.Series) -> tuple[tuple[str, ...], ...]:
     shared = keys.duplicated(keep=False)
-    merged = [f"({quoted(group)})" for _, group in spellings[shared].groupby(keys[shared])]
-    text = f"Read as one class each: {listed(merged, 5)}."
-    return (Notice("merged-labels", text),) if merged else ()
+    return tuple(tuple(group) for _, group in spellings[shared].groupby(keys[shared]))
 
 
-def _unlabelled(count: int) -> tuple[Notice, ...]:
+def merged_notice(code: str, read_as: str, merged: Iterable[Iterable[str]]) -> Notice:
+    groups = listed([f"({quoted(group)})" for group in merged], 5)
+    return Notice(code, f"Read as {read_as}: {groups}. To keep them apart, use {_EXACT}.")
+
+
+def _unlabelled(count: int, words: Sequence[str] = ()) -> tuple[Notice, ...]:
     text = f"{counted(count, 'row')} without a label will pass through unscored."
+    if words:
+        text += f" That includes {quoted(words)}; for a class of that name, use {_EXACT}."
     return (Notice("unlabelled", text),) if count else ()
 
 
@@ -100,9 +120,10 @@ def _blank(spellings: pd.Series, keys: pd.Series) -> np.ndarray:
     return blank.to_numpy(bool)
 
 
-def _class_names(spellings: pd.Series, decimal_comma: bool) -> list[str] | list[int]:
+def _class_names(
+    spellings: pd.Series, keys: pd.Series, decimal_comma: bool
+) -> list[str] | list[int]:
     """Whole numbers become numbers again, so that 10 sorts after 9."""
-    keys = label_keys(spellings)
     if keys.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
         return [int(key) for key in keys]
     if decimal_comma and keys.str.fullmatch("-?[0-9]+(?:,[0-9]+)?").all():

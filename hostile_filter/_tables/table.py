@@ -11,9 +11,11 @@ from scipy import sparse
 from hostile_filter._messages import DataError, Notice, listed, quoted
 from hostile_filter._tables.checks import UNCHECKED, among, read_answers, shared_answers
 from hostile_filter._tables.columns import (
+    PLAIN,
     USED_ROLES,
     Column,
     Role,
+    Style,
     read_column,
     read_numbers,
     reconsider,
@@ -151,7 +153,7 @@ def read_table(
     groups: Any = None,
     verified: Any = None,
     pred_proba: Any = None,
-    decimal_comma: bool = False,
+    style: Style = PLAIN,
     need_features: bool = True,
 ) -> Table:
     """Decide each column's role, once. `roles` overrides the decision by column name."""
@@ -164,7 +166,7 @@ def read_table(
     if sparse.issparse(X) and X.shape[1] > MAX_DENSIFIED_WIDTH:
         table = sparse_table(sparse.csc_array(X, dtype=float), labels, rows).with_repeats()
     else:
-        columns = _columns(X.toarray() if sparse.issparse(X) else X, roles or {}, decimal_comma)
+        columns = _columns(X.toarray() if sparse.issparse(X) else X, roles or {}, style)
         for column in columns:
             if column.used:
                 refuse_infinity(column.name, column.values, rows)
@@ -232,7 +234,7 @@ def refuse_infinity(name: Hashable, values: np.ndarray, rows: np.ndarray) -> Non
         )
 
 
-def _columns(X: Any, roles: Mapping[Hashable, Role], decimal_comma: bool) -> list[Column]:
+def _columns(X: Any, roles: Mapping[Hashable, Role], style: Style) -> list[Column]:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biuf":
         X = X if X.dtype in (np.float32, np.float64) else X.astype(float)
         with np.errstate(invalid="ignore"):
@@ -240,7 +242,7 @@ def _columns(X: Any, roles: Mapping[Hashable, Role], decimal_comma: bool) -> lis
     frame = pd.DataFrame(X)
     refuse_duplicate_names(frame.columns)
     with np.errstate(invalid="ignore"):
-        return [read_column(n, cells, roles.get(n), decimal_comma) for n, cells in frame.items()]
+        return [read_column(n, cells, roles.get(n), style) for n, cells in frame.items()]
 
 
 def sparse_table(X: Any, labels: Labels, rows: np.ndarray) -> Table:

@@ -27,9 +27,10 @@ from hostile_filter._report.findings import (
     plain,
 )
 from hostile_filter._saving import save
+from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas
-from hostile_filter._tables.frames import Layout, read_frame
-from hostile_filter._tables.spellings import Spellings, count_cells
+from hostile_filter._tables.frames import Layout, fit_spellings, read_frame
+from hostile_filter._tables.spellings import count_cells
 from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
@@ -79,6 +80,7 @@ def audit(
     group: Hashable | None = None,
     verified_column: Hashable | None = None,
     proba: str | None = None,
+    exact: bool = False,
     judged: bool = False,
     delta: float | Literal["auto", "minority"] = "auto",
     threshold: float = 0.5,
@@ -109,6 +111,9 @@ def audit(
         A column with the true class of the rows that someone has checked, and empty elsewhere.
     proba : str, optional
         The columns named by this prefix and a class hold out-of-sample probabilities.
+    exact : bool
+        Take labels and categories as typed: case matters, and only an empty cell is missing. A
+        column of the dtype `category` is always taken so.
     model : {"forest", "boosting", "logistic", "tree"} or classifier
         The classifier behind the verdict. A pipeline gets the frame's own columns, less the target
         and those that are named as no feature. Any other classifier gets them as numbers.
@@ -137,9 +142,12 @@ def audit(
         group=group,
         verified_column=verified_column,
         proba=proba,
+        exact=exact,
     )
     layout = layout.among(frame.columns)
-    table = read_frame(frame, layout, Spellings.fit(count_cells(frame[layout.target])).as_stored())
+    labels, style = frame[layout.target], Style(exact=exact)
+    spellings = fit_spellings(count_cells(labels), labels, style).as_stored()
+    table = read_frame(frame, layout, spellings, style)
     subject = Subject(table, lambda rows: frame.iloc[rows], len(frame), table.notices(ADVICE))
     settings = Settings(
         method=method, judged=judged, sigma=sigma, n_jobs=n_jobs, random_state=random_state

@@ -5,8 +5,9 @@ space is cut into cells that each fit in memory; and the model scores every cell
 layer's clusters come near a cell's size, so cells need no summary of one another.
 """
 
+import warnings
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -24,11 +25,11 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
 from hostile_filter._runtime import report
 from hostile_filter._tables.checks import UNCHECKED, read_answers, shared_answers
-from hostile_filter._tables.columns import read_column
+from hostile_filter._tables.columns import Style, read_column
 from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins
 from hostile_filter._tables.encoding import Encoder, text_matrix
-from hostile_filter._tables.frames import Layout, group_keys, read_frame
+from hostile_filter._tables.frames import Layout, fit_spellings, group_keys, read_frame
 from hostile_filter._tables.groups import Groups
 from hostile_filter._tables.probabilities import read_probabilities
 from hostile_filter._tables.roles import Role
@@ -37,6 +38,23 @@ from hostile_filter._tables.spellings import Spellings, count_cells
 from hostile_filter._tables.table import Table
 
 SAMPLE_SIZE, CELL_SIZE = 100_000, 200_000
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """A table in parts. `read` delays each part as a frame of the named columns."""
+
+    # No rows, and all the columns.
+    meta: pd.DataFrame
+    read: Callable[[list[Hashable]], list[Any]]
+    # Whether the format has missing values of its own, so that a word such as NA is a label.
+    has_nulls: bool = False
+
+    @classmethod
+    def of(cls, frame: Any) -> "Partitions":
+        # Dask's optimiser may merge partitions, and these must keep their numbers.
+        parts = frame.to_delayed(optimize_graph=False)
+        return cls(frame._meta, lambda names: [part[names] for part in parts])
 
 
 @dataclass(frozen=True)
@@ -90,7 +108,9 @@ class Learnt(NamedTuple):
 class ScoredFrame:
     """The lazy scores of a frame, and what the calling process learnt on the way."""
 
+    # Each partition's columns that are read, and its target alone.
     parts: list[Any]
+    labels: list[Any]
     starts: np.ndarray
     results: list[Any]
     n_labelled: int
@@ -101,13 +121,14 @@ class ScoredFrame:
     def persist(self) -> "ScoredFrame":
         return replace(self, results=list(require("dask", "dask").persist(*self.results)))
 
-    def each(self, function: Callable[..., Any], *arguments: Any) -> list[Any]:
-        """Delay `function(part, *arguments)` for each partition."""
+    def each(self, function: Callable[..., Any], *arguments: Any, features: bool) -> list[Any]:
+        """Delay `function(part, *arguments)` for each partition. Not all need the `features`."""
+        parts = self.parts if features else self.labels
         delayed = require("dask", "dask").delayed
         shared = delayed(arguments, traverse=False)
         return [
             delayed(_on_part)(function, rows, start, results, shared)
-            for rows, start, results in zip(self.parts, self.starts, self.results, strict=False)
+            for rows, start, results in zip(parts, self.starts, self.results, strict=False)
         ]
 
 
@@ -123,33 +144,51 @@ class _Worker:
 
 
 def score_in_cells(
-    frame: Any, layout: Layout, settings: Settings, sample_size: int, cell_size: int
+    table: Partitions, layout: Layout, settings: Settings, sample_size: int, cell_size: int
 ) -> ScoredFrame:
     dask, dd = require("dask", "dask"), require("dask.dataframe", "dask")
-    layout, seed = layout.among(frame.columns), int(settings.generator().integers(2**31))
-    # Dask's optimiser may merge partitions, and these must keep their numbers.
-    parts = frame.to_delayed(optimize_graph=False)
+    layout, seed = layout.among(table.meta.columns), int(settings.generator().integers(2**31))
+    labels, style = table.read([layout.target]), Style(exact=layout.exact)
 
     report("Sampling")
-    counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in parts))
+    counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in labels))
     starts, total = np.cumsum([0, *(each.total() for each in counts)]), sum(counts, Counter[Any]())
-    spellings = Spellings.fit(total)
+    spellings = fit_spellings(total, table.meta[layout.target], style, table.has_nulls)
     how = dask.delayed((layout, spellings, sample_size / max(starts[-1], 1)), traverse=False)
-    drawn = (dask.delayed(_sample)(part, how, seed + at) for at, part in enumerate(parts))
-    sample = read_frame(pd.concat(dask.compute(*drawn), ignore_index=True), layout, spellings)
+    unread = {*layout.ignore, *layout.id} - {layout.group}
+    parts = table.read([name for name in table.meta if name not in unread])
+    drawn = dask.compute(
+        *(dask.delayed(_sample)(part, how, seed + at) for at, part in enumerate(parts))
+    )
+    sample = read_frame(joined(drawn).reindex(columns=table.meta.columns), layout, spellings, style)
+    unread |= {column.name for column in sample.columns if not (column.used or column.chosen)}
+    names = [name for name in table.meta if name not in unread]
+    parts = table.read(names)
     reader = Reader(layout, spellings, Schema.of(sample))
     worker, learnt = _learn(sample, reader, settings, -(-starts[-1] // cell_size), seed)
     shared = dask.delayed(worker, traverse=False)
 
     placed = [dask.delayed(_place)(part, shared, at, starts[at]) for at, part in enumerate(parts)]
     cells = _regroup(
-        dd.from_delayed(placed, _place(frame._meta, worker, 0, 0)), "cell", len(worker.centres)
+        dd.from_delayed(placed, _place(table.meta[names], worker, 0, 0)),
+        "cell",
+        len(worker.centres),
     )
     scored = [dask.delayed(_score_cell)(cell, shared) for cell in cells]
     results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
     labelled = spellings.read(pd.Series(list(total), dtype=object)).codes >= 0
     n_labelled = int(np.array(list(total.values()))[labelled].sum())
-    return ScoredFrame(parts, starts, results, n_labelled, reader, sample, learnt)
+    return ScoredFrame(parts, labels, starts, results, n_labelled, reader, sample, learnt)
+
+
+def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Concatenate rows. Categories stay categories, though each part may list its own."""
+    filled = [frame for frame in frames if len(frame)] or frames[:1]
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # On empty columns.
+        rows = pd.concat(filled, ignore_index=True)
+    return rows.astype(
+        {name: "category" for name, kind in filled[0].dtypes.items() if kind == "category"}
+    )
 
 
 def _count(part: pd.DataFrame, target: Hashable) -> Counter[Any]:
@@ -209,7 +248,7 @@ def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.D
     ) is not None:
         placed = placed.join(pd.DataFrame(proba).add_prefix("p"))
     if (group := layout.group) is not None:
-        keys = group_keys(part[group]).iloc[table.rows - start]
+        keys = group_keys(part[group], layout.exact).iloc[table.rows - start]
         hashes = pd.util.hash_array(keys.fillna("").to_numpy(object)).view(np.int64)
         placed["group"] = np.where(keys.isna(), table.rows, hashes)
     return placed

@@ -45,6 +45,9 @@ def by_scores(
     """`decisions` are those that the dataset's table already has as answers."""
     source, table = dataset.source, dataset.table
     refuse_second_weights(source.frame, policy)
+    width = source.frame.shape[1]
+    formats.check_size(outputs.kept, len(source.frame), width + (policy.action == "reweight"))
+    formats.check_size(outputs.removed, 0, width)
     analysis = analyse_file(dataset, settings, policy)
     plan, scores, n_rows = analysis.plan, analysis.estimate.scores, len(source.frame)
     changed, cells = np.flatnonzero(plan.codes != scores.codes), class_cells(dataset)
@@ -63,13 +66,13 @@ def by_scores(
         kept = Selection(np.arange(n_rows), labels=labels, extra=(WEIGHT_COLUMN, weights))
     else:
         kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
-    _write(source, kept, np.union1d(dropped, np.array(list(labels), int)), outputs)
+    unheld = _write(source, kept, np.union1d(dropped, np.array(list(labels), int)), outputs)
     effect = replace(
         Effect.of(plan, scores), removed=n_rows - len(kept.rows), relabelled=len(labels)
     )
     findings = cleaning_findings(
         analysis.outcome, effect, outputs, n_rows, table.rows[plan.flagged], table.columns,
-        dataset.notices + analysis.notices,
+        dataset.notices + analysis.notices + unheld,
     )  # fmt: skip
     return replace(findings, reference=summaries.reference_use(analysis.estimate))
 
@@ -109,8 +112,7 @@ def cleaning_findings(
 def by_decisions(dataset: Dataset, decisions: dict[int, Decision], outputs: Outputs) -> Cleaning:
     table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
     kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))
-    _write(dataset.source, kept, dropped, outputs)
-    notices = list(dataset.notices)
+    notices = dataset.notices + _write(dataset.source, kept, dropped, outputs)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
     labels, codes = table.labels, np.full(n_rows, -1)
@@ -149,8 +151,10 @@ def _dropped(decisions: dict[int, Decision]) -> np.ndarray:
     return np.array([at for at, each in decisions.items() if each.action == "drop"], int)
 
 
-def _write(source: Source, kept: Selection, removed: np.ndarray, outputs: Outputs) -> None:
+def _write(source: Source, kept: Selection, removed: np.ndarray, outputs: Outputs) -> list[Notice]:
     parts = {outputs.kept: kept} | (
         {outputs.removed: Selection(removed)} if outputs.removed else {}
     )
-    save({path: formats.render(source, part, path) for path, part in parts.items()})
+    files, notices = formats.render_all(source, parts)
+    save(files)
+    return notices

@@ -38,6 +38,8 @@ def rank_features(
     dataset: Dataset, ranker: Ranker, request: Request, output: str | None
 ) -> FeatureRanking:
     table, source = dataset.table, dataset.source
+    fewest = 1 if request.wanted == "auto" else min(int(request.wanted), len(table.columns))
+    formats.check_size(output, len(source.frame), fewest + 1)
     choice = choose_features(table, ranker, request.wanted, request.keep, find_cut=True)
     features, curve, files = summaries.features(table, choice), None, {}
     notices = source.notices + table.notices(ADVICE, SCALAR_ROLES) + choice.notices
@@ -53,7 +55,8 @@ def rank_features(
         names = {source.target, *(feature.name for feature in features[: choice.count])}
         columns = [name for name in source.frame if name in names]
         selection = Selection(np.arange(len(source.frame)), columns)
-        files[output] = formats.render(source, selection, output)
+        files[output], unheld = formats.render(source, selection, output)
+        notices += unheld
     save(files)
     return FeatureRanking(
         notices=notices,

@@ -3,8 +3,10 @@
 import shutil
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +18,10 @@ from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.effect import Effect
 from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, past_cut
+from hostile_filter._files import arrow
 from hostile_filter._files.dataset import ADVICE
+from hostile_filter._files.parquet_parts import Parts
+from hostile_filter._files.source import Selection
 from hostile_filter._messages import DataError, Notice, require
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
@@ -40,6 +45,8 @@ from hostile_filter._workflows.scoring import Listing, scoring_findings
 
 # More flagged rows than this are counted, but not listed.
 MAX_LISTED_ROWS = 1_000_000
+# The seconds to wait for a scheduler that does not answer.
+PATIENCE = 15
 
 
 @dataclass(frozen=True)
@@ -62,14 +69,6 @@ class _Summary:
     excerpt: Part
 
 
-@contextmanager
-def _cells_as_stored() -> Iterator[None]:
-    """Keep Dask from turning lists, and other objects, into strings."""
-    with require("dask", "dask").config.set({"dataframe.convert-string": False}):
-        yield
-
-
-@_cells_as_stored()
 def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
     folders = {Path(outputs.kept): True} | (
         {Path(outputs.removed): False} if outputs.removed else {}
@@ -77,54 +76,78 @@ def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
     for folder in folders:
         if str(folder) == "-" or folder.exists():
             raise DataError(f"With --scheduler the output is a new folder, and '{folder}' is not.")
-    frame = _open(job.folder)
-    refuse_second_weights(frame.columns, policy)
-    with _scored(frame, job) as scored:
+    parts = Parts.of_path(job.folder)
+    refuse_second_weights(parts.columns, policy)
+    with _scored(parts, job) as scored:
         outcome, notices = _decide(scored, policy)
         is_listed = outcome.total("candidates") <= MAX_LISTED_ROWS
-        effects, rows = zip(*_compute(scored.each(_effect, outcome.ruling, is_listed)), strict=True)
-        _write(frame, job.folder, scored, outcome.ruling, folders)
+        each = scored.each(_effect, outcome.ruling, is_listed, features=False)
+        effects, rows = zip(*_compute(each), strict=True)
+        _write(parts, scored, outcome.ruling, folders)
     return cleaning_findings(
         outcome, Effect.total(effects), outputs, int(scored.starts[-1]),
-        np.concatenate(rows) if is_listed else None, scored.sample.columns, notices,
+        np.concatenate(rows) if is_listed else None, scored.sample.columns,
+        parts.notices + notices,
     )  # fmt: skip
 
 
-@_cells_as_stored()
 def score(job: Job, listing: Listing) -> Scoring:
-    with _scored(_open(job.folder), job) as scored:
+    parts = Parts.of_path(job.folder)
+    with _scored(parts, job) as scored:
         outcome, notices = _decide(scored, Policy())
-        table, scores = _joined(_compute(scored.each(_likeliest, listing)), scored.reader)
+        table, scores = _joined(
+            _compute(scored.each(_likeliest, listing, features=True)), scored.reader
+        )
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
-    return scoring_findings(outcome, int(scored.starts[-1]), suspects, notices)
+    return scoring_findings(outcome, int(scored.starts[-1]), suspects, parts.notices + notices)
 
 
-def _open(folder: str) -> Any:
-    try:
-        return require("dask.dataframe", "dask").read_parquet(str(Path(folder).resolve()))
-    except (ValueError, OSError) as error:
-        raise DataError(f"--scheduler needs Parquet, and '{folder}' is not ({error}).") from None
+def _partitions(parts: Parts) -> cells.Partitions:
+    delayed = require("dask", "dask").delayed
+
+    def read(names: list[Any]) -> list[Any]:
+        return [delayed(partial(_frame, parts.alone(piece)))(names) for piece in parts.pieces]
+
+    meta = arrow.to_frame(parts.schema.empty_table().select(parts.columns))
+    return cells.Partitions(meta, read, has_nulls=True)
+
+
+def _frame(parts: Parts, names: list[str]) -> pd.DataFrame:
+    return arrow.to_frame(parts.whole(False, names))
 
 
 @contextmanager
-def _scored(frame: Any, job: Job) -> Iterator[ScoredFrame]:
-    layout = job.layout.among(frame.columns)
+def _scored(parts: Parts, job: Job) -> Iterator[ScoredFrame]:
+    layout, distributed = job.layout.among(parts.columns), require("distributed", "dask")
     try:
-        client = require("distributed", "dask").Client(job.address, timeout=15)
+        client = distributed.Client(job.address, timeout=PATIENCE)
     except (OSError, ValueError) as error:
         raise DataError(
             f"No Dask scheduler answers at '{job.address}' ({error}). Start one."
         ) from None
     with client:
-        sizes = cells.SAMPLE_SIZE, cells.CELL_SIZE
-        yield cells.score_in_cells(frame, layout, job.settings, *sizes).persist()
+        try:
+            sizes = cells.SAMPLE_SIZE, cells.CELL_SIZE
+            yield cells.score_in_cells(_partitions(parts), layout, job.settings, *sizes).persist()
+        except distributed.KilledWorker:
+            raise DataError(
+                f"The workers at '{job.address}' died several times. Give them more memory."
+            ) from None
+        except Exception as error:
+            if client.status == "running" and not isinstance(error, CancelledError):
+                raise
+            raise DataError(
+                f"Lost the Dask scheduler at '{job.address}'. Start it, and run the command again."
+            ) from None
 
 
 def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]:
     report("Scoring on the cluster")
     reader, sample = scored.reader, scored.sample
-    parts: list[_Summary] = _compute(scored.each(_summarise, reader, policy, scored.n_labelled))
+    parts: list[_Summary] = _compute(
+        scored.each(_summarise, reader, policy, scored.n_labelled, features=True)
+    )
     tally, classes = Tally.total([part.tally for part in parts]), sample.labels.classes
     ruling = Ruling.of(tally, classes, policy, policy.cut(sample.labels.sizes))
     table, scores = _joined([part.excerpt for part in parts], reader)
@@ -173,7 +196,7 @@ def _excerpt(part: Part, chosen: np.ndarray) -> Part:
 
 def _joined(excerpts: list[Part], reader: Reader) -> tuple[Table, Scores]:
     results = pd.concat([excerpt.results for excerpt in excerpts])
-    table = reader.read(pd.concat([excerpt.rows for excerpt in excerpts]))
+    table = reader.read(cells.joined([excerpt.rows for excerpt in excerpts]))
     return replace(table, rows=results["position"].to_numpy()), Scores.from_frame(results)
 
 
@@ -187,42 +210,39 @@ def _effect(part: Part, ruling: Ruling, is_listed: bool) -> tuple[Effect, np.nda
     return Effect.of(plan, part.scores), part.positions[plan.flagged & is_listed]
 
 
-def _cleaned(part: Part, ruling: Ruling, reader: Reader, keep: bool) -> pd.DataFrame:
+def _selection(part: Part, ruling: Ruling, spelt: np.ndarray, keep: bool) -> Selection:
     """Return the rows as they are kept, or else the removed and the changed ones as they were."""
-    plan, labelled, rows = _plan(part, ruling), part.positions - part.start, part.rows
+    plan, labelled, every = (
+        _plan(part, ruling),
+        part.positions - part.start,
+        np.arange(len(part.rows)),
+    )
     changed, dropped = plan.codes != part.scores.codes, labelled[plan.dropped]
     if not keep:
-        return rows.iloc[np.union1d(dropped, labelled[changed])]
-    if changed.any():
-        labels = rows[reader.layout.target].astype(object)
-        labels.iloc[labelled[changed]] = reader.spellings.cells[plan.codes[changed]]
-        rows = rows.assign(**{str(reader.layout.target): labels})
+        return Selection(np.union1d(dropped, labelled[changed]))
+    labels = dict(zip(labelled[changed].tolist(), spelt[plan.codes[changed]], strict=True))
     if ruling.policy.action == "reweight":
-        weights = np.ones(len(rows))
+        weights = np.ones(len(every))
         weights[labelled] = plan.weights.round(WEIGHT_DIGITS)
-        return rows.assign(**{WEIGHT_COLUMN: weights})
-    return rows.iloc[np.delete(np.arange(len(rows)), dropped)]
+        return Selection(every, labels=labels, extra=(WEIGHT_COLUMN, weights))
+    return Selection(np.delete(every, dropped), labels=labels)
 
 
-def _write(
-    frame: Any,
-    source: str,
-    scored: ScoredFrame,
-    ruling: Ruling,
-    outputs: dict[Path, bool],
-) -> None:
+def _write(parts: Parts, scored: ScoredFrame, ruling: Ruling, outputs: dict[Path, bool]) -> None:
     report("Writing")
-    delayed = require("dask", "dask").delayed
-    schema = _schema(frame._meta, source, ruling.policy)
+    delayed, reader = require("dask", "dask").delayed, scored.reader
     staged = {folder: beside(folder.resolve()) for folder in outputs}
     try:
         for folder, keep in outputs.items():
             staged[folder].mkdir()
-            parts, write = scored.each(_cleaned, ruling, scored.reader, keep), delayed(_write_part)
-            # Numbers of one length keep the files in order for any reader.
-            names = (f"part.{at:0{len(str(len(parts)))}}.parquet" for at in range(len(parts)))
-            paths = (str(staged[folder] / name) for name in names)
-            _compute([write(rows, schema, path) for rows, path in zip(parts, paths, strict=True)])
+            chosen = scored.each(_selection, ruling, reader.spellings.cells, keep, features=False)
+            writes = []
+            for at, (piece, selection) in enumerate(zip(parts.pieces, chosen, strict=True)):
+                # Numbers of one length keep the files in order for any reader.
+                path = staged[folder] / f"part.{at:0{len(str(len(chosen)))}}.parquet"
+                write = partial(_write_part, parts.alone(piece), str(reader.layout.target), path)
+                writes.append(delayed(write)(selection))
+            _compute(writes)
         for folder, part in staged.items():
             part.rename(folder)
     finally:
@@ -230,21 +250,9 @@ def _write(
             shutil.rmtree(part, ignore_errors=True)
 
 
-def _schema(meta: pd.DataFrame, source: str, policy: Policy) -> Any:
-    """Return the source's types for the columns that are written, a named index among them."""
-    pa = require("pyarrow", "dask")
-    stored = require("pyarrow.parquet", "dask").ParquetDataset(source).schema
-    fields = [stored.field(name) for name in meta.columns]
-    if policy.action == "reweight":
-        fields.append(pa.field(WEIGHT_COLUMN, pa.float64()))
-    if (index := meta.index.name) is not None:
-        fields.append(stored.field(index) if index in stored.names else pa.field(index, pa.int64()))
-    return pa.schema(fields)
-
-
-def _write_part(rows: pd.DataFrame, schema: Any, path: str) -> None:
-    has_index = rows.index.name is not None
-    table = require("pyarrow", "dask").Table.from_pandas(rows, schema, preserve_index=has_index)
+def _write_part(parts: Parts, target: str, path: Path, selection: Selection) -> None:
+    """The rows go from file to file in Arrow, so that no conversion can change them."""
+    table = arrow.select(parts.whole(False), selection, target, {target: target})
     require("pyarrow.parquet", "dask").write_table(table, path)
 
 

@@ -6,8 +6,9 @@ import numpy as np
 
 from hostile_filter._decision.analysis import Analysis, Outcome, analyse
 from hostile_filter._decision.plan import Policy
+from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import Reviews
+from hostile_filter._files.review import OWN_COLUMNS, Reviews
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.results import reference_notices
 from hostile_filter._model.settings import Settings
@@ -32,6 +33,7 @@ class Listing:
 
 def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | None) -> Scoring:
     """List rows, and write them to the review file `output` if one is named."""
+    formats.check_size(output, 0, dataset.source.frame.shape[1] - 1 + len(OWN_COLUMNS))
     analysis = analyse_file(dataset, settings, Policy())
     found = analysis.estimate
     if listing.as_sample and listing.top:

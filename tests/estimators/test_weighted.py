@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 import sklearn
+from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -39,3 +41,27 @@ def test_only_the_inner_methods_are_offered():
 def test_a_classifier_without_weights_is_refused(blobs):
     with pytest.raises(ValueError, match=r"KNeighborsClassifier.fit takes no sample_weight"):
         HostilityWeightedClassifier(KNeighborsClassifier()).fit(*blobs)
+
+
+@pytest.mark.parametrize("kind", [VotingClassifier, StackingClassifier])
+def test_the_members_of_an_ensemble_get_the_weights(blobs, kind):
+    members = [("a", LogisticRegression()), ("b", "drop"), ("c", LinearSVC())]
+    model = HostilityWeightedClassifier(kind(members)).fit(*blobs)
+    expected = LogisticRegression().fit(*blobs, model.sample_weight_)
+    np.testing.assert_allclose(model.estimators_[0].coef_, expected.coef_)
+    with pytest.raises(ValueError, match="cannot pass it on"):
+        HostilityWeightedClassifier(kind([("a", KNeighborsClassifier())])).fit(*blobs)
+
+
+@pytest.mark.filterwarnings("ignore:The scoring")
+def test_a_search_gets_groups_and_weights_times_the_callers_step_weights(blobs):
+    X, y = blobs
+    steps, own = make_pipeline(StandardScaler(), LogisticRegression()), np.linspace(1, 2, 200)
+    search = GridSearchCV(steps, {"logisticregression__C": [2]}, cv=GroupKFold(2))
+    model = HostilityWeightedClassifier(search).fit(
+        X, y, groups=np.arange(200), logisticregression__sample_weight=own
+    )
+    weights = HostilityFilter().fit(X, y, groups=np.arange(200)).sample_weight_ * own
+    expected = LogisticRegression(C=2).fit(StandardScaler().fit_transform(X), y, weights)
+    np.testing.assert_allclose(model.best_estimator_[-1].coef_, expected.coef_)
+    assert not hasattr(model, "coef_") and not hasattr(sklearn.clone(model), "best_params_")

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from hostile_filter._files import excel, formats
+from hostile_filter._files import excel, packing
 
 EXTENSIONS = ["csv", "tsv", "parquet", "xlsx", "arff", "dat"]
 
@@ -95,7 +95,7 @@ def test_limits_are_refused_before_unpacking(cli, pets, monkeypatch):
     with zipfile.ZipFile("big.xlsx", "w", zipfile.ZIP_DEFLATED) as book:
         book.writestr("xl/sheet.xml", " " * 20_000)
     assert "the limit is 10,000. Save the sheet as CSV" in cli.error("rank", "big.xlsx", "-t", "y")
-    monkeypatch.setattr(formats, "MAX_FILE_BYTES", 100)
+    monkeypatch.setattr(packing, "MAX_FILE_BYTES", 100)
     assert "past the limit" in cli.error("rank", pets, "-t", "kind")
 
 

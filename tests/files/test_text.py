@@ -202,7 +202,7 @@ def test_any_text_is_read_or_clearly_refused(tmp_path, start, pieces, header):
         rows = pd.RangeIndex(len(source.frame)).to_numpy()
         assert source.cells(rows).shape == source.frame.shape
         for output in ("out.csv", "out.tsv", "out.arff"):
-            assert formats.render(source, Selection(rows, list(source.frame)[::-1]), output)
+            assert formats.render(source, Selection(rows, list(source.frame)[::-1]), output)[0]
 
 
 @settings(max_examples=500)

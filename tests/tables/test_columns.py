@@ -4,6 +4,8 @@ import decimal
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hostile_filter._tables.columns import MISSING, UNSEEN, read_column
 from hostile_filter._tables.roles import Role
@@ -92,3 +94,40 @@ def test_other_rows_are_read_as_the_first_were():
     assert towns.reread(pd.Series(["BONN", "Ulm", None])).values.tolist() == [1, UNSEEN, MISSING]
     prices = read_column("x", pd.Series(["1,5", "2,25"]))
     assert prices.reread(pd.Series(["1,234"])).values.tolist() == [1.234]
+
+
+@pytest.mark.parametrize(
+    ("cells", "role", "first"),
+    [
+        (["<0.8", *(f"{at / 7:.2f}" for at in range(6, 60))] + ["<0.8"] * 20, "number", 0.8),
+        ([f"{14 + at // 60}:{at % 60:02}" for at in range(30, 99)], "number", 14.5),
+        ([f"{1 + at // 60}:{at % 60:02} PM" for at in range(30, 99)], "number", 13.5),
+        ([f"{1970 + at // 12}-{at % 12 + 1:02}" for at in range(1, 60)], "date", 31 * 86400),
+        ([f"{at % 12 + 1:02}/{1970 + at // 12}" for at in range(1, 60)], "date", 31 * 86400),
+        (["<=50K", ">50K"] * 20, "category", 0),
+        (["1", "2", "3", ">3"] * 20, "category", 0),
+    ],
+)
+def test_measurements_written_as_text(cells, role, first):
+    column = read_column("x", pd.Series(cells))
+    assert (column.role, column.values[0], column.notice) == (role, first, None)
+    assert column.reread(pd.Series(cells[:1])).values[0] == first
+
+
+def test_a_count_is_told_from_an_issued_number():
+    rng = np.random.default_rng(0)
+    counts, issued = rng.lognormal(11, 2, 300).astype(int), rng.integers(10**8, 10**9, 300)
+    assert read_column("copy_number", pd.Series(counts)).role == "number"
+    assert read_column("account_number", pd.Series(issued)).role == "identifier"
+
+
+PIECES = [*"0159.,:-/()<$% e", "12", "2024", "1e999", "kg", "pm", "mar", "−", "٣", "²", "inf", "t"]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=7).map("".join), min_size=1, max_size=3))
+def test_any_text_gets_a_role_and_is_read_again_alike(cells):
+    for role in (None, Role.NUMBER):
+        column = read_column("x", pd.Series(cells * 2), role)
+        if column.is_scalar:
+            np.testing.assert_array_equal(column.reread(pd.Series(cells * 2)).values, column.values)

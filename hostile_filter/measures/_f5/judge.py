@@ -7,8 +7,10 @@ import pandas as pd
 
 from hostile_filter._evidence.folds import split
 from hostile_filter._evidence.interface import Rows
+from hostile_filter._intervals.binning import Bins
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect, grow_tree
 from hostile_filter._runtime import run_all
+from hostile_filter._tables.duplicates import row_hashes
 from hostile_filter._tables.encoding import encode_column
 from hostile_filter._tables.table import Table
 
@@ -23,9 +25,9 @@ class Judge:
     """`positions` are the table's columns that the rounds number from 0."""
 
     def __init__(
-        self, table: Table, positions: np.ndarray, rng: np.random.Generator, n_jobs: int | None
+        self, sample: Table, positions: np.ndarray, rng: np.random.Generator, n_jobs: int | None
     ) -> None:
-        self.sample = table.take(draw_sample(table, SAMPLE_ROWS, rng))
+        self.sample = sample
         self._positions, self._n_jobs, self._encoded = positions, n_jobs, dict[int, np.ndarray]()
         codes, prior = self.sample.labels.codes, self.sample.labels.sizes / len(self.sample.rows)
         self.rows = Rows(np.empty((len(codes), 0)), codes, prior).in_groups(self.sample.groups)
@@ -95,15 +97,20 @@ class Judge:
         return np.asarray((np.einsum("rc,rc->r", shares, shares) - 2 * own + 1) * self._row_weights)
 
 
-def draw_sample(table: Table, size: int, rng: np.random.Generator) -> np.ndarray:
+def draw_sample(table: Table, bins: Bins, rng: np.random.Generator) -> Table:
     """Draw rows of the largest classes, as evenly as their sizes allow.
 
-    The rows' own values decide the draw and its order, so the table's order cannot matter.
+    The rows' own bins decide the draw and its order, so neither the table's order nor its units
+    can matter.
     """
-    codes, sizes = table.labels.codes, table.labels.sizes
-    keys = table.row_hashes().view(np.uint64) + codes.astype(np.uint64)
+    codes, sizes, size = table.labels.codes, table.labels.sizes, SAMPLE_ROWS
+    if table.wide_sparse is None:
+        hashes = row_hashes([bins.column(at) for at in range(len(bins))])
+    else:
+        hashes = table.row_hashes()
+    keys = hashes.view(np.uint64) + codes.astype(np.uint64)
     order = np.argsort(pd.util.hash_array(keys + rng.integers(2**63, dtype=np.uint64)))
     sizes[np.argsort(-sizes, kind="stable")[MAX_CLASSES:]] = 0
     quota = np.searchsorted(np.minimum.outer(np.arange(size), sizes).sum(axis=1), size, "right") - 1
     places = pd.Series(codes[order]).groupby(codes[order]).cumcount().to_numpy()
-    return order[places < np.minimum(sizes, quota)[codes[order]]]
+    return table.take(order[places < np.minimum(sizes, quota)[codes[order]]])

@@ -12,7 +12,7 @@ from hostile_filter._intervals.chance import group_inflation, merit_alone
 from hostile_filter._runtime import generator, report, run_all, serial_blas, slices
 from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table
-from hostile_filter.measures._f5.judge import Judge
+from hostile_filter.measures._f5.judge import Judge, draw_sample
 from hostile_filter.measures._f5.pairs import find_pairs, most_columns
 from hostile_filter.measures._f5.published import published_rounds, weighted_shares
 from hostile_filter.measures._f5.refined import enough, play_refined
@@ -90,7 +90,8 @@ def rank(
         inflation = group_inflation(bins, table.labels.codes, table.groups)
         rounds = Rounds(bins, table.labels.codes, len(used), inflation, ranker.n_jobs)
         if ranker.refine:
-            judge = Judge(table, candidates, generator(ranker.random_state), ranker.n_jobs)
+            rng = generator(ranker.random_state)
+            judge = Judge(draw_sample(table, bins, rng), candidates, rng, ranker.n_jobs)
             pairs = _pairs(judge, candidates, scores)
             cut = play_refined(rounds, judge, pairs, first, most)
             if find_cut and cut:

@@ -13,9 +13,10 @@ from hostile_filter.measures._f5.tolerant import Rounds
 # At each of the first places, hostility chooses among this many of F5's best.
 PROPOSALS = 16
 # The chance that the best column of pure noise passes for a find, by the normal approximation.
-FIRST_DISCOVERY = 0.01
+# The true tail is heavier, and gives about ten times as many.
+FIRST_DISCOVERY = 0.002
 # After a first find, this share of the related columns may be noise, but few of the noise columns.
-FALSE_DISCOVERIES, MOST_NOISE = 0.3, 0.04
+FALSE_DISCOVERIES, MOST_NOISE = 0.3, 0.025
 # Hostility overrules chance where a column lowers its loss by this many standard errors.
 OVERRULING = 3.5
 # Fewer columns are enough if they surely keep all but this share of what the best number gains.
@@ -108,8 +109,10 @@ def enough(judge: Judge, columns: list[int], fewest: int) -> int:
     if len(counts) == 1:
         return counts[0]
     losses = np.array([judge.tree_losses(columns[:count]) for count in counts])
-    best = losses[losses.mean(axis=1).argmin()]
-    shortfall = losses - best
-    worst_case = shortfall.mean(axis=1) + SURELY * judge.standard_error(shortfall)
-    allowed = TOLERANCE * max((judge.blind_losses - best).mean(), 0)
-    return counts[int((worst_case <= allowed).argmax())]
+    allowed = TOLERANCE * max(judge.blind_losses.mean() - losses.mean(axis=1).min(), 0)
+    # The first columns were chosen on these rows, so a doubtful lead of theirs does not count.
+    for at, count in enumerate(counts[:-1]):
+        shortfall = losses[at] - losses[at + 1 :]
+        if (shortfall.mean(axis=1) + SURELY * judge.standard_error(shortfall)).max() <= allowed:
+            return count
+    return counts[-1]

@@ -1,0 +1,45 @@
+"""The values that each parameter may take, in scikit-learn's private notation."""
+
+from numbers import Integral, Real
+from typing import Any
+
+from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt, StrOptions
+
+from hostile_filter._decision.plan import STRATEGIES
+
+Constraints = dict[str, list[Any]]
+
+_RUNNING: Constraints = {"n_jobs": [Integral, None], "random_state": ["random_state"]}
+# The parameters that become `Settings`.
+SETTINGS: Constraints = _RUNNING | {
+    "method": [StrOptions({"ensemble", "paper"})],
+    "sigma": [Interval(Real, 2, None, closed="left")],
+    "scale": ["boolean"],
+    "judged": ["boolean"],
+}
+_FLAGGING: Constraints = SETTINGS | {
+    "delta": [StrOptions({"auto", "minority"}), Interval(Real, 0, 1, closed="right")],
+    "sampling_strategy": [StrOptions(set(STRATEGIES)), list],
+}
+FILTER: Constraints = _FLAGGING | {
+    "action": [StrOptions({"remove", "reweight", "relabel"})],
+    "threshold": [Interval(Real, 0, 1, closed="right")],
+    "n_remove": [
+        None,
+        Interval(Integral, 0, None, closed="left"),
+        Interval(RealNotInt, 0, 1, closed="left"),
+    ],
+    "min_class_size": [Interval(Integral, 1, None, closed="left")],
+}
+# A stack has no `predict` until it is fitted.
+WEIGHTED: Constraints = _FLAGGING | {"estimator": [HasMethods(["fit"])]}
+SELECTOR: Constraints = _RUNNING | {
+    "n_features_to_select": [
+        StrOptions({"auto"}),
+        Interval(Integral, 1, None, closed="left"),
+        Interval(RealNotInt, 0, 1, closed="right"),
+    ],
+    "method": [StrOptions({"tolerant", "paper"})],
+    "keep": [None, str, "array-like"],
+    "refine": ["boolean"],
+}

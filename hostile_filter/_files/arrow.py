@@ -1,0 +1,143 @@
+"""Arrow tables: convert them for analysis, and select from them without changing a cell."""
+
+import datetime
+import io
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._files.cells import is_missing, spelt, written_as_text
+from hostile_filter._files.source import Selection
+from hostile_filter._messages import DataError, Notice, require
+
+
+def _pa() -> Any:
+    return require("pyarrow", "parquet")
+
+
+def to_frame(table: Any) -> pd.DataFrame:
+    """Convert for analysis. A gap must not turn large whole numbers into floats."""
+    pa = _pa()
+    nullable = {pa.int64(): pd.Int64Dtype(), pa.uint64(): pd.UInt64Dtype()}
+    columns = {
+        name: _convertible(column).to_pandas(
+            date_as_object=False,
+            use_threads=False,
+            types_mapper=nullable.get if column.null_count else None,
+        )
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+    return pd.DataFrame(columns, range(table.num_rows), copy=False)
+
+
+def to_cells(table: Any, rows: np.ndarray) -> pd.DataFrame:
+    """Convert some rows, with each value as it is stored."""
+    columns = {
+        name: pd.arrays.ArrowExtensionArray(_convertible(_taken(column, rows)))
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    }
+    return pd.DataFrame(columns, range(len(rows)))
+
+
+def _convertible(column: Any) -> Any:
+    """Spell out times that Python's own types would cut short or cannot reach."""
+    pa, compute = _pa(), require("pyarrow.compute", "parquet")
+    try:
+        if column.type == pa.time64("ns"):
+            column.cast(pa.time64("us"))
+        elif pa.types.is_timestamp(column.type) or pa.types.is_date(column.type):
+            compute.min_max(column).as_py()
+    except (OverflowError, ValueError):
+        return column.cast(pa.string())
+    return _without_views(column)
+
+
+def _without_views(column: Any) -> Any:
+    """Many of Arrow's functions do not take the view types yet."""
+    pa = _pa()
+    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
+    return column.cast(plain[column.type]) if column.type in plain else column
+
+
+def _taken(column: Any, rows: np.ndarray) -> Any:
+    taken = _without_views(column).take(rows)
+    return taken if taken.type == column.type else taken.cast(column.type)
+
+
+def select(table: Any, selection: Selection, target: str, fields: Mapping[str, str]) -> Any:
+    """`fields` maps the names in `selection` to the table's. Its other columns are the index."""
+    pa, rows = _pa(), selection.rows
+    if selection.columns is not None:
+        table = table.drop_columns(
+            [own for name, own in fields.items() if name not in selection.columns]
+        )
+    columns = [
+        _relabelled(column, selection) if name == fields[target] else _taken(column, rows)
+        for name, column in zip(table.column_names, table.columns, strict=True)
+    ]
+    table = pa.Table.from_arrays(columns, schema=table.schema)
+    if selection.extra:
+        name, values = selection.extra
+        table = table.append_column(name, pa.array(values, from_pandas=True))
+    return table
+
+
+def _relabelled(column: Any, selection: Selection) -> Any:
+    if not selection.labels:
+        return _taken(column, selection.rows)
+    pa, labels = _pa(), list(selection.labels.values())
+    try:
+        if pa.types.is_dictionary(column.type):
+            # The categories keep their order, and a new one comes last.
+            column = column.unify_dictionaries()
+            levels = list(dict.fromkeys([*column.chunk(0).dictionary.to_pylist(), *labels]))
+            new = pa.DictionaryArray.from_arrays(
+                pa.array(pd.Index(levels).get_indexer(labels), column.type.index_type),
+                pa.array(levels, column.type.value_type),
+                ordered=column.type.ordered,
+            )
+        else:
+            new = pa.array(labels, from_pandas=True).cast(column.type)
+    except pa.ArrowException:
+        raise DataError(f"A new label does not fit the target's type, {column.type}.") from None
+    places = np.arange(len(column))
+    places[list(selection.labels)] = len(column) + np.arange(len(labels))
+    return _taken(pa.chunked_array([*column.chunks, new]), places[selection.rows])
+
+
+def from_cells(cells: pd.DataFrame) -> tuple[Any, list[Notice]]:
+    pa, columns, as_text = _pa(), {}, []
+    for name, column in cells.items():
+        try:
+            columns[str(name)] = pa.array(_of_one_type(column), from_pandas=True)
+            if column.dtype == object:
+                to_bytes(pa.table({"trial": columns[str(name)][:0]}))
+        except (pa.ArrowException, OverflowError, TypeError, UnicodeError):
+            texts = (spelt(cell).encode(errors="backslashreplace") or None for cell in column)
+            columns[str(name)] = pa.array(texts, pa.string())
+            as_text.append(str(name))
+    return pa.table(columns), written_as_text(as_text, "one column of Parquet")
+
+
+def _of_one_type(column: pd.Series) -> Any:
+    """Arrow would take the type of the first cell, and force the others into it."""
+    if column.dtype != object:
+        return column
+    kinds = {type(cell) for cell in column if not is_missing(cell)}
+    if kinds == {datetime.date, datetime.datetime}:  # A sheet gives midnight as a date.
+        midnight = datetime.time()
+        return [
+            datetime.datetime.combine(c, midnight) if type(c) is datetime.date else c
+            for c in column
+        ]
+    if len(kinds) > 1 and kinds != {int, float}:
+        raise TypeError
+    return column
+
+
+def to_bytes(table: Any) -> bytes:
+    buffer = io.BytesIO()
+    require("pyarrow.parquet", "parquet").write_table(table, buffer)
+    return buffer.getvalue()
