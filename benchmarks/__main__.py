@@ -14,6 +14,7 @@ NAMES = (
     "ranking",
     "paper",
     "speed",
+    "scaling",
     "cluster",
 )
 

@@ -1,7 +1,6 @@
-"""Score a Parquet folder that is larger than the memory of all the workers together."""
+"""Dask beside memory, up to a Parquet folder that is larger than all the workers together."""
 
 import tempfile
-import time
 from pathlib import Path
 
 import dask
@@ -12,33 +11,50 @@ from dask.distributed import Client, LocalCluster
 from sklearn.metrics import average_precision_score
 
 from benchmarks.printing import show
-from benchmarks.speed import table
+from benchmarks.speed import ours, table, timed
 from hostile_filter import distributed
+from hostile_filter._runtime import slices
 
-ROWS, WORKERS, WORKER_BYTES, ROWS_PER_FILE = 14_000_000, 2, 2**30, 200_000
+ROWS, WORKER_BYTES, ROWS_PER_FILE = 14_000_000, 2**30, 200_000
 
 
-def main() -> None:
-    X, y, wrong = table(ROWS)
-    assert X.nbytes > WORKERS * WORKER_BYTES
+def on_dask(X: np.ndarray, y: np.ndarray, n_workers: int) -> tuple[float, np.ndarray]:
     with tempfile.TemporaryDirectory() as folder:
-        for start in range(0, ROWS, ROWS_PER_FILE):
-            rows = slice(start, start + ROWS_PER_FILE)
+        for rows in slices(len(y), ROWS_PER_FILE):
             part = pd.DataFrame(X[rows]).add_prefix("x").assign(y=y[rows])
-            part.to_parquet(Path(folder, f"{start:09}.parquet"))
+            part.to_parquet(Path(folder, f"{rows.start:09}.parquet"))
         cluster = LocalCluster(
-            n_workers=WORKERS,
+            n_workers=n_workers,
             threads_per_worker=1,
             memory_limit=WORKER_BYTES,
             host="127.0.0.1",
             dashboard_address=None,
         )
-        with cluster, Client(cluster):
-            started = time.perf_counter()
+
+        def score() -> np.ndarray:
             scores = distributed.score(dd.read_parquet(folder), "y")
             # Part by part: `compute` on the frame would first join them all on one worker.
-            on_cluster = np.concatenate(dask.compute(*scores["error_probability"].to_delayed()))
-            seconds = time.perf_counter() - started
-    result = {"seconds": seconds, "AP": average_precision_score(wrong, on_cluster)}
-    name = f"{WORKERS} workers of {WORKER_BYTES / 2**30:g} GiB"
-    show(f"{ROWS:,} × 20, {X.nbytes / 2**30:.2f} GiB", pd.DataFrame({name: result}).T)
+            return np.concatenate(dask.compute(*scores["error_probability"].to_delayed()))
+
+        with cluster, Client(cluster):
+            return timed(score)
+
+
+def main() -> None:
+    X, y, wrong = table(ROWS)
+    assert X.nbytes > 2 * WORKER_BYTES
+    some = slice(ROWS // 4)
+    runs = {
+        f"{some.stop:,} rows in memory, two threads": timed(ours, X[some], y[some]),
+        f"{some.stop:,} rows, one worker": on_dask(X[some], y[some], 1),
+        f"{some.stop:,} rows, two workers": on_dask(X[some], y[some], 2),
+        f"{ROWS:,} rows ({X.nbytes / 2**30:.1f} GiB), two workers": on_dask(X, y, 2),
+    }
+    results = {
+        name: {
+            "seconds": f"{seconds:.0f}",
+            "AP": average_precision_score(wrong[: len(found)], found),
+        }
+        for name, (seconds, found) in runs.items()
+    }
+    show("Each worker has one thread and 1 GiB", pd.DataFrame(results).T)

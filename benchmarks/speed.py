@@ -43,9 +43,23 @@ def ours(X, y, n_jobs=-1):
     return HostilityFilter(n_jobs=n_jobs).fit(X, y).error_probability_
 
 
-def command(*words: str, **environment: str) -> None:
-    call = [sys.executable, "-m", "hostile_filter", *words]
-    subprocess.run(call, check=True, capture_output=True, env=os.environ | environment)
+def command(*words: str, **environment: str) -> float:
+    """Run the command as its own process. Return its peak memory in GiB."""
+    return python("from hostile_filter._cli.main import run; run()", *words, **environment)
+
+
+def python(code: str, *words: str, **environment: str) -> float:
+    # The kernel's high-water mark for this process; `getrusage` would include the parent's.
+    at_exit = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()))"
+    call = [sys.executable, "-c", f"{at_exit}; {code}", *words]
+    said = subprocess.run(call, check=True, capture_output=True, env=os.environ | environment)
+    return int(said.stdout.split(b"VmHWM:")[1].split()[0]) / 2**20
+
+
+def saved(folder: str, name: str, X: np.ndarray, y: np.ndarray, **more) -> str:
+    path = str(Path(folder, f"{name}.csv"))
+    pd.DataFrame(X).assign(y=y, **more).to_csv(path, index=False, float_format="%.6f")
+    return path
 
 
 def filtering() -> None:
@@ -65,7 +79,7 @@ def filtering() -> None:
     rows = {}
     for name, (shape, rivals) in shapes.items():
         X, y, wrong = table(*shape)
-        own, suspicion = timed(ours, X, y, repeats=3)
+        own, suspicion = timed(ours, X, y, repeats=5)
         for rival in rivals:
             theirs, (rankings, _) = timed(peers.clean, rival, X, y, cache=lambda work: work)
             rows[f"{name}: {rival}"] = {
@@ -112,22 +126,22 @@ def others() -> None:
 
     small, tall, wide = table(10_000)[:2], table(100_000)[:2], table(200, 20_000)[:2]
     kmeans = KMeans(2000, n_init=1, random_state=0)
-    ranking = timed(F5Selector(20).fit, *tall, repeats=5)[0]
+    information = timed(mutual_info_classif, *tall, n_jobs=-1)[0]
     pairs = {
         "paper's hostility, 10,000 × 20: KMeans(2000)": (
             timed(hostility, *small, repeats=3)[0],
             timed(kmeans.fit, small[0], repeats=3)[0],
         ),
         "ranking 100,000 × 20: mutual_info_classif": (
-            ranking,
-            timed(mutual_info_classif, *tall, n_jobs=-1)[0],
+            timed(F5Selector(n_jobs=-1).fit, *tall, repeats=5)[0],
+            information,
         ),
-        "ranking 100,000 × 20: argsort of the columns": (
-            ranking,
-            timed(np.argsort, tall[0], axis=0, repeats=5)[0],
+        "the same with refine=False": (
+            timed(F5Selector(refine=False).fit, *tall, repeats=5)[0],
+            information,
         ),
         "50 of 200 × 20,000: mutual_info_classif": (
-            timed(F5Selector(50).fit, *wide, repeats=3)[0],
+            timed(F5Selector(50, n_jobs=-1).fit, *wide, repeats=3)[0],
             timed(mutual_info_classif, *wide, n_jobs=-1)[0],
         ),
     }
@@ -135,25 +149,57 @@ def others() -> None:
     show("The measures", results.assign(ratio=results.iloc[:, 1] / results.iloc[:, 0]), 2)
 
 
+def classics() -> None:
+    import problexity
+
+    from hostile_filter.measures._classics import Classics
+    from hostile_filter.measures._space import Space
+
+    def every_measure(X, y) -> None:
+        shared = Classics(Space.of(X, y))
+        [compute() for compute, _ in shared.by_table().values()], shared.by_row()
+
+    X, y, _ = table(5_000, n_classes=2)
+    seconds = {
+        "hostile-filter: 24 for the table and 18 by row": timed(every_measure, X, y, repeats=3)[0],
+        "problexity: 22 for the table": timed(problexity.ComplexityCalculator().fit, X, y)[0],
+    }
+    show("All the classic measures, 5,000 × 20", pd.Series(seconds, name="seconds").to_frame(), 1)
+
+
 def shell() -> None:
     X, y, _ = table(1_000_000)
     with tempfile.TemporaryDirectory() as folder:
-        big, small, out = (str(Path(folder, f"{name}.csv")) for name in ("big", "small", "out"))
-        frame = pd.DataFrame(X).assign(y=y)
-        frame.to_csv(big, index=False, float_format="%.6f")
-        frame.head(200).to_csv(small, index=False)
-        clean = ("clean", "-t", "y", "-o", out)
-        seconds = {
-            "--help": timed(command, "--help", repeats=5)[0],
-            "clean, 200 rows, first run": timed(command, *clean, small, NUMBA_CACHE_DIR=folder)[0],
-            "clean, 200 rows, later runs": timed(command, *clean, small, NUMBA_CACHE_DIR=folder)[0],
-            "clean, 1,000,000 rows": timed(command, *clean, big, NUMBA_CACHE_DIR=folder, repeats=3)[
-                0
-            ],
-            "the filter alone on those rows": timed(ours, X, y, repeats=3)[0],
-            "pandas.read_csv of that file": timed(pd.read_csv, big, repeats=3)[0],
+        paths = {n: saved(folder, str(n), X[:n], y[:n]) for n in (200, 5000, 50_000, 10**5, 10**6)}
+
+        def run(name: str, n_rows: int, repeats: int = 3) -> float:
+            output = {"clean": "out.csv", "report": "out.html"}.get(name)
+            words = (
+                name,
+                paths[n_rows],
+                "-t",
+                "y",
+                *(["-o", f"{folder}/{output}"] if output else []),
+            )
+            return timed(command, *words, NUMBA_CACHE_DIR=folder, repeats=repeats)[0]
+
+        first = run("clean", 200, repeats=1)
+        added = run("clean", 10**6) - timed(ours, X, y, repeats=3)[0]
+        pairs = {
+            "clean, 200 rows: import pandas": (
+                run("clean", 200, 7),
+                timed(python, "import pandas", repeats=7)[0],
+            ),
+            "what clean adds to the filter, 1,000,000 rows: read_csv": (
+                added,
+                timed(pd.read_csv, paths[10**6], repeats=3)[0],
+            ),
+            "report, 100,000 rows: clean": (run("report", 10**5), run("clean", 10**5)),
+            "measure, 50,000 rows: 5,000 rows": (run("measure", 50_000), run("measure", 5000)),
         }
-    show("The command", pd.Series(seconds, name="seconds").to_frame(), 2)
+    results = pd.DataFrame(pairs, ["seconds", "the yardstick's"]).T
+    results["ratio"] = results.iloc[:, 0] / results.iloc[:, 1]
+    show(f"The command; its first run, which compiles, took {first:.0f} seconds", results, 2)
 
 
 def review() -> None:
@@ -186,6 +232,6 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, growth, others, shell, review):
+    for part in (filtering, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -1,5 +1,6 @@
-"""Threads, compilation, progress reports, and the arithmetic that several layers share."""
+"""Threads, progress reports, and the arithmetic that several layers share."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,9 +10,6 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
-from joblib import effective_n_jobs
-from numba import njit
-from numba.core import event
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
@@ -21,41 +19,6 @@ Listener = Callable[[str, int, int], None]
 COMPILING = "Compiling fast loops (each is compiled once per install)"
 
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
-
-
-class _Announcer(event.Listener):
-    """numba raises this event only when nothing is in its cache."""
-
-    def on_start(self, _: event.Event) -> None:
-        report(COMPILING)
-
-    def on_end(self, _: event.Event) -> None:
-        pass
-
-
-event.register("numba:compile", _Announcer())
-
-
-def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
-    """Compile a serial function that releases the GIL, and keep the result on disk.
-
-    Threads come from `run_all`, because numba's own do not survive a fork.
-    """
-    options |= {"nogil": True, "error_model": "numpy"}
-    try:
-        return njit(cache=True, **options)(function)
-    except RuntimeError:  # Neither the install nor the user's cache folder is writable.
-        return njit(**options)(function)
-
-
-def vector_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Like `kernel`, but sums may be reordered, which lets them use vector instructions."""
-    return kernel(function, fastmath={"reassoc", "contract"})
-
-
-def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a helper into the kernels that call it, which must be in the same file."""
-    return njit(inline="always")(function)
 
 
 @contextmanager
@@ -107,9 +70,24 @@ def serial_blas() -> _SharedLimit:
     return _blas_limit
 
 
-def serial_openmp() -> Any:
-    """Keep scikit-learn's compiled loops on the calling thread. Each thread has its own limit."""
-    return ThreadpoolController().select(user_api="openmp").limit(limits=1)
+@contextmanager
+def serial() -> Iterator[None]:
+    """Keep scikit-learn's compiled loops on the calling thread too. That limit is its own."""
+    import sklearn  # noqa: F401  It brings the OpenMP library.
+
+    with serial_blas(), ThreadpoolController().select(user_api="openmp").limit(limits=1):
+        yield
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Count as joblib does, but spare its import where the answer is plain."""
+    if n_jobs is not None and n_jobs > 0:
+        return n_jobs
+    if "joblib" not in sys.modules and n_jobs is None:
+        return 1
+    from joblib import effective_n_jobs
+
+    return int(effective_n_jobs(n_jobs))
 
 
 def run_all(
@@ -117,7 +95,7 @@ def run_all(
 ) -> list[Result]:
     """Map `work` over `items` on threads, in order. Progress is reported if `stage` is named."""
     # joblib's own pool polls every 10 ms, which is longer than many of these jobs take.
-    threads = min(effective_n_jobs(n_jobs), len(items))
+    threads = min(thread_count(n_jobs), len(items))
     pool = ThreadPoolExecutor(max(threads, 1))
     results: list[Result] = []
     context = copy_context()

@@ -30,10 +30,11 @@ def evaluate(model: str, metric: str, delta: float | str, threshold: float, **sh
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
     from hostile_filter._report import evaluation
+    from hostile_filter._report.trial import Trial
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
-        policy, trial = Policy(delta=delta, threshold=threshold), evaluation.Trial(model, metric)
+        policy, trial = Policy(delta=delta, threshold=threshold), Trial(model, metric)
         result = evaluation.evaluate(dataset.table, run.settings, policy, trial)
     run.finish(replace(result, notices=dataset.notices + result.notices), _show)
 

@@ -1,5 +1,7 @@
 """The `hostile-filter` command, and the one place where errors become messages."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -33,7 +35,10 @@ class _Commands(click.Group):
                 else str(error)
             )
         except MemoryError:
-            message = "Out of memory. Use a sample, or a Parquet folder with --scheduler."
+            command = self.commands[ctx.invoked_subcommand or ""]
+            has_dask = any(each.name == "scheduler" for each in command.params)
+            message = "Out of memory. Use a sample of the rows, or leave columns out with --ignore."
+            message += " Or use a Parquet folder with --scheduler." if has_dask else ""
         raise click.ClickException(printable(message))
 
 
@@ -69,6 +74,10 @@ def run() -> None:
     """Run the command as a process of its own, which a signal stops at once and tidily."""
     # As an exception, SIGTERM lets each writer remove its unfinished files.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # The libraries make a million objects as they load. Searching those for garbage, again and
+    # again and then at the end, would be a quarter of a small run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         main(prog_name="hostile-filter")
     except SystemExit as end:

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 @click.command()
 @options.table
 @click.option(
+    "-o", "--output", type=options.OUTPUT, help="Write each row's hostility and hardness here."
+)
+@click.option(
     "--method",
     type=click.Choice(["paper", "ensemble"], case_sensitive=False),
     help="How to estimate hostility: as the paper does, unless the table is large or has groups.",
@@ -21,19 +24,23 @@ if TYPE_CHECKING:
 @options.group
 @options.tuning
 @options.reading
-def measure(method: Any, **shared: Any) -> None:
+def measure(output: str | None, method: Any, **shared: Any) -> None:
     """Measure how hard the classes are to tell apart.
 
     \b
-    Example:
+    Examples:
       hostile-filter measure data.csv -t label
+      hostile-filter measure data.csv -t label -o hardness.csv
     """
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._workflows.features import complexity
 
-    run = Invocation(method=method or ("ensemble" if shared["group"] else "paper"), **shared)
+    run = Invocation(
+        method=method or ("ensemble" if shared["group"] else "paper"), outputs=(output,), **shared
+    )
+    run.check_table_outputs(output)
     with run.dataset() as dataset:
-        findings = complexity(dataset, run.settings, method_is_chosen=method is not None)
+        findings = complexity(dataset, run.settings, method is not None, output)
     run.finish(findings, _show)
 
 
@@ -67,4 +74,6 @@ def _show(terminal: "Terminal", result: "Complexity") -> None:
         right=(1,),
     )
     terminal.say()
-    terminal.say("Every measure runs from 0 to 1, and higher is harder.")
+    terminal.say("Higher is harder. Every measure but T2 runs from 0 to 1.")
+    if result.output not in (None, "-"):
+        terminal.say(f"Wrote the measures of each row to {result.output}.")

@@ -46,8 +46,8 @@ def report(
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.plan import Policy
     from hostile_filter._report import page
-    from hostile_filter._report.evaluation import Trial
     from hostile_filter._report.findings import Report
+    from hostile_filter._report.trial import Trial
     from hostile_filter._saving import save
     from hostile_filter._workflows.audit import Subject, examine
 

@@ -1,6 +1,6 @@
 """Evidence from many cluster hierarchies, grown under several views of the rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from hostile_filter._evidence.views import (
 )
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect
 from hostile_filter._runtime import run_all
+
+EVEN = "even"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class ClusterEvidence:
     ensembles: list[ViewEnsemble]
     hierarchies: list[list[Hierarchy]]
     rows: Rows
+    # The kind of view that got most of the hierarchies, or `EVEN`.
+    favoured: str
 
     @property
     def relevance(self) -> np.ndarray:
@@ -68,10 +72,9 @@ class ClusterEvidence:
 def gather_clusters(rows: Rows, context: Context) -> ClusterEvidence:
     rng, folds = context.rng, [fold for deal in context.deals for fold in deal]
     count = hierarchy_count(rows, len(context.deals[0]))
+    is_uneven = len(folds) == 1 and folds[0].held_out is None and context.favoured != EVEN
     discriminants = run_all(
-        lambda fold: discriminant_view(
-            rows.points[fold.training_rows], rows.codes[fold.training_rows], fold.ranking
-        ),
+        lambda fold: discriminant_view(rows.points, rows.codes, fold.training_rows, fold.ranking),
         folds,
         context.n_jobs,
         "Learning views",
@@ -83,10 +86,31 @@ def gather_clusters(rows: Rows, context: Context) -> ClusterEvidence:
         for kind, view in views.items():
             seeds = rng.integers(2**62, size=count // len(context.deals))
             ensembles.append(ViewEnsemble(kind, view, seeds, fold.held_out))
-    return _grow(ensembles, rows, context)
+    if not is_uneven:
+        return ClusterEvidence(ensembles, _grow(ensembles, rows, context), rows, EVEN)
+
+    # On a large table the pool leans on one view, so a first hierarchy of each shows which.
+    ensembles = [replace(each, seeds=each.seeds[:1]) for each in ensembles]
+    first = ClusterEvidence(ensembles, _grow(ensembles, rows, context), rows, EVEN)
+    favoured = context.favoured or _better_view(first)
+    (view,) = (each.view for each in ensembles if each.kind == favoured)
+    more = [ViewEnsemble(favoured, view, rng.integers(2**62, size=count + 1))]
+    hierarchies = first.hierarchies + _grow(more, rows, context)
+    return ClusterEvidence(ensembles + more, hierarchies, rows, favoured)
 
 
-def _grow(ensembles: list[ViewEnsemble], rows: Rows, context: Context) -> ClusterEvidence:
+def _better_view(evidence: ClusterEvidence) -> str:
+    """The discriminants do not compete: in so few directions, more hierarchies add little."""
+    rows = evidence.rows
+    sample = np.linspace(0, rows.n_voters - 1, min(20_000, 10**6 // len(rows.prior)), dtype=int)
+    own = {
+        kind: shares[0, np.arange(len(sample)), rows.codes[sample]].mean()
+        for kind, shares in zip(KINDS, evidence.shares_by_view(sample), strict=True)
+    }
+    return PLAIN if own[PLAIN] > own[RELEVANT] else RELEVANT
+
+
+def _grow(ensembles: list[ViewEnsemble], rows: Rows, context: Context) -> list[list[Hierarchy]]:
     n_leaves = max(int(rows.n_voters / context.sigma / rows.redundancy), min(2, rows.n_voters))
     seen = [ensemble.view.see(rows.points) for ensemble in ensembles]
 
@@ -100,4 +124,4 @@ def _grow(ensembles: list[ViewEnsemble], rows: Rows, context: Context) -> Cluste
 
     jobs = [(at, seed) for at, ensemble in enumerate(ensembles) for seed in ensemble.seeds]
     grown = iter(run_all(grow_one, jobs, context.n_jobs, "Clustering"))
-    return ClusterEvidence(ensembles, [[next(grown) for _ in e.seeds] for e in ensembles], rows)
+    return [[next(grown) for _ in each.seeds] for each in ensembles]

@@ -11,7 +11,8 @@ import numpy as np
 from scipy import linalg
 
 from hostile_filter._evidence.interface import Context, Fold, Rows
-from hostile_filter._runtime import run_all, softmax
+from hostile_filter._evidence.views import some_cells
+from hostile_filter._runtime import run_all, slices, softmax
 
 # The densities live in this many principal directions of the most relevant coordinates.
 DIRECTIONS, MAX_INPUTS = 48, 512
@@ -25,6 +26,7 @@ POOLED_ROWS = 0.5
 TAIL_DEGREES = 10
 # No class's share falls below this much of its prior.
 FLOOR = 0.001
+BLOCK_CELLS = 60_000
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ class _Densities:
     @classmethod
     def fit(cls, rows: Rows, fold: Fold, power: float) -> "_Densities":
         columns = np.sort(fold.ranking[:MAX_INPUTS])
-        points = _inputs(rows.points, fold.training_rows, columns)
+        points = some_cells(rows.points, fold.training_rows, columns)
         codes, centre = rows.codes[fold.training_rows], points.mean(axis=0)
         points = points - centre
         # Unscaled columns can be too large to square in single precision.
@@ -75,16 +77,18 @@ class _Densities:
         )
 
     def proba(self, points: np.ndarray, positions: np.ndarray) -> np.ndarray:
-        """Return [channel, row, class]: under one covariance, and under each class's own."""
-        seen = ((_inputs(points, positions, self.columns) - self.centre) @ self.projection).T
-        offsets = seen.clip(-1e6, 1e6) - self.means[:, :, None]
-        channels = []
-        for each, log_volumes in ((offsets, 0), (self.whitening @ offsets, self.log_volumes)):
-            distances = np.einsum("cdr,cdr->cr", each, each)
-            logits = np.log1p(distances / TAIL_DEGREES) * (-(TAIL_DEGREES + len(seen)) / 2)
-            logits += (self.log_prior - log_volumes)[:, None]
-            channels.append(softmax(logits).T)
-        return np.array(channels)
+        """Return [channel, class, row]: under one covariance, and under each class's own."""
+        inputs = some_cells(points, positions, self.columns) - self.centre
+        seen = (self.projection.T @ inputs.T).clip(-1e6, 1e6)
+        distances = np.empty((2, len(self.means), len(positions)), np.float32)
+        # The blocks stay in the processor's cache.
+        for block in slices(len(positions), max(BLOCK_CELLS // self.means.size, 64)):
+            offsets = seen[:, block] - self.means[:, :, None]
+            for out, each in zip(distances, (offsets, self.whitening @ offsets), strict=True):
+                np.einsum("cdr,cdr->cr", each, each, out=out[:, block])
+        logits = np.log(distances + TAIL_DEGREES) * (-(TAIL_DEGREES + len(seen)) / 2)
+        logits += np.array([self.log_prior, self.log_prior - self.log_volumes])[:, :, None]
+        return np.array([softmax(each) for each in logits])
 
 
 @dataclass(frozen=True)
@@ -94,12 +98,13 @@ class DensityEvidence:
 
     def shares(self, positions: np.ndarray) -> np.ndarray:
         prior = self.rows.prior
-        sums = np.zeros((2, len(positions), len(prior)), np.float32)
+        sums = np.zeros((2, len(prior), len(positions)), np.float32)
         for densities, fold in self.fitted:
             slots = fold.judges(positions)
-            sums[:, slots] += densities.proba(self.rows.points, positions[slots])
-        sums *= (1 - FLOOR) / (sums[0] @ np.ones((len(prior), 1), np.float32))
-        return sums + (FLOOR * prior).astype(np.float32)
+            sums[..., slots] += densities.proba(self.rows.points, positions[slots])
+        sums *= (1 - FLOOR) / sums[0].sum(axis=0)
+        sums += (FLOOR * prior[:, None]).astype(np.float32)
+        return sums.transpose(0, 2, 1)
 
     @property
     def broad(self) -> list[int]:
@@ -122,12 +127,6 @@ def gather_densities(rows: Rows, context: Context) -> DensityEvidence:
     # A table that needs no folds has rows enough to see through junk columns.
     powers = RELEVANCE_POWERS if len(first) > 1 else RELEVANCE_POWERS[:1]
     tried = {power: fit(first, power) for power in powers}
-    power = max(tried, key=lambda each: tried[each].agreement())
+    power = max(tried, key=lambda each: len(tried) == 1 or tried[each].agreement())
     more = fit([fold for deal in others for fold in deal], power)
     return DensityEvidence(tried[power].fitted + more.fitted, rows)
-
-
-def _inputs(points: np.ndarray, positions: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    if len(columns) == points.shape[1]:
-        return points.take(positions, axis=0)
-    return points[np.ix_(positions, columns)]

@@ -6,7 +6,7 @@ import pandas as pd
 from hostile_filter._evidence.interface import Fold, Rows
 from hostile_filter._intervals.binning import bin_values
 from hostile_filter._intervals.chance import merit_alone
-from hostile_filter._runtime import run_all
+from hostile_filter._runtime import run_all, slices
 
 FOLDS = 5
 # Rows that are enough to learn a small model from.
@@ -21,6 +21,7 @@ RELEVANCE_FLOOR = 0.02
 # A coordinate that beats chance by this many deviations is fully relevant: the question is
 # whether it matters, not how much it does alone.
 SURE = 6
+BLOCK_CELLS = 1_000_000
 
 
 def hierarchy_count(rows: Rows, n_folds: int) -> int:
@@ -46,8 +47,8 @@ def deal_folds(
 
     def learn(job: tuple[np.ndarray, np.ndarray | None]) -> Fold:
         training, held_out = job
-        points, codes = rows.points[training], rows.codes[training]
-        return Fold(training, held_out, *coordinate_relevance(points, codes, rows.redundancy))
+        found = coordinate_relevance(rows.points, rows.codes, training, rows.redundancy)
+        return Fold(training, held_out, *found)
 
     folds = iter(run_all(learn, [job for deal in splits for job in deal], n_jobs, "Learning views"))
     return [[next(folds) for _ in deal] for deal in splits]
@@ -83,10 +84,14 @@ def assign_folds(
 
 
 def coordinate_relevance(
-    points: np.ndarray, codes: np.ndarray, redundancy: float = 1
+    points: np.ndarray, codes: np.ndarray, training: np.ndarray, redundancy: float = 1
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return how surely each coordinate beats chance, and the coordinates best first."""
-    codes = np.unique(codes, return_inverse=True)[1].astype(np.int32)
-    alone = merit_alone(bin_values(points.T), codes, np.sqrt(redundancy))
-    surprise = (alone.surprise - 1).clip(0, SURE)
-    return surprise / (surprise.max() or 1) + RELEVANCE_FLOOR, np.argsort(-alone.net, kind="stable")
+    codes = np.unique(codes[training], return_inverse=True)[1].astype(np.int32)
+    merits = [
+        merit_alone(bin_values(points[training, block].T), codes, np.sqrt(redundancy))
+        for block in slices(points.shape[1], BLOCK_CELLS // len(training))
+    ]
+    surprise = (np.concatenate([each.surprise for each in merits]) - 1).clip(0, SURE)
+    net = np.concatenate([each.net for each in merits])
+    return surprise / (surprise.max() or 1) + RELEVANCE_FLOOR, np.argsort(-net, kind="stable")

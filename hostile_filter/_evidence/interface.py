@@ -44,10 +44,10 @@ class Fold:
     relevance: np.ndarray
     ranking: np.ndarray
 
-    def judges(self, positions: np.ndarray) -> np.ndarray:
+    def judges(self, positions: np.ndarray) -> np.ndarray | slice:
         """Return the indices of the positions that this fold may judge."""
         if self.held_out is None:
-            return np.arange(len(positions))
+            return slice(None)
         return np.flatnonzero(self.held_out[positions])
 
 
@@ -61,6 +61,8 @@ class Context:
     rng: np.random.Generator
     # Each deal is a list of folds that together judge every row.
     deals: Sequence[Sequence[Fold]]
+    # The view to spend most effort on, where a fitted pool already expects one.
+    favoured: str | None = None
 
 
 class Evidence(Protocol):

@@ -35,12 +35,20 @@ def relevant_view(relevance: np.ndarray, rng: np.random.Generator) -> View:
     return View(_with_dropout(relevance**2, rng))
 
 
-def discriminant_view(points: np.ndarray, codes: np.ndarray, ranking: np.ndarray) -> View:
-    """Learn the view from these rows. Of a wide table, the best coordinates by `ranking` serve."""
+def discriminant_view(
+    points: np.ndarray, codes: np.ndarray, training: np.ndarray, ranking: np.ndarray
+) -> View:
+    """Learn from the `training` rows. Of a wide table, the best coordinates by `ranking` serve."""
     columns = np.sort(ranking[:MAX_DISCRIMINANT_INPUTS])
-    inputs = points[:, columns] if len(columns) < points.shape[1] else points
-    projection = _discriminants(inputs, np.unique(codes, return_inverse=True)[1])
+    inputs = some_cells(points, training, columns)
+    projection = _discriminants(inputs, np.unique(codes[training], return_inverse=True)[1])
     return View(np.ones((1, projection.shape[1]), np.float32), columns, projection)
+
+
+def some_cells(points: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if len(columns) == points.shape[1]:
+        return points.take(rows, axis=0)
+    return points[np.ix_(rows, columns)]
 
 
 def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

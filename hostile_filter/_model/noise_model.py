@@ -45,9 +45,10 @@ class Gathered:
         n_layers: int,
         pool_rows: np.ndarray,
         rng: np.random.Generator,
+        favoured: str | None = None,
     ) -> "Gathered":
         deals = deal_folds(rows, pool_rows, rng, settings.n_jobs)
-        context = Context(settings.sigma, n_layers, settings.n_jobs, rng, deals)
+        context = Context(settings.sigma, n_layers, settings.n_jobs, rng, deals, favoured)
         found = {name: source(rows, context) for name, source in SOURCES.items()}
         return cls(rows, {name: each for name, each in found.items() if each}, settings.n_jobs)
 
@@ -91,6 +92,7 @@ class NoiseModel:
     relevance: np.ndarray
     sigma: float
     n_layers: int
+    favoured_view: str
     # Whether free text says anything about the labels.
     text_tells: bool
     # What checked rows taught, and whether they are enough to judge even the spared classes.
@@ -100,7 +102,9 @@ class NoiseModel:
     def true_class_proba(self, rows: Rows, seed: int) -> np.ndarray:
         """Let other rows of the same table judge one another."""
         rng, settings = np.random.default_rng(seed), Settings(sigma=self.sigma)
-        gathered = Gathered.of(rows, settings, self.n_layers, pool_sample(rows, rng), rng)
+        gathered = Gathered.of(
+            rows, settings, self.n_layers, pool_sample(rows, rng), rng, self.favoured_view
+        )
         return gathered.true_class_proba(self.pool, np.arange(rows.n_voters))
 
     def cases(
@@ -185,6 +189,7 @@ def fit_model(rows: Rows, settings: Settings) -> Fit:
         gathered.clusters.relevance,
         settings.sigma,
         n_layers,
+        gathered.clusters.favoured,
         _text_tells(gathered, pool_rows),
     )
     each = zip(shares, gathered.by_source.values(), strict=True)

@@ -6,6 +6,7 @@ remain there can only be explained by the noise matrix.
 """
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 from scipy.optimize import minimize
@@ -52,8 +53,14 @@ class Pool:
         return self.sizes / self.sizes.sum()
 
     def logits(self, shares: list[np.ndarray]) -> np.ndarray:
-        logits = np.tensordot(self.exponents.astype(np.float32), _log_ratios(shares, self.sizes), 1)
-        return logits + (self.bias + np.log(self.prior)).astype(np.float32)
+        logits, log_prior = np.zeros_like(shares[0][0], np.float32), np.log(self.prior)
+        for exponent, channel in zip(self.exponents.tolist(), chain(*shares), strict=True):
+            if exponent:
+                logits += exponent * np.log(channel)
+        counts = self.sizes >= MIN_ROWS_FOR_EVIDENCE
+        logits[:, ~counts] = 0
+        offsets = self.bias + log_prior * (1 - counts * self.exponents.sum())
+        return logits + offsets.astype(np.float32)
 
     def true_class_proba(self, shares: list[np.ndarray]) -> np.ndarray:
         """Return P(true class | surroundings) from each source's shares."""

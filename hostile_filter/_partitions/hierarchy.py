@@ -9,6 +9,8 @@ from hostile_filter._partitions import kernel
 
 # Every cluster holds this many imaginary rows, shared out as the classes are.
 PSEUDO_COUNT = 1.0
+# A large table is first cut into subtrees that fit the processor's cache, by a sample of each.
+SUBTREE_BYTES, SUBTREE_SAMPLE, MIN_SUBTREES, MAX_SUBTREES = 2**18, 64, 16, 2**15
 
 
 class GroupCells(NamedTuple):
@@ -88,7 +90,7 @@ class Votes:
         self._positions, self._prior = positions, prior.astype(np.float32)
         self._codes = _of_voters(codes, positions)
         self._sums = np.zeros((n_layers, len(positions), len(prior) + 1), np.float32)
-        self._hierarchies = np.zeros((len(positions), 1), np.float32)
+        self._hierarchies = np.zeros(len(positions), np.float32)
 
     def add(self, hierarchies: list[Hierarchy], held_out: np.ndarray | None = None) -> None:
         """Let the hierarchies vote on the rows that `held_out` marks, or on all."""
@@ -108,11 +110,7 @@ class Votes:
 
     def shares(self) -> np.ndarray:
         """Return the shares as [layer, row, class]."""
-        # Rounding can leave a count that should be zero just below it.
-        shares = np.maximum(self._sums[..., :-1], 0)
-        shares += self._sums[..., -1:] * self._prior
-        shares /= self._hierarchies
-        return shares
+        return np.asarray(kernel.mean_shares(self._sums, self._prior, self._hierarchies))
 
 
 def bisect(
@@ -125,8 +123,46 @@ def bisect(
     # Nodes under a limit average about 0.7 of it.
     limits = np.array([1] + [int(1.4 * sigma**layer) for layer in range(1, n_layers)], np.int64)
     n_voters = len(points) if n_voters is None else n_voters
-    leaf_of, opens = kernel.bisect(points, n_voters, metrics, int(n_leaves), limits, int(seed))
-    return [leaf_of, *_layers(opens, n_layers)]
+    n_leaves, seed, none = int(n_leaves), int(seed), np.empty((0, 0), np.float32)
+    # No cluster may be as large as a subtree.
+    n_subtrees = min(
+        points[:n_voters].nbytes // SUBTREE_BYTES,
+        n_leaves // max(4 * limits[-1], 128),
+        MAX_SUBTREES,
+    )
+    if n_subtrees < MIN_SUBTREES:
+        leaf_of, opens, _ = kernel.bisect(points, n_voters, metrics, n_leaves, limits, seed, none)
+        return [leaf_of, *_layers(opens, n_layers)]
+
+    rng, leaf_of = np.random.default_rng(seed), np.empty(len(points), np.uint32)
+    all_opens, n_done = [], 0
+    for rows in _subtrees(points, n_voters, metrics, int(n_subtrees), rng):
+        voters = int(np.count_nonzero(rows < n_voters))
+        quota, seed = max(n_leaves * voters // n_voters, 1), int(rng.integers(2**62))
+        own, opens, _ = kernel.bisect(
+            points.take(rows, 0), voters, metrics, quota, limits, seed, none
+        )
+        leaf_of[rows] = own + np.uint32(n_done)
+        all_opens.append(opens)
+        n_done += len(opens)
+    return [leaf_of, *_layers(np.concatenate(all_opens), n_layers)]
+
+
+def _subtrees(
+    points: np.ndarray, n_voters: int, metrics: np.ndarray, count: int, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """Return the rows of each subtree, in order. Each has voters."""
+    sample = points.take(rng.integers(n_voters, size=SUBTREE_SAMPLE * count), 0)
+    planes, seed = np.empty((count, points.shape[1] + 1), np.float32), int(rng.integers(2**62))
+    children = kernel.bisect(
+        sample, len(sample), metrics, count, np.ones(1, np.int64), seed, planes
+    )[2]
+    subtree_of = kernel.descend_planes(points, planes, children)
+    found = np.split(np.argsort(subtree_of, kind="stable"), np.bincount(subtree_of).cumsum()[:-1])
+    # Rounding could send a subtree's only voters the other way; its other rows then join the first.
+    strays = [rows for rows in found if len(rows) and rows[0] >= n_voters]
+    found = [rows for rows in found if len(rows) and rows[0] < n_voters]
+    return [np.concatenate([found[0], *strays]), *found[1:]]
 
 
 def grow_tree(
@@ -138,15 +174,15 @@ def grow_tree(
     """
     others = np.ones(len(points), bool)
     others[training_rows] = False
-    order = np.concatenate([training_rows, np.flatnonzero(others)]).astype(np.uint32)
+    order, rest = training_rows.astype(np.uint32), np.flatnonzero(others)
     leaf_of, opens = kernel.grow_tree(
-        points, codes, order, len(training_rows), int(codes.max()) + 1, limits, int(seed)
+        points, codes, order, rest, int(codes.max()) + 1, limits, int(seed)
     )
     return [leaf_of, *_layers(opens, len(limits))]
 
 
 def _layers(opens: np.ndarray, n_layers: int) -> list[np.ndarray]:
-    return [np.cumsum(opens > layer) - 1 for layer in range(n_layers)]
+    return [np.cumsum(opens > layer, dtype=np.int32) - 1 for layer in range(n_layers)]
 
 
 def _of_voters(values: np.ndarray, positions: np.ndarray) -> np.ndarray:

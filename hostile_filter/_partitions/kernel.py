@@ -3,16 +3,21 @@
 All of it lives in one file, because numba's cache does not notice a change in a callee elsewhere.
 Arrays of points are C-contiguous float32. The first rows are the voters, which shape the clusters
 and are counted in them. Any further rows are only placed in those clusters.
+
+A tree's splits are numbered from 1. `children[2 * split + side]` is the next split, or ~leaf, and
+`children[0]` is the root.
 """
 
 import numpy as np
 
-from hostile_filter._runtime import inlined, kernel, vector_kernel
+from hostile_filter._compiling import inlined, kernel, vector_kernel
 
 # One Lloyd step on this many rows places a split. More made the ensemble slower, not better.
 SPLIT_SAMPLE = 32
 # A tree's split is the best of this share of the columns, as judged on this many rows.
 COLUMNS_TRIED, TREE_SAMPLE = 0.5, 256
+# This many rows go down a tree together. They stay in the cache, and their steps can overlap.
+BATCH = 128
 
 
 @inlined
@@ -40,12 +45,14 @@ def bisect(
     n_leaves: int,
     limits: np.ndarray,
     seed: int,
-) -> tuple[np.ndarray, np.ndarray]:
+    planes: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut the rows into at most `n_leaves` clusters by recursive 2-means.
 
     Each split weighs the coordinates by a random row of `metrics`, and shares its quota of leaves
     between the halves by size. The highest node with a quota of at most `limits[l]` is a cluster
-    of layer l. Returns each row's leaf, and for each leaf how many layers start a cluster there.
+    of layer l. Returns each row's leaf, for each leaf how many layers start a cluster there, and
+    the children. If `planes` has rows, it gets each split's normal and, last, its offset.
     """
     n_rows, width = points.shape
     order = np.empty(n_rows, np.uint32)
@@ -56,9 +63,11 @@ def bisect(
     opens = np.empty(n_leaves, np.int32)
     # Rows 0 and 1 sum the two sides; row 2 is the normal of the plane, row 3 twice a point on it.
     work = np.empty((4, width), np.float32)
-    # The nodes to visit: start, stop, quota, how many layers have no cluster above them, voters.
-    stack = np.empty((n_leaves, 5), np.intp)
-    stack[0, 4] = n_voters
+    children, splits = np.empty(2 * n_leaves, np.int32), 0
+    # The nodes to visit: start, stop, quota, how many layers have no cluster above them, voters,
+    # and the place in `children`.
+    stack = np.empty((n_leaves, 6), np.intp)
+    stack[0, 4], stack[0, 5] = n_voters, 0
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_leaves, len(limits)
     depth, leaves, draws, opened = 1, 0, 0, 0
 
@@ -66,7 +75,7 @@ def bisect(
         depth -= 1
         start, stop = stack[depth, 0], stack[depth, 1]
         quota, unopened = stack[depth, 2], stack[depth, 3]
-        size, n_left, voters_left = stack[depth, 4], 0, 0
+        size, n_left, voters_left, cut = stack[depth, 4], 0, 0, np.float32(0)
         # A random metric may be blind to all that differs here; metric 0 sees every coordinate.
         for attempt in range(3 if quota > 1 else 0):
             draws += SPLIT_SAMPLE + 3
@@ -122,10 +131,17 @@ def bisect(
         if is_leaf:
             for at in range(start, stop):
                 leaf_of[order[np.uintp(at)]] = leaves
-            opens[leaves] = opened
+            opens[leaves], children[stack[depth, 5]] = opened, ~leaves
             leaves += 1
             opened = 0
         else:
+            splits += 1
+            children[stack[depth, 5]] = splits
+            stack[depth, 5], stack[depth + 1, 5] = 2 * splits + 1, 2 * splits
+            if len(planes):
+                for j in range(width):
+                    planes[splits, j] = work[2, j]
+                planes[splits, width] = cut
             share = min(max(int(quota * voters_left / size + 0.5), 1), quota - 1)
             stack[depth, 0], stack[depth, 2] = start + n_left, quota - share
             stack[depth, 3], stack[depth, 4] = unopened, size - voters_left
@@ -133,7 +149,28 @@ def bisect(
             stack[depth + 1, 2], stack[depth + 1, 3] = share, unopened
             stack[depth + 1, 4] = voters_left
             depth += 2
-    return leaf_of, opens[:leaves]
+    return leaf_of, opens[:leaves], children
+
+
+@vector_kernel
+def descend_planes(points: np.ndarray, planes: np.ndarray, children: np.ndarray) -> np.ndarray:
+    """Return each row's leaf in a tree that `bisect` grew."""
+    leaf_of, width = np.empty(len(points), np.uint16), np.uintp(points.shape[1])
+    rows, nodes = np.empty(BATCH, np.uintp), np.empty(BATCH, np.int32)
+    for start in range(0, len(points), BATCH):
+        active = min(BATCH, len(points) - start)
+        for at in range(active):
+            rows[at], nodes[at], leaf_of[start + at] = start + at, children[0], 0
+        while active and children[0] > 0:
+            kept = 0
+            for at in range(active):
+                row, node = rows[at], np.uintp(nodes[at])
+                side = 1 if _dot(points, row, planes, node) > planes[node, width] else 0
+                child = children[np.uintp(2 * nodes[at] + side)]
+                rows[np.uintp(kept)], nodes[np.uintp(kept)], leaf_of[row] = row, child, ~child
+                kept += child > 0
+            active = kept
+    return leaf_of
 
 
 @inlined
@@ -194,30 +231,31 @@ def grow_tree(
     points: np.ndarray,
     codes: np.ndarray,
     order: np.ndarray,
-    n_training: int,
+    others: np.ndarray,
     n_classes: int,
     limits: np.ndarray,
     seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Grow an extremely randomised tree on the first `n_training` rows of `order`, which is spent.
+    """Grow an extremely randomised tree on the rows of `order`, which is spent; place the `others`.
 
     The highest node with at most `limits[l]` training rows is a cluster of layer l, and so is any
-    node that cannot be split. Returns what `bisect` does.
+    node that cannot be split. Returns the leaves and the starts of clusters, as `bisect` does.
     """
-    n_rows, width = points.shape
-    spare, leaf_of = np.empty(n_rows, np.uint32), np.empty(n_rows, np.uint32)
+    n_training, width = len(order), points.shape[1]
+    spare, leaf_of = np.empty(n_training, np.uint32), np.empty(len(points), np.uint32)
     opens, sample = np.empty(n_training, np.int32), np.empty(TREE_SAMPLE, np.uint32)
     work, above = np.empty((6, width), np.float32), np.zeros((n_classes, width), np.float32)
-    sizes = np.zeros(n_classes, np.float32)
-    # The nodes to visit: start, stop, training rows, and how many layers have no cluster above.
+    sizes, children = np.zeros(n_classes, np.float32), np.empty(2 * n_training, np.int32)
+    columns, cuts = np.empty(n_training, np.uint32), np.empty(n_training, np.float32)
+    # The nodes to visit: start, stop, place in `children`, and layers with no cluster above.
     stack = np.empty((n_training + 1, 4), np.intp)
-    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_training, len(limits)
-    depth, leaves, opened = 1, 0, 0
+    stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_training, 0, len(limits)
+    depth, leaves, opened, splits = 1, 0, 0, 0
 
     while depth:
         depth -= 1
-        start, stop, size = stack[depth, 0], stack[depth, 1], stack[depth, 2]
-        unopened, column, cut = stack[depth, 3], np.intp(-1), np.float32(0)
+        start, stop, place = stack[depth, 0], stack[depth, 1], stack[depth, 2]
+        size, unopened, column, cut = stop - start, stack[depth, 3], np.intp(-1), np.float32(0)
         if size > limits[0]:
             seed += TREE_SAMPLE + 2 * width + 1
             sampled = min(size, TREE_SAMPLE)
@@ -232,27 +270,54 @@ def grow_tree(
         if column < 0:
             for at in range(start, stop):
                 leaf_of[order[np.uintp(at)]] = leaves
-            opens[leaves] = opened
+            opens[leaves], children[place] = opened, ~leaves
             leaves += 1
             opened = 0
             continue
 
-        n_left = n_right = training_left = 0
+        n_left = n_right = 0
         for at in range(start, stop):
             row = order[np.uintp(at)]
             side = 1 if points[row, np.uintp(column)] > cut else 0
             order[np.uintp(start + n_left)] = spare[np.uintp(n_right)] = row
             n_left += 1 - side
-            training_left += (1 - side) & (at < start + size)
             n_right += side
         for at in range(n_right):
             order[np.uintp(start + n_left + at)] = spare[np.uintp(at)]
-        stack[depth, 0], stack[depth, 2] = start + n_left, size - training_left
+        splits += 1
+        children[place], columns[splits], cuts[splits] = splits, column, cut
+        stack[depth, 0], stack[depth, 2] = start + n_left, 2 * splits + 1
         stack[depth + 1, 0], stack[depth + 1, 1] = start, start + n_left
-        stack[depth + 1, 2] = training_left
+        stack[depth + 1, 2] = 2 * splits
         stack[depth, 3] = stack[depth + 1, 3] = unopened
         depth += 2
+    _descend_cuts(points, others, columns, cuts, children, leaf_of)
     return leaf_of, opens[:leaves]
+
+
+@inlined
+def _descend_cuts(
+    points: np.ndarray,
+    others: np.ndarray,
+    columns: np.ndarray,
+    cuts: np.ndarray,
+    children: np.ndarray,
+    leaf_of: np.ndarray,
+) -> None:
+    rows, nodes = np.empty(BATCH, np.uintp), np.empty(BATCH, np.int32)
+    for start in range(0, len(others), BATCH):
+        active = min(BATCH, len(others) - start)
+        for at in range(active):
+            rows[at], nodes[at], leaf_of[others[start + at]] = others[start + at], children[0], 0
+        while active and children[0] > 0:
+            kept = 0
+            for at in range(active):
+                row, node = rows[at], np.uintp(nodes[at])
+                side = 1 if points[row, columns[node]] > cuts[node] else 0
+                child = children[np.uintp(2 * nodes[at] + side)]
+                rows[np.uintp(kept)], nodes[np.uintp(kept)], leaf_of[row] = row, child, ~child
+                kept += child > 0
+            active = kept
 
 
 @kernel
@@ -286,17 +351,39 @@ def add_shares(
     A negative code marks a row that is no voter, and so has no vote to leave out. The last column
     of `sums` gathers the share that falls to the pseudo-count.
     """
-    total = counts.shape[1] - 1
-    pseudo = np.float32(pseudo_count)
-    for layer in range(paths.shape[1]):
-        for at in range(len(slots)):
-            slot, cluster = np.uintp(slots[at]), paths[leaves[at], layer]
-            own_votes = np.float32(codes[slot] >= 0)
-            weight = np.float32(1) / (counts[cluster, total] - own_votes + pseudo)
+    total, pseudo = np.uintp(counts.shape[1] - 1), np.float32(pseudo_count)
+    clusters, weights = np.empty(BATCH, np.uintp), np.empty(BATCH, np.float32)
+    for start in range(0, len(slots), BATCH):
+        size, first = np.uintp(min(BATCH, len(slots) - start)), np.uintp(start)
+        for layer in range(np.uintp(paths.shape[1])):
+            # Short loops let the processor fetch many far-flung clusters at once.
+            for at in range(size):
+                clusters[at] = paths[leaves[first + at], layer]
+            for at in range(size):
+                weights[at] = counts[clusters[at], total]
+            for at in range(size):
+                slot, cluster = np.uintp(slots[first + at]), clusters[at]
+                own_votes = np.float32(codes[slot] >= 0)
+                weight = np.float32(1) / (weights[at] - own_votes + pseudo)
+                for column in range(total):
+                    sums[layer, slot, column] += counts[cluster, column] * weight
+                sums[layer, slot, np.uintp(max(codes[slot], 0))] -= own_votes * weight
+                sums[layer, slot, total] += pseudo * weight
+
+
+@kernel
+def mean_shares(sums: np.ndarray, prior: np.ndarray, n_hierarchies: np.ndarray) -> np.ndarray:
+    """Divide the sums by each row's hierarchies, and share the pseudo-counts out by `prior`."""
+    total = np.uintp(len(prior))
+    shares = np.empty((len(sums), len(n_hierarchies), len(prior)), np.float32)
+    for layer in range(np.uintp(len(sums))):
+        for row in range(np.uintp(len(n_hierarchies))):
+            weight, pseudo = np.float32(1) / n_hierarchies[row], sums[layer, row, total]
             for column in range(total):
-                sums[layer, slot, column] += counts[cluster, column] * weight
-            sums[layer, slot, np.uintp(max(codes[slot], 0))] -= own_votes * weight
-            sums[layer, slot, total] += pseudo * weight
+                # Rounding can leave a count that should be zero just below it.
+                counted = max(sums[layer, row, column], np.float32(0))
+                shares[layer, row, column] = (counted + pseudo * prior[column]) * weight
+    return shares
 
 
 @kernel

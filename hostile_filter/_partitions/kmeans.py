@@ -6,7 +6,7 @@ import numpy as np
 
 from hostile_filter._messages import DataError
 from hostile_filter._partitions.hierarchy import Hierarchy, bisect
-from hostile_filter._runtime import report, serial_blas, serial_openmp
+from hostile_filter._runtime import report, serial
 from hostile_filter._tables.encoding import without_zero_columns
 from hostile_filter._tables.labels import Labels
 
@@ -69,8 +69,7 @@ def _kmeans(
         start = np.vstack([_means(dense, leaf_of, weights), rng.permutation(dense)])[:k]
     # With several threads, the order of scikit-learn's sums depends on their number.
     with (
-        serial_blas(),
-        serial_openmp(),
+        serial(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
         found = KMeans(k, init=start, n_init=1, random_state=seed).fit(dense, None, weights)

@@ -1,41 +1,27 @@
 """Does cleaning help? Cross-validate with and without it, cleaning the training folds only."""
 
 import warnings
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from scipy import stats
-from sklearn.base import clone, is_classifier
-from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+from scipy.special import stdtrit
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import Pipeline
-from sklearn.tree import DecisionTreeClassifier
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.plan import Policy
-from hostile_filter._decision.weighting import weight_parameter
-from hostile_filter._messages import Notice, listed, quoted
+from hostile_filter._messages import Notice, listed
 from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS
-from hostile_filter._runtime import reporting_to, run_all, serial_blas, serial_openmp
-from hostile_filter._tables.encoding import encode, without_zero_columns
+from hostile_filter._report.trial import Trial
+from hostile_filter._runtime import reporting_to, run_all, serial_blas
 from hostile_filter._tables.table import Table
 
-MODELS = {
-    "forest": RandomForestClassifier(100, random_state=0),
-    "boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),
-    "logistic": LogisticRegression(max_iter=500),
-    "tree": DecisionTreeClassifier(random_state=0),
-}
-VERDICT_METRICS = ("balanced-accuracy", "accuracy", "auc", "average-precision", "brier")
 ACTIONS = {"none": "", "remove": "Removing the flagged rows", "reweight": "Weighting the rows"}
-REPEATS, MAX_ROWS = 2, 10_000
+# With many rows, one deal of the folds is steady enough.
+MANY_ROWS, MAX_ROWS = 5_000, 10_000
 # A class's predicted rate is mentioned if cleaning lowers it by this share.
 NOTABLE_SHIFT = 0.05
 CAVEAT = (
@@ -45,82 +31,16 @@ CAVEAT = (
 )
 
 
-@dataclass(frozen=True)
-class Trial:
-    """The classifier to cross-validate, by name or as an estimator, and what to judge it by."""
-
-    model: Any = "forest"
-    metric: str = "balanced-accuracy"
-    # The input's raw features, for a caller's pipeline.
-    features: pd.DataFrame | None = None
-
-    def __post_init__(self) -> None:
-        is_estimator = hasattr(self.model, "__sklearn_tags__") and not isinstance(self.model, type)
-        if not (is_classifier(self.model) if is_estimator else str(self.model) in MODELS):
-            raise ValueError(
-                f"model must be a classifier or one of {quoted(MODELS)}, not {self.model!r}."
-            )
-        if self.metric not in VERDICT_METRICS:
-            raise ValueError(
-                f"metric must be one of {quoted(VERDICT_METRICS)}, not {self.metric!r}."
-            )
-        if self.key not in self.measurable:
-            raise ValueError(f"The metric '{self.metric}' needs a model with predict_proba.")
-
-    @property
-    def estimator(self) -> Any:
-        return MODELS[self.model] if isinstance(self.model, str) else self.model
-
-    @property
-    def name(self) -> str:
-        return self.model if isinstance(self.model, str) else type(self.model).__name__
-
-    @property
-    def key(self) -> str:
-        return self.metric.replace("-", "_")
-
-    @property
-    def measurable(self) -> list[str]:
-        has_them = hasattr(self.estimator, "predict_proba")
-        return [
-            key for key, metric in METRICS.items() if has_them or not metric.needs_probabilities
-        ]
-
-    def inputs(self, table: Table) -> Any:
-        """A pipeline brings its own encoding. Ours sees no label, so all folds can share it."""
-        parts = [self.estimator, *self.estimator.get_params().values()]
-        if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
-            return self.features.iloc[table.rows]
-        return without_zero_columns(encode(table, "robust", place_text=True))
-
-
 def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> Evaluation:
     rng = settings.generator()
     table, notices = rows_to_test(table.without_copies(), MAX_ROWS, rng, "verdict")
-    inputs, codes, classes = trial.inputs(table), table.labels.codes, table.labels.classes
+    predict, codes, classes = trial.predictor(table), table.labels.codes, table.labels.classes
     # The models are tested against the checked labels, where there are any.
     best = codes if table.answers is None else np.where(table.answers >= 0, table.answers, codes)
-    folds = held_out_folds(table, int(rng.integers(2**31)), REPEATS, "verdict")
+    repeats = 2 if len(codes) < MANY_ROWS else 1
+    folds = held_out_folds(table, int(rng.integers(2**31)), repeats, "verdict")
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
-    by_weight = weight_parameter(trial.estimator)
-    # A caller's estimator may name classes, as in class_weight. Mixed types cannot be sorted.
-    own_labels = not isinstance(trial.model, str) and len(set(map(type, classes))) == 1
-    labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
-
     can_tell: list[bool] = []
-
-    def predict(
-        train: np.ndarray, targets: np.ndarray, test: np.ndarray, **weights: np.ndarray
-    ) -> np.ndarray:
-        rows = inputs.iloc if isinstance(inputs, pd.DataFrame) else inputs
-        proba = np.zeros((len(test), len(labels)))
-        with serial_openmp():
-            fitted = clone(trial.estimator).fit(rows[train], labels[targets], **weights)
-            if not hasattr(fitted, "predict_proba"):
-                return (fitted.predict(rows[test])[:, None] == labels).astype(float)
-            known = pd.Index(labels).get_indexer(fitted.classes_)
-            proba[:, known] = fitted.predict_proba(rows[test])
-        return proba
 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
@@ -128,15 +48,15 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
             analysis = analyse(table.take(train), inner, policy)
         can_tell.append(analysis.outcome.can_tell)
         plan, cleaned = analysis.plan, np.unique(codes[train])[analysis.plan.codes]
-        if by_weight:
-            weighted = predict(train, cleaned, test, **{by_weight: plan.weights})
+        if trial.takes_weights:
+            weighted = predict(train, cleaned, test, plan.weights)
         else:
             drawn = plan.sample_by_weight(inner.generator())
-            weighted = predict(train[drawn], cleaned[drawn], test)
-        removed = predict(train[~plan.dropped], cleaned[~plan.dropped], test)
+            weighted = predict(train[drawn], cleaned[drawn], test, None)
+        removed = predict(train[~plan.dropped], cleaned[~plan.dropped], test, None)
         return [
             np.append([m.compute(proba, best[test]) for m in METRICS.values()], proba.mean(axis=0))
-            for proba in (predict(train, codes[train], test), removed, weighted)
+            for proba in (predict(train, codes[train], test, None), removed, weighted)
         ]
 
     with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -156,7 +76,7 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
         model=trial.name,
         rows=len(codes),
         folds=FOLDS,
-        repeats=REPEATS,
+        repeats=repeats,
         chance=1 / len(classes),
         results=results,
         caveat=CAVEAT,
@@ -177,7 +97,7 @@ def _paired(scores: np.ndarray, baseline: np.ndarray) -> Change:
     changes = scores - baseline
     # Nadeau and Bengio's correction: the folds share training rows, so they are not independent.
     error = changes.std(ddof=1) * np.sqrt(1 / len(changes) + 1 / (FOLDS - 1))
-    margin = float(stats.t.ppf(0.975, len(changes) - 1) * error)
+    margin = float(stdtrit(len(changes) - 1, 0.975) * error)
     change = float(changes.mean())
     return Change(float(scores.mean()), change, change - margin, change + margin)
 

@@ -252,6 +252,7 @@ class Complexity(Findings):
     method: str
     hostility: Hostility
     measures: list[Measure]
+    output: str | None
 
 
 @dataclass(frozen=True)

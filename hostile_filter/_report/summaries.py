@@ -1,7 +1,6 @@
 """Findings about classes, columns, features and measures."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,10 +23,9 @@ from hostile_filter._runtime import report
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult
+from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.result import f5_of
 from hostile_filter.measures._f5.selection import Choice
-from hostile_filter.measures._neighbourhood import Neighbourhood
-from hostile_filter.measures._overlap import Overlap
 
 # A smaller gain would be printed as zero.
 MIN_SHOWN_GAIN = 0.0005
@@ -122,23 +120,10 @@ def hostility(table: Table, result: HostilityResult) -> Hostility:
     return Hostility(result.dataset, result.delta, result.layer, classes, pairwise.tolist())
 
 
-def measures(table: Table) -> tuple[list[Measure], list[Notice]]:
+def measures(classics: Classics) -> tuple[list[Measure], list[Notice]]:
     """Compute F5 and the classics. One that is too costly gets no value, and a notice."""
-    overlap, near = Overlap(table), Neighbourhood(table)
-    known: dict[str, tuple[Callable[[], Any], str]] = {
-        "F5": (lambda: f5_of(table).score, "rows that no feature's one-class runs discriminate"),
-        "F1": (overlap.f1, "overlap of the classes along the best feature"),
-        "F1v": (overlap.f1v, "overlap of the classes along the best direction"),
-        "F2": (overlap.f2, "volume where the classes' ranges overlap"),
-        "F3": (overlap.f3, "rows in the best feature's overlap"),
-        "F4": (overlap.f4, "rows in the overlap of every feature in turn"),
-        "kDN": (near.kdn, "neighbours with another label, of 5"),
-        "R-value": (near.r_value, "rows with more than 3 such neighbours, of 7"),
-        "N1": (near.n1, "rows that the spanning tree joins to another class"),
-        "N2": (near.n2, "distance to the own class against the others"),
-        "N3": (near.n3, "error of the nearest neighbour"),
-        "LSC": (near.lsc, "rows no nearer than the nearest enemy"),
-    }
+    table, meaning = classics.space.table, "rows that no feature's one-class runs discriminate"
+    known = {"F5": (lambda: f5_of(table).score, meaning)} | classics.by_table()
     records, notices = [], []
     for name, (compute, meaning) in known.items():
         report(f"Measuring {name}")
@@ -148,4 +133,4 @@ def measures(table: Table) -> tuple[list[Measure], list[Notice]]:
             value = None
             notices.append(Notice("skipped-measure", f"Skipped: {too_costly}"))
         records.append(Measure(name, value, meaning))
-    return records, notices
+    return records, list(dict.fromkeys(notices))

@@ -23,6 +23,7 @@ SPARSE_COMPONENTS = 96
 # A cell this many typical deviations from the median has no say in the column's scale.
 OUTLIER = 1_000
 FIT_ROWS = 10_000
+BLOCK_CELLS = 10_000_000
 # Within this many typical deviations of the median, robust scaling is close to linear.
 KNEE = 1.5
 
@@ -173,7 +174,8 @@ class Encoder:
                 start += code.width
             points[rows] = block.T
 
-        run_all(write, slices(len(points), 25_000), n_jobs, "Encoding")
+        block_rows = int(np.clip(BLOCK_CELLS // max(width, 1), 500, 25_000))
+        run_all(write, slices(len(points), block_rows), n_jobs, "Encoding")
         return points
 
 

@@ -167,7 +167,9 @@ def read_table(
         table = sparse_table(sparse.csc_array(X, dtype=float), labels, rows).with_repeats()
     else:
         columns = _columns(X.toarray() if sparse.issparse(X) else X, roles or {}, style)
-        for column in columns:
+        # One pass over an array is much faster than one down each of its columns.
+        is_finite = isinstance(X, np.ndarray) and X.dtype.kind == "f" and _sum_is_finite(X)
+        for column in () if is_finite else columns:
             if column.used:
                 refuse_infinity(column.name, column.values, rows)
         table = _with_final_roles(Table(columns, labels, rows))
@@ -180,6 +182,11 @@ def read_table(
             "At least one column of numbers, categories, dates or text must vary."
         )
     return table.with_verified(verified, n_rows)
+
+
+def _sum_is_finite(X: np.ndarray) -> bool:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(np.isfinite(X.sum()))
 
 
 def _with_final_roles(table: Table) -> Table:

@@ -18,7 +18,7 @@ from hostile_filter._model.limits import CANNOT_TELL
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report import explanations, page, summaries
 from hostile_filter._report.curve import feature_curve
-from hostile_filter._report.evaluation import Trial, evaluate
+from hostile_filter._report.evaluation import evaluate
 from hostile_filter._report.findings import (
     AuditFindings,
     AuditSettings,
@@ -26,6 +26,7 @@ from hostile_filter._report.findings import (
     as_json,
     plain,
 )
+from hostile_filter._report.trial import Trial
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas

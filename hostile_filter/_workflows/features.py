@@ -1,10 +1,12 @@
 """Rank a file's features, or measure how hard its classes are to tell apart."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import astuple, dataclass, replace
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import ADVICE, Dataset
@@ -15,11 +17,14 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
+from hostile_filter._runtime import serial
 from hostile_filter._saving import save
 from hostile_filter._tables.roles import SCALAR_ROLES
+from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
+from hostile_filter.measures._space import Space
 from hostile_filter.plot._canvas import picture
 from hostile_filter.plot._curve import draw_curve
 
@@ -69,15 +74,29 @@ def rank_features(
     )
 
 
-def complexity(dataset: Dataset, settings: Settings, method_is_chosen: bool) -> Complexity:
+def complexity(
+    dataset: Dataset, settings: Settings, method_is_chosen: bool, output: str | None
+) -> Complexity:
+    """`output` is a file for the measures of each row."""
     table = dataset.table
+    classics = Classics(Space(table, random_state=settings.random_state))
+    if output:
+        classics.check_size_by_row()
     notices = dataset.source.notices + table.notices(ADVICE, table.distance_roles)
     if not method_is_chosen and len(table.rows) > kmeans.MAX_ROWS:
         settings = replace(settings, method="ensemble")
         text = f"Past {kmeans.MAX_ROWS:,} rows, hostility comes from the ensemble."
         notices.append(Notice("ensemble-used", text))
-    hostility = summaries.hostility(table, summarise(estimate(table, settings), 0.5))
-    measures, skipped = summaries.measures(table)
+    levels = summarise(estimate(table, settings), 0.5)
+    with serial() if settings.n_jobs == 1 else nullcontext():
+        measures, skipped = summaries.measures(classics)
+        if output:
+            by_row = pd.DataFrame({"row": table.rows + 1, "hostility": levels.instance})
+            save({output: formats.render_frame(by_row.join(classics.by_row()), output)[0]})
     return Complexity(
-        notices=notices + skipped, method=settings.method, hostility=hostility, measures=measures
+        notices=notices + skipped,
+        method=settings.method,
+        hostility=summaries.hostility(table, levels),
+        measures=measures,
+        output=output,
     )

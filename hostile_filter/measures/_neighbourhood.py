@@ -1,4 +1,4 @@
-"""The neighbourhood measures: kDN, R-value, N1, N2, N3 and LSC, on Euclidean distances."""
+"""The neighbourhood measures: kDN, R-value, N1 to N4, T1 and local sets, on Euclidean distances."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from hostile_filter._messages import DataError, warn
-from hostile_filter._runtime import slices
-from hostile_filter._tables.encoding import encode, without_zero_columns
-from hostile_filter._tables.table import Table, read_table
+from hostile_filter._runtime import report, slices
+from hostile_filter.measures._space import Space
 
 MAX_ROWS_FOR_SEARCH = 100_000
-# N1 and LSC visit every pair of rows, a block at a time.
+# N1, T1 and the local sets visit every pair of rows, a block at a time.
 MAX_ROWS_FOR_PAIRS = 20_000
-SHARED_NEIGHBOURS = 7
+# Most rows have both their nearest friend and their nearest enemy among this many neighbours.
+SHARED_NEIGHBOURS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,45 +41,81 @@ class MeasureResult:
 
 
 class Neighbourhood:
-    """One encoding and one neighbour search, shared by all the measures."""
+    """One neighbour search, one spanning tree and one pass over the pairs serve every measure."""
 
-    def __init__(self, table: Table, scale: bool = True) -> None:
-        self.table, self.scale, self.codes = table, scale, table.labels.codes
-        self._neighbours = np.empty((len(self.codes), 0), int)
-
-    @cached_property
-    def points(self) -> np.ndarray:
-        scaled = encode(self.table, "standard" if self.scale else "none", dtype=np.float64)
-        return without_zero_columns(scaled)
+    def __init__(self, space: Space) -> None:
+        self.space, self.codes = space, space.codes
+        self._found = np.empty((len(self.codes), 0), int)
 
     def kdn(self, k: int = 5) -> MeasureResult:
-        return self._result(self._strangers("kDN", k).mean(axis=1))
+        return self._result(self._disagreeing("kDN", k).mean(axis=1))
 
     def r_value(self, k: int = 7, theta: int = 3) -> MeasureResult:
-        return self._result(self._strangers("R-value", k).sum(axis=1) > theta)
+        return self._result(self._disagreeing("R-value", k).sum(axis=1) > theta)
 
     def n3(self) -> MeasureResult:
-        return self._result(self._strangers("N3", 1)[:, 0])
+        return self._result(self._disagreeing("N3", 1)[:, 0])
 
     def n2(self) -> MeasureResult:
-        self._check_size("N2", MAX_ROWS_FOR_SEARCH)
-        friend, enemy = np.zeros((2, len(self.codes)))
-        for label in range(len(self.table.labels.classes)):
-            own = self.codes == label
-            mine, others = self.points[own], self.points[~own]
-            enemy[own] = _search(others, 1).kneighbors(mine)[0][:, 0]
-            if len(mine) > 1:
-                friend[own] = _search(mine, 1).kneighbors()[0][:, 0]
+        self.space.check_rows("N2", MAX_ROWS_FOR_SEARCH)
+        friend, enemy = (
+            self._distances(self._nearest(friendly=True)),
+            self._distances(self._enemies),
+        )
         both = friend + enemy
         each = np.divide(friend, both, out=np.full(len(both), 0.5), where=both > 0)
         return self._result(each, friend.sum() / both.sum() if both.any() else 0.5)
 
     def n1(self) -> MeasureResult:
+        self.space.check_rows("N1", MAX_ROWS_FOR_PAIRS)
+        return self._result(self._crossing_edges > 0)
+
+    def lsc(self) -> MeasureResult:
+        self.space.check_rows("LSC", MAX_ROWS_FOR_PAIRS)
+        return self._result(1 - self._local_sets[0] / len(self.codes))
+
+    def n4(self) -> float:
+        self.space.check_rows("N4", MAX_ROWS_FOR_PAIRS)
+        nearest = _search(self.space.points, 1).kneighbors(self.space.interpolated, 1, False)[:, 0]
+        return float(np.mean(self.codes[nearest] != self.codes))
+
+    def t1(self) -> float:
+        """Grow a sphere around each row until it touches its enemy's, and count those needed."""
+        self.space.check_rows("T1", MAX_ROWS_FOR_PAIRS)
+        points, enemies = self.space.points, self._enemies
+        gaps = self._distances(enemies)
+        radii = gaps / 2
+        for row in np.argsort(gaps, kind="stable"):
+            if gaps[enemies[row]] < gaps[row]:
+                radii[row] = gaps[row] - radii[enemies[row]]
+        count = 0
+        for own in self.space.members:
+            left = own[np.argsort(-radii[own], kind="stable")]
+            centres, sizes, covered = points[left], radii[left], np.zeros(len(own), bool)
+            for at in range(len(own)):
+                if not covered[at]:
+                    covered[at:] |= cdist(centres[at, None], centres[at:])[0] < sizes[at]
+                    count += 1
+        return count / len(points)
+
+    def by_row(self) -> dict[str, np.ndarray]:
+        n_rows = len(self.codes)
+        return {
+            "kDN": self.kdn().instance,
+            "N1": self._crossing_edges,
+            "N2": self.n2().instance,
+            "LSC": self.lsc().instance,
+            "LSR": 1 / (1 + self._distances(self._enemies)),
+            "U": 1 - self._local_sets[1] / n_rows,
+            "H": np.bincount(self._enemies, minlength=n_rows).astype(float),
+        }
+
+    @cached_property
+    def _crossing_edges(self) -> np.ndarray:
         """Grow the minimum spanning tree by Prim's method, one row of distances at a time."""
-        self._check_size("N1", MAX_ROWS_FOR_PAIRS)
-        points, rows = self.points.copy(), np.arange(len(self.codes))
+        points, rows = self.space.points.copy(), np.arange(len(self.codes))
         reach, parent = np.full(len(rows), np.inf), np.zeros(len(rows), int)
-        border = np.zeros(len(rows), bool)
+        crossing = np.zeros(len(rows))
         for outside in range(len(rows) - 1, 0, -1):
             # Rows outside the tree fill the front of each array; the newest member comes next.
             distance = cdist(points[outside, None], points[:outside], "sqeuclidean")[0]
@@ -88,41 +123,61 @@ class Neighbourhood:
             reach[closer], parent[closer] = distance[closer], rows[outside]
             best, last = int(reach[:outside].argmin()), outside - 1
             if self.codes[rows[best]] != self.codes[parent[best]]:
-                border[[rows[best], parent[best]]] = True
+                crossing[[rows[best], parent[best]]] += 1
             for array in (points, rows, reach, parent):
                 array[[best, last]] = array[[last, best]]
-        return self._result(border)
+        return crossing
 
-    def lsc(self) -> MeasureResult:
-        self._check_size("LSC", MAX_ROWS_FOR_PAIRS)
-        n_rows = len(self.codes)
-        sizes = np.empty(n_rows)
+    @cached_property
+    def _local_sets(self) -> np.ndarray:
+        """For each row: the rows nearer to it than its nearest enemy, and the sets that hold it."""
+        points, n_rows = self.space.points, len(self.codes)
+        counts = np.zeros((2, n_rows))
         for block in slices(n_rows, min(256, n_rows // 2)):
-            distance = cdist(self.points[block], self.points, "sqeuclidean")
+            report("Measuring local sets", block.start, n_rows)
+            distance = cdist(points[block], points, "sqeuclidean")
             friends = self.codes[block, None] == self.codes
-            enemy = np.where(friends, np.inf, distance).min(axis=1, keepdims=True)
-            sizes[block] = (distance < enemy).sum(axis=1)
-        return self._result(1 - sizes / n_rows)
+            inside = distance < np.where(friends, np.inf, distance).min(axis=1, keepdims=True)
+            counts[0, block] = inside.sum(axis=1)
+            counts[1] += inside.sum(axis=0)
+        return counts
 
-    def _strangers(self, name: str, k: int) -> np.ndarray:
+    @cached_property
+    def _enemies(self) -> np.ndarray:
+        return self._nearest(friendly=False)
+
+    def _nearest(self, friendly: bool) -> np.ndarray:
+        """Return each row's nearest row of its class, or of another. A lone row is its friend."""
+        points, neighbours = self.space.points, self._neighbours(SHARED_NEIGHBOURS)
+        fits = (self.codes[neighbours] == self.codes[:, None]) == friendly
+        nearest = neighbours[np.arange(len(fits)), fits.argmax(axis=1)]
+        for label, own in enumerate(self.space.members):
+            if len(rows := own[~fits[own].any(axis=1)]):
+                among = own if friendly else np.flatnonzero(self.codes != label)
+                found = among[
+                    _search(points[among], min(2, len(among))).kneighbors(points[rows])[1]
+                ]
+                nearest[rows] = np.where(found[:, 0] == rows, found[:, -1], found[:, 0])
+        return nearest
+
+    def _distances(self, others: np.ndarray) -> np.ndarray:
+        return np.asarray(np.linalg.norm(self.space.points - self.space.points[others], axis=1))
+
+    def _neighbours(self, count: int) -> np.ndarray:
+        wanted = min(max(count, SHARED_NEIGHBOURS), len(self.codes) - 1)
+        if self._found.shape[1] < wanted:
+            self._found = _search(self.space.points, wanted).kneighbors(return_distance=False)
+        return self._found[:, :count]
+
+    def _disagreeing(self, name: str, k: int) -> np.ndarray:
         """Say which of each row's `k` nearest neighbours have another label."""
-        self._check_size(name, MAX_ROWS_FOR_SEARCH)
+        self.space.check_rows(name, MAX_ROWS_FOR_SEARCH)
         if k < 1:
             raise ValueError(f"k must be at least 1, not {k}.")
-        wanted = min(max(k, SHARED_NEIGHBOURS), len(self.codes) - 1)
-        if self._neighbours.shape[1] < wanted:
-            self._neighbours = _search(self.points, wanted).kneighbors(return_distance=False)
-        return self.codes[self._neighbours[:, :k]] != self.codes[:, None]
-
-    def _check_size(self, name: str, limit: int) -> None:
-        if len(self.codes) > limit:
-            raise DataError(
-                f"{name} takes quadratic time and is limited to {limit:,} rows; this table has "
-                f"{len(self.codes):,}. Use a sample."
-            )
+        return np.asarray(self.codes[self._neighbours(k)] != self.codes[:, None])
 
     def _result(self, instance: np.ndarray, dataset: float | None = None) -> MeasureResult:
-        labels, instance = self.table.labels, instance.astype(float)
+        labels, instance = self.space.table.labels, instance.astype(float)
         return MeasureResult(
             float(instance.mean() if dataset is None else dataset),
             instance,
@@ -140,7 +195,7 @@ def kdn(X: Any, y: Any, *, k: int = 5, scale: bool = True) -> MeasureResult:
 
 
 def r_value(X: Any, y: Any, *, k: int = 7, theta: int = 3, scale: bool = True) -> MeasureResult:
-    """Compute the R-value: rows with more than `theta` strangers among `k` neighbours."""
+    """Compute the R-value: rows with more than `theta` other labels among `k` neighbours."""
     return _neighbourhood(X, y, scale).r_value(k, theta)
 
 
@@ -162,6 +217,16 @@ def n3(X: Any, y: Any, *, scale: bool = True) -> MeasureResult:
     return _neighbourhood(X, y, scale).n3()
 
 
+def n4(X: Any, y: Any, *, scale: bool = True, random_state: Any = 0) -> float:
+    """Compute N4: the nearest neighbour's error on random points between rows of one class."""
+    return Neighbourhood(Space.of(X, y, scale, random_state)).n4()
+
+
+def t1(X: Any, y: Any, *, scale: bool = True) -> float:
+    """Compute T1: the number of one-class spheres that cover the rows, over the number of rows."""
+    return _neighbourhood(X, y, scale).t1()
+
+
 def lsc(X: Any, y: Any, *, scale: bool = True) -> MeasureResult:
     """Compute LSC: one minus the share of rows that are nearer than a row's nearest enemy."""
     return _neighbourhood(X, y, scale).lsc()
@@ -174,6 +239,4 @@ def _search(points: np.ndarray, count: int) -> Any:
 
 
 def _neighbourhood(X: Any, y: Any, scale: bool) -> Neighbourhood:
-    table = read_table(X, y)
-    warn(table.notices(usable=table.distance_roles))
-    return Neighbourhood(table, scale)
+    return Neighbourhood(Space.of(X, y, scale))

@@ -6,9 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hostile_filter._messages import DataError, warn
-from hostile_filter._tables.encoding import encode, without_zero_columns
-from hostile_filter._tables.table import Table, read_table
+from hostile_filter.measures._space import Space
 
 # Rows × columns × classes, and for F1v and F4 × columns again: about a minute's work.
 MAX_WORK = 20_000_000_000
@@ -17,10 +15,8 @@ MAX_WORK = 20_000_000_000
 class Overlap:
     """The encoded rows of each class, from which all five measures are read."""
 
-    def __init__(self, table: Table) -> None:
-        points = without_zero_columns(encode(table, "standard", dtype=np.float64))
-        codes = table.labels.codes
-        self.classes = [points[codes == label] for label in range(len(table.labels.classes))]
+    def __init__(self, space: Space) -> None:
+        self.space, self.classes = space, [space.points[own] for own in space.members]
 
     def f1(self, aggregate: str = "max") -> float:
         if aggregate not in ("max", "mean"):
@@ -45,16 +41,31 @@ class Overlap:
     def f4(self) -> float:
         return self._over_pairs("F4", _collective_overlap, passes=10 * self.classes[0].shape[1])
 
+    def by_row(self) -> dict[str, np.ndarray]:
+        """Return Arruda et al.'s F1 to F4 for each row, averaged over the other classes."""
+        space, each = self.space, np.zeros((len(self.space.codes), 4))
+        for one, other in combinations(range(space.n_classes), 2):
+            low, high = _bounds(self.classes[one], self.classes[other])
+            for label in (one, other):
+                rows = self.classes[label]
+                inside = (rows >= low) & (rows <= high)
+                off_centre = np.abs(rows - (low + high) / 2) / np.where(high > low, high - low, 1)
+                degrees = np.where(high > low, 1 / (1 + off_centre), inside)
+                found = (
+                    inside.mean(axis=1),
+                    degrees.min(axis=1),
+                    degrees.mean(axis=1),
+                    degrees.max(axis=1),
+                )
+                each[space.members[label]] += np.column_stack(found)
+        return dict(zip(("F1", "F2", "F3", "F4"), each.T / (space.n_classes - 1), strict=True))
+
     def _over_pairs(
         self, name: str, measure: Callable[[np.ndarray, np.ndarray], float], passes: int = 1
     ) -> float:
         width = self.classes[0].shape[1]
         rows = sum(max(len(rows), width if name == "F1v" else 0) for rows in self.classes)
-        if rows * width * len(self.classes) * passes > MAX_WORK:
-            raise DataError(
-                f"{name} is too costly for this many rows, columns and classes (the limit is "
-                f"{MAX_WORK:.0e} steps). Use a sample of the rows, or fewer columns."
-            )
+        self.space.check_work(name, rows * width * len(self.classes) * passes, MAX_WORK)
         return float(np.mean([measure(*pair) for pair in combinations(self.classes, 2)]))
 
 
@@ -91,9 +102,7 @@ def f4(X: Any, y: Any) -> float:
 
 
 def _overlap(X: Any, y: Any) -> Overlap:
-    table = read_table(X, y)
-    warn(table.notices(usable=table.distance_roles))
-    return Overlap(table)
+    return Overlap(Space.of(X, y))
 
 
 def _directional_fisher(a: np.ndarray, b: np.ndarray) -> float:

@@ -62,7 +62,9 @@ def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return two coordinates a row that show the classes apart."""
     codes = np.unique(codes, return_inverse=True)[1]
     points = points - points.mean(axis=0)
-    seen = discriminant_view(points, codes, coordinate_relevance(points, codes)[1]).see(points)
+    every = np.arange(len(codes))
+    ranking = coordinate_relevance(points, codes, every)[1]
+    seen = discriminant_view(points, codes, every, ranking).see(points)
     if seen.shape[1] > 1:
         return seen[:, :2]
     # Two classes have one discriminant; the widest spread that is left gives the other axis.

@@ -1,12 +1,18 @@
 """Signals and threads, which only a process of its own can show."""
 
+import pickle
 import signal
 import subprocess
 import sys
 import threading
 from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
+from imblearn.pipeline import make_pipeline
+from sklearn.naive_bayes import GaussianNB
+
+from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier
 
 # The command, with one function replaced by a wait that would outlast any test.
 STUCK = """
@@ -62,3 +68,20 @@ def test_one_job_starts_no_thread(cli, pets, monkeypatch, command):
     monkeypatch.setattr("hostile_filter._files.records.BLOCK_CELLS", 1)
     monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
     assert cli.json(command, pets, "-t", "kind", "--jobs", "1")
+
+
+def test_a_fitted_pipeline_predicts_without_numba(blobs, tmp_path):
+    steps = HostilityFilter(), F5Selector(2), HostilityWeightedClassifier(GaussianNB())
+    (tmp_path / "model").write_bytes(pickle.dumps((make_pipeline(*steps).fit(*blobs), blobs[0])))
+    code = "import pickle, sys; model, X = pickle.load(open('model', 'rb')); model.predict(X); "
+    code += "print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path).strip() == b"False"
+
+
+@pytest.mark.parametrize(("command", "offers"), [("score", True), ("rank", False)])
+def test_running_out_of_memory_advises_the_commands_own_options(
+    cli, pets, monkeypatch, command, offers
+):
+    monkeypatch.setattr("hostile_filter._files.formats.read", Mock(side_effect=MemoryError))
+    message = cli.error(command, pets, "-t", "kind")
+    assert "Out of memory" in message and ("--scheduler" in message) == offers

@@ -1,7 +1,10 @@
 import numpy as np
+import pandas as pd
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hostile_filter._partitions import hierarchy
 from hostile_filter._partitions.hierarchy import bisect, grow_tree
 
 
@@ -51,3 +54,29 @@ def test_a_tree_is_nested_and_blind_to_the_labels_outside_its_training_rows(seed
     assert (
         grow_tree(points, codes, training, np.array([3, 12]), seed)[0].tolist() == leaf_of.tolist()
     )
+
+
+def test_a_large_table_is_cut_as_well_through_subtrees(monkeypatch):
+    points = np.random.default_rng(0).normal(size=(30_000, 4)).astype(np.float32)
+    both = np.vstack([points, points[:500]])
+
+    def spread(leaf_of):
+        return pd.DataFrame(points).groupby(leaf_of[:30_000]).var().mean(axis=None)
+
+    whole = bisect(points, 6000, 0)[0]
+    monkeypatch.setattr(hierarchy, "SUBTREE_BYTES", 2**14)
+    leaf_of, leaves, wide = bisect(both, 6000, 0, sigma=5, n_layers=2, n_voters=30_000)
+    assert leaf_of[:30_000].tolist() != whole.tolist()
+    assert sorted(set(leaf_of)) == leaves.tolist() and 5900 < len(leaves) <= 6000
+    assert 1000 < len(set(wide)) < 1500 and (leaf_of[30_000:] == leaf_of[:500]).all()
+    assert spread(leaf_of) == pytest.approx(spread(whole), rel=0.05)
+
+
+def test_a_tree_places_other_rows_with_their_identical_training_rows():
+    rng = np.random.default_rng(0)
+    points, codes = (
+        rng.normal(size=(700, 5)).astype(np.float32),
+        rng.integers(3, size=700, dtype=np.int32),
+    )
+    leaf_of = grow_tree(np.vstack([points, points]), codes, np.arange(700), np.array([3]), 0)[0]
+    assert leaf_of[:700].tolist() == leaf_of[700:].tolist()

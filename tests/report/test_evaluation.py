@@ -115,7 +115,7 @@ def test_the_metrics_match_scikit_learns():
     ],
 )
 def test_audit_takes_the_callers_estimator(churn, model, monkeypatch):
-    monkeypatch.setattr(evaluation, "REPEATS", 1)
+    monkeypatch.setattr(evaluation, "MANY_ROWS", 0)
     result = audit(churn, "left", model=model).to_dict()["evaluation"]
     assert result["model"] == type(model).__name__
     assert all(each["balanced_accuracy"]["mean"] > 0.52 for each in result["results"])
@@ -134,7 +134,7 @@ def test_an_unusable_model_or_metric_is_named(churn):
 
 @pytest.mark.parametrize(("jitter", "words"), [(0, ()), (0.01, ("--group", "person"))])
 def test_no_fold_is_tested_on_copies_or_group_mates(cli, jitter, words, monkeypatch):
-    monkeypatch.setattr(evaluation, "REPEATS", 1)
+    monkeypatch.setattr(evaluation, "MANY_ROWS", 0)
     rng, person = np.random.default_rng(0), np.repeat(np.arange(150), 3)
     X = rng.normal(size=(150, 4))[person] + jitter * rng.normal(size=(450, 4))
     pd.DataFrame(X).assign(person=person, y=rng.integers(2, size=150)[person]).to_csv(

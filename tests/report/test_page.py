@@ -65,7 +65,7 @@ def test_the_page_loads_nothing_and_markup_stays_text(cli, mixed):
         assert page.title() == "Label audit: <u>.csv"
         assert page.locator("script, i, u, b b, img:not([src^='data:'])").count() == 0
         assert all(text in page.text_content("body") for text in (MARKUP, "<b>cat", "<i>$x$"))
-        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 5
+        assert page.evaluate("[...document.images].map(i => i.naturalWidth > 0)") == [True] * 6
         assert page.evaluate("document.documentElement.scrollWidth") <= 390
 
 
