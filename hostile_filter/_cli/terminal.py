@@ -18,7 +18,7 @@ from hostile_filter._messages import printable
 from hostile_filter._runtime import COMPILING, reporting_to
 
 # Without a terminal, stages are named only once the work has taken this many seconds.
-PATIENCE = 3
+PATIENCE = 2
 PIPED_WIDTH = 120
 
 

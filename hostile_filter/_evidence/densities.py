@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
+from hostile_filter._evidence.blocks import Centred, some_cells
 from hostile_filter._evidence.interface import Context, Fold, Rows
-from hostile_filter._evidence.views import some_cells
 from hostile_filter._runtime import run_all, slices, softmax
 
 # The densities live in this many principal directions of the most relevant coordinates.
@@ -44,15 +44,15 @@ class _Densities:
     @classmethod
     def fit(cls, rows: Rows, fold: Fold, power: float) -> "_Densities":
         columns = np.sort(fold.ranking[:MAX_INPUTS])
-        points = some_cells(rows.points, fold.training_rows, columns)
-        codes, centre = rows.codes[fold.training_rows], points.mean(axis=0)
-        points = points - centre
-        # Unscaled columns can be too large to square in single precision.
-        size = float(np.abs(points).max()) or 1
-        weights = (fold.relevance[columns] ** power / size).astype(np.float32)
-        points *= weights
-        directions = linalg.eigh((points.T @ points).astype(float))[1][:, -DIRECTIONS:]
-        seen, width = points @ directions, directions.shape[1]
+        points, codes = (
+            Centred(rows.points, fold.training_rows, columns),
+            rows.codes[fold.training_rows],
+        )
+        weights = fold.relevance[columns] ** power
+        scatter = sum((block.T @ block).astype(float) for _, block in points)
+        directions = linalg.eigh(scatter * np.outer(weights, weights))[1][:, -DIRECTIONS:]
+        directions *= weights[:, None]
+        seen, width = np.vstack([block @ directions for _, block in points]), directions.shape[1]
 
         sizes = np.bincount(codes, minlength=len(rows.prior))
         members = np.split(seen[np.argsort(codes, kind="stable")], sizes.cumsum()[:-1])
@@ -68,8 +68,8 @@ class _Densities:
         roots = np.linalg.cholesky(own / (sizes + borrowed)[:, None, None])
         return cls(
             columns,
-            centre,
-            (weights[:, None] * directions @ sphering).astype(np.float32),
+            points.centre,
+            (directions @ sphering / points.size).astype(np.float32),
             (means @ sphering).astype(np.float32),
             np.linalg.inv(roots).astype(np.float32),
             np.log(np.diagonal(roots, axis1=1, axis2=2)).sum(axis=1).astype(np.float32),

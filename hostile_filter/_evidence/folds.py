@@ -21,7 +21,7 @@ RELEVANCE_FLOOR = 0.02
 # A coordinate that beats chance by this many deviations is fully relevant: the question is
 # whether it matters, not how much it does alone.
 SURE = 6
-BLOCK_CELLS = 1_000_000
+BLOCK_CELLS = 4_000_000
 
 
 def hierarchy_count(rows: Rows, n_folds: int) -> int:
@@ -89,7 +89,7 @@ def coordinate_relevance(
     """Return how surely each coordinate beats chance, and the coordinates best first."""
     codes = np.unique(codes[training], return_inverse=True)[1].astype(np.int32)
     merits = [
-        merit_alone(bin_values(points[training, block].T), codes, np.sqrt(redundancy))
+        merit_alone(bin_values(points[training, block].T.copy()), codes, np.sqrt(redundancy))
         for block in slices(points.shape[1], BLOCK_CELLS // len(training))
     ]
     surprise = (np.concatenate([each.surprise for each in merits]) - 1).clip(0, SURE)

@@ -1,4 +1,4 @@
-"""Evidence from free text: a ridge regression of the classes on its TF-IDF weights."""
+"""Evidence from free text: a ridge regression and naive Bayes on its TF-IDF weights."""
 
 from typing import Any
 
@@ -14,6 +14,8 @@ TRAINING_ROWS = 50_000
 SMALL_TABLE = 10_000
 # The regression estimates probabilities, but may stray below zero.
 FLOOR = 0.1
+# Naive Bayes adds this much to each weight's sum in the average class.
+SMOOTHING = 0.3
 
 
 def gather_text(rows: Rows, context: Context) -> StoredEvidence | None:
@@ -23,20 +25,32 @@ def gather_text(rows: Rows, context: Context) -> StoredEvidence | None:
 
     def predict(fold: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         training, held_out = fold
-        weights = fit_ridge(rows.text[training], rows.codes[training], len(rows.prior))
-        return np.asarray(rows.text[np.flatnonzero(held_out)] @ weights)
+        known = rows.text[training], rows.codes[training], len(rows.prior)
+        judged = rows.text[np.flatnonzero(held_out)]
+        by_ridge, by_bayes = judged @ fit_ridge(*known), judged @ fit_naive_bayes(*known)
+        # Naive Bayes is too sure of itself, by an amount that differs from text to text.
+        return np.array([by_ridge, by_bayes / (by_bayes.std() or 1)])
 
     folds = split(rows, n_folds, TRAINING_ROWS, context.rng)
-    offsets, votes = np.zeros((len(rows.points), len(rows.prior)), np.float32), 0
+    sums, votes = np.zeros((2, len(rows.points), len(rows.prior)), np.float32), 0
     for (_, held_out), own in zip(
         folds, run_all(predict, folds, context.n_jobs, "Learning from text"), strict=True
     ):
-        offsets[held_out] += own
+        sums[:, held_out] += own
         votes = votes + held_out
-    offsets /= np.reshape(votes, (-1, 1))
+    offsets, log_odds = sums / np.reshape(votes, (-1, 1))
     as_probability = np.maximum(rows.prior + offsets, 0) + FLOOR * rows.prior
-    as_logit = softmax((4 * offsets + np.log(rows.prior)).T).T
-    return StoredEvidence.of(as_probability, as_logit)
+    as_logits = (softmax((each + np.log(rows.prior)).T).T for each in (4 * offsets, log_odds))
+    return StoredEvidence.of(as_probability, *as_logits)
+
+
+def fit_naive_bayes(text: Any, codes: np.ndarray, n_classes: int) -> np.ndarray:
+    """Return [feature, class] log odds against the average class."""
+    sums = text.T @ np.eye(n_classes, dtype=np.float32)[codes]
+    totals = sums.sum(axis=0)
+    # Smoothing in proportion to each class's total keeps unseen words from favouring a small one.
+    logs = np.log(sums / totals.clip(1e-9) + SMOOTHING * n_classes / max(totals.sum(), 1e-9))
+    return np.asarray(logs - logs.mean(axis=1, keepdims=True))
 
 
 def fit_ridge(text: Any, codes: np.ndarray, n_classes: int) -> np.ndarray:

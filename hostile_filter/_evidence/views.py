@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg
 
+from hostile_filter._evidence.blocks import Centred
+
 PLAIN, RELEVANT, DISCRIMINANT = KINDS = ("plain", "relevant", "discriminant")
 # Each split ignores this share of the coordinates, so that the hierarchies differ more.
 DROPOUT = 0.4
@@ -40,15 +42,9 @@ def discriminant_view(
 ) -> View:
     """Learn from the `training` rows. Of a wide table, the best coordinates by `ranking` serve."""
     columns = np.sort(ranking[:MAX_DISCRIMINANT_INPUTS])
-    inputs = some_cells(points, training, columns)
-    projection = _discriminants(inputs, np.unique(codes[training], return_inverse=True)[1])
+    codes = np.unique(codes[training], return_inverse=True)[1]
+    projection = _discriminants(Centred(points, training, columns), codes)
     return View(np.ones((1, projection.shape[1]), np.float32), columns, projection)
-
-
-def some_cells(points: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    if len(columns) == points.shape[1]:
-        return points.take(rows, axis=0)
-    return points[np.ix_(rows, columns)]
 
 
 def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -57,17 +53,15 @@ def _with_dropout(weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return (kept * weights).astype(np.float32)
 
 
-def _discriminants(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
+def _discriminants(points: Centred, codes: np.ndarray) -> np.ndarray:
     """Return linear discriminants, from a covariance that is shrunk more the wider the table."""
-    n_rows, width = points.shape
-    members = np.eye(codes.max() + 1, dtype=np.float32)[codes]
-    sizes = np.bincount(codes)
-    points = points - points.mean(axis=0, dtype=float).astype(np.float32)
-    points /= np.abs(points).max() or 1
-    means = (members.T @ points) / sizes[:, None]
-    between = (means.T * sizes / n_rows) @ means
-    residuals = points - means.astype(np.float32)[codes]
-    within = (residuals.T @ residuals).astype(float) / n_rows
+    n_rows, width, sizes = len(codes), len(points.centre), np.bincount(codes)
+    one_hot = np.eye(len(sizes), dtype=np.float32)
+    means = sum(one_hot[codes[at]].T @ block for at, block in points) / sizes[:, None]
+    between, within = (means.T * sizes / n_rows) @ means, np.zeros((width, width))
+    for at, block in points:
+        block -= means.astype(np.float32)[codes[at]]
+        within += block.T @ block / n_rows
     used = max(int(np.count_nonzero(np.diag(within))), 1)
     shrinkage = min(1, 0.7 * used / n_rows + 0.001)
     ridge = shrinkage * np.trace(within) / used + 1e-6 * np.trace(between) / used + 1e-30

@@ -75,7 +75,8 @@ class Records:
         spans = zip(
             self.starts[first].tolist(), self.stops[np.roll(first, -1)].tolist(), strict=True
         )
-        return b"".join([before, *(self.data[start:stop] for start, stop in spans)])
+        view = memoryview(self.data)
+        return b"".join([before, *(view[start:stop] for start, stop in spans)])
 
     def cells(self, names: list[str], **how: Any) -> pd.DataFrame:
         if not len(self):

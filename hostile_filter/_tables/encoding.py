@@ -23,7 +23,7 @@ SPARSE_COMPONENTS = 96
 # A cell this many typical deviations from the median has no say in the column's scale.
 OUTLIER = 1_000
 FIT_ROWS = 10_000
-BLOCK_CELLS = 10_000_000
+BLOCK_CELLS = 4_000_000
 # Within this many typical deviations of the median, robust scaling is close to linear.
 KNEE = 1.5
 

@@ -3,7 +3,6 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from sklearn.utils.extmath import randomized_svd
 
 from hostile_filter._evidence.folds import coordinate_relevance
 from hostile_filter._evidence.views import discriminant_view
@@ -60,6 +59,8 @@ def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
 
 def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return two coordinates a row that show the classes apart."""
+    from sklearn.utils.extmath import randomized_svd  # Slow to import, and `rank` does without it.
+
     codes = np.unique(codes, return_inverse=True)[1]
     points = points - points.mean(axis=0)
     every = np.arange(len(codes))
