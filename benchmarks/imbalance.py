@@ -3,6 +3,8 @@
 import warnings
 
 import numpy as np
+from imblearn.combine import SMOTEENN
+from imblearn.over_sampling import SMOTE
 
 from benchmarks import peers, tables
 from benchmarks.cleaning import dropped_by
@@ -10,6 +12,7 @@ from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter
 
 PEERS = ("ENN, default", "NeighbourhoodCleaningRule", "RandomUnderSampler", "cleanlab, forest")
+MINORITY = 'delta="minority"'
 
 
 def one_case(table: str, seed: int) -> list[dict]:
@@ -19,19 +22,18 @@ def one_case(table: str, seed: int) -> list[dict]:
     drops |= {name: peers.clean(name, X, y)[1] for name in PEERS}
     for delta in ("auto", "minority"):
         drops[f'delta="{delta}"'] = dropped_by(HostilityFilter(delta=delta).fit(X, y))
+    trains = {name: (X[~dropped], y[~dropped]) for name, dropped in drops.items()}
+    trains["SMOTE"] = SMOTE(random_state=0).fit_resample(X, y)
+    trains["SMOTEENN"] = SMOTEENN(random_state=0).fit_resample(X, y)
+    trains[f"{MINORITY}, then SMOTE"] = SMOTE(random_state=0).fit_resample(*trains[MINORITY])
     minority, records = y == np.bincount(y).argmin(), []
-    for name, dropped in drops.items():
-        erased = dropped[minority].all()
-        train = (X[~dropped], y[~dropped])
-        scores = [0.5 if erased else peers.accuracy(j, train, tuple(test)) for j in peers.JUDGES]
-        records.append(
-            {
-                "contender": name,
-                "accuracy": np.mean(scores),
-                "majority lost": dropped[~minority].mean(),
-                "minority lost": dropped[minority].mean(),
-            }
-        )
+    for name, train in trains.items():
+        scores = [peers.both_scores(judge, tuple(train), tuple(test)) for judge in peers.JUDGES]
+        record = dict(zip(("accuracy", "Matthews"), np.mean(scores, axis=0), strict=True))
+        if name in drops:
+            record["majority lost"] = drops[name][~minority].mean()
+            record["minority lost"] = drops[name][minority].mean()
+        records.append({"contender": name} | record)
     return records
 
 

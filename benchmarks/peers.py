@@ -16,7 +16,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.feature_selection import f_classif, mutual_info_classif
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import balanced_accuracy_score
+from sklearn.metrics import balanced_accuracy_score, matthews_corrcoef
 from sklearn.model_selection import cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -180,3 +180,14 @@ def rank(name: str, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     else:
         scores = RandomForestClassifier(100, random_state=0).fit(X, y).feature_importances_
     return np.argsort(-scores, kind="stable")
+
+
+@cached
+def both_scores(
+    judge: str, train: tuple[np.ndarray, np.ndarray], test: tuple[np.ndarray, np.ndarray]
+) -> tuple[float, float]:
+    """Return one judge's balanced accuracy and Matthews correlation."""
+    if np.ptp(train[1]) == 0:
+        return 0.5, 0.0
+    predicted = JUDGES[judge].fit(*train).predict(test[0])
+    return balanced_accuracy_score(test[1], predicted), matthews_corrcoef(test[1], predicted)

@@ -98,39 +98,45 @@ def training_case(table: str, seed: int) -> list[dict]:
     X, given, truth = X.iloc[train], given[train], truth[train]
     rankings, dropped = peers.on_raw_table("cleanlab, forest", X, given)
     everything = np.ones(len(X), bool)
-    chosen = {
-        "at random": np.random.default_rng(seed).permutation(len(X))[:100],
-        "from the top of cleanlab's list": np.argsort(-rankings["self_confidence"])[:100],
+    orders = {
+        "at random": np.random.default_rng(seed).permutation(len(X)),
+        "from the top of cleanlab's list": np.argsort(-rankings["self_confidence"]),
     }
-    cleaned = {
+    unaided = {
         "no cleaning": (everything, given),
         "cleanlab, forest": (~dropped, given),
         "cleanlab, logistic": (~peers.on_raw_table("cleanlab, logistic", X, given)[1], given),
         "hostile-filter": (~dropped_by(HostilityFilter().fit(X, given)), given),
         "hostile-filter, judged": (~dropped_by(HostilityFilter(judged=True).fit(X, given)), given),
+        "every true error removed": (given == truth, given),
     }
-    for how, rows in chosen.items():
-        corrected = np.where(np.isin(np.arange(len(X)), rows), truth, given)
-        cleaned[f"correct 100 rows, {how}"] = everything, corrected
-    verified = gold_answers(truth, score_labels(X, given, random_state=seed).to_check(100))
-    for action in ("remove", "relabel"):
-        cleaner = HostilityFilter(action=action, random_state=seed)
-        labels = given.copy()
-        new = cleaner.fit_resample(X, given, verified=verified)[1]
-        labels[cleaner.sample_indices_] = new
-        cleaned[f"check 100 rows, then {action}"] = ~dropped_by(cleaner), labels
-    cleaned["every true error removed"] = given == truth, given
+    cleaned = {(name, 0): each for name, each in unaided.items()}
+    before = score_labels(X, given, random_state=seed)
+    for count in CHECKED:
+        for how, order in orders.items():
+            corrected = np.where(np.isin(np.arange(len(X)), order[:count]), truth, given)
+            cleaned[f"correct rows {how}", count] = everything, corrected
+        verified = gold_answers(truth, before.to_check(count))
+        for action in ("remove", "relabel") if count == 100 else ("relabel",):
+            cleaner, labels = HostilityFilter(action=action, random_state=seed), given.copy()
+            new = cleaner.fit_resample(X, given, verified=verified)[1]
+            labels[cleaner.sample_indices_] = new
+            cleaned[f"hostile-filter: check, then {action}", count] = ~dropped_by(cleaner), labels
 
     def accuracy(kept: np.ndarray, labels: np.ndarray) -> float:
         rows = encoded[train][kept], labels[kept]
         return np.mean([peers.accuracy(j, rows, (encoded[test], held_out)) for j in peers.JUDGES])
 
-    return [{"training rows": name, "accuracy": accuracy(*each)} for name, each in cleaned.items()]
+    return [
+        {"rows checked": name, "count": count, "accuracy": accuracy(*each)}
+        for (name, count), each in cleaned.items()
+    ]
 
 
 def training() -> None:
     results = gather(training_case, tables.NATURAL, tables.SEEDS)
-    show("Balanced accuracy against gold", results.groupby("training rows", sort=False).mean())
+    means = results.pivot_table("accuracy", "rows checked", "count", sort=False)
+    show("Balanced accuracy against gold", means)
 
 
 def harm_case(table: str, setting: str) -> list[dict]:

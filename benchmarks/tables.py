@@ -25,8 +25,8 @@ RANKING = (
 RANKING_HELD_OUT = (
     "bands heart housevotes letter magic marketing mushroom penbased ring tic-tac-toe"
 ).split()
-# No constant of the filter was tuned on these.
-HELD_OUT = "magic penbased ring twonorm texture splice chess german wisconsin letter".split()
+# No constant of the filter or of the selector was tuned on these.
+HELD_OUT = "magic penbased ring twonorm wisconsin letter bands heart housevotes marketing".split()
 TEXT = "agnews movie-reviews yoruba youtube".split()
 NATURAL = "appendicitis defects-jruby income94 labelme leaves music triage".split() + TEXT
 SEEDS = (0, 1, 2)

@@ -74,6 +74,6 @@ def _show(terminal: "Terminal", result: "Complexity") -> None:
         right=(1,),
     )
     terminal.say()
-    terminal.say("Higher is harder. Every measure but T2 runs from 0 to 1.")
+    terminal.say("Every measure but T2 runs from 0 to 1, and higher is harder.")
     if result.output not in (None, "-"):
         terminal.say(f"Wrote the measures of each row to {result.output}.")

@@ -60,7 +60,7 @@ def test_rank_shows_rules_and_the_cut(cli):
     assert lines[0].split()[:6] == ["Rank", "Feature", "Gain", "Alone", "New", "rows"]
     rank, name, gain, alone, new_rows, *why = lines[2].split()[:7]
     assert (rank, name, gain, new_rows, why) == ("1", "width", alone, "60", ["best", "first"])
-    assert [line.split("  ")[-1] for line in lines[2:5]] == [
+    assert [line.split("  ")[-1].strip() for line in lines[2:5]] == [
         "width ≤ 1.9 → 0",
         "2 ≤ width ≤ 3.9 → 1",
         "width ≥ 4 → 2",
@@ -106,8 +106,8 @@ def test_measure_skips_what_is_too_costly(cli, pets, monkeypatch):
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 100)
     monkeypatch.setattr(kmeans, "MAX_ROWS", 100)
     result = cli.json("measure", pets, "-t", "kind")
-    assert [m["name"] for m in result["measures"] if m["value"] is None] == ["N1", "LSC"]
-    assert sum("Skipped" in notice for notice in result["notices"]) == 2
+    assert [m["name"] for m in result["measures"] if m["value"] is None] == ["N1", "LSC", "N4", "T1"]
+    assert sum("Skipped" in notice for notice in result["notices"]) == 4
     assert (result["method"], result["hostility"]["dataset"]) == ("ensemble", 0.04)
 
 

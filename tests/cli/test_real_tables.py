@@ -26,7 +26,7 @@ TARGETS = {
 def test_the_commands_work(cli, public_data, name, monkeypatch):
     # Smaller samples, to keep the suite quick.
     monkeypatch.setattr(evaluation, "MAX_ROWS", 300)
-    monkeypatch.setattr(evaluation, "REPEATS", 1)
+    monkeypatch.setattr(evaluation, "MANY_ROWS", 0)
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 2000)
     path = public_data / "tables" / name
     table, out, gone = (path, "-t", *TARGETS[name]), Path(f"out{path.suffix}"), f"gone{path.suffix}"

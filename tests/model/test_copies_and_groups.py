@@ -111,8 +111,9 @@ def test_groups_keep_the_selector_from_taking_noise(panel):
     X, y, person = panel
     noise = np.random.default_rng(1).normal(size=(300, 30))[person] + 0.01 * X[["x0"]].to_numpy()
     X = np.hstack([X, noise + 0.01 * np.random.default_rng(2).normal(size=noise.shape)])
-    assert F5Selector().fit(X, y).get_support()[8:].sum() > 5
-    assert F5Selector().fit(X, y, groups=person).get_support()[8:].sum() <= 1
+    assert F5Selector(refine=False).fit(X, y).get_support()[8:].sum() > 5
+    for selector in (F5Selector(refine=False), F5Selector()):
+        assert selector.fit(X, y, groups=person).get_support()[8:].sum() <= 1
 
 
 @pytest.mark.parametrize(

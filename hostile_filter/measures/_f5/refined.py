@@ -16,7 +16,7 @@ PROPOSALS = 16
 # The true tail is heavier, and gives about ten times as many.
 FIRST_DISCOVERY = 0.002
 # After a first find, this share of the related columns may be noise, but few of the noise columns.
-FALSE_DISCOVERIES, MOST_NOISE = 0.3, 0.025
+FALSE_DISCOVERIES, MOST_NOISE = 0.3, 0.012
 # Hostility overrules chance where a column lowers its loss by this many standard errors.
 OVERRULING = 3.5
 # Fewer columns are enough if they surely keep all but this share of what the best number gains.
