@@ -13,7 +13,7 @@ from sklearn.metrics import average_precision_score
 from benchmarks.printing import show
 from benchmarks.speed import ours, table, timed
 from hostile_filter import distributed
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 
 ROWS, WORKER_BYTES, ROWS_PER_FILE = 14_000_000, 2**30, 200_000
 

@@ -68,10 +68,11 @@ def filtering() -> None:
     from benchmarks import peers
 
     peers.SAMPLERS["ENN"].set_params(n_jobs=-1)
+    peers.CLEANLAB_MODELS["cleanlab, forest"].set_params(n_jobs=-1)
     both, boosting = ("cleanlab, boosting", "ENN"), ("cleanlab, boosting",)
     shapes = {
         "10,000 × 20": ((10_000,), both),
-        "100,000 × 20": ((100_000,), both),
+        "100,000 × 20": ((100_000,), ("cleanlab, forest", *both)),
         "1,000,000 × 20": ((1_000_000,), boosting),
         "50,000 × 384": ((50_000, 384, 3, 40), boosting),
         "20,000 × 20, 100 classes": ((20_000, 20, 100), boosting),
@@ -220,7 +221,7 @@ def review() -> None:
         child.expect("q  quit")
         seconds = []
         for _ in range(200):
-            time.sleep(0.02)
+            child.waitnoecho()  # A key that is typed before the command listens is dropped.
             seconds.append(timed(press)[0])
         child.close(force=True)
     summary = {"median": np.median(seconds), "slowest": max(seconds)}

@@ -89,3 +89,7 @@ def printable(text: str) -> str:
     a\x1b[31m
     """
     return "".join(c if c.isprintable() or c == "\u00a0" else ascii(c)[1:-1] for c in text)
+
+
+def short(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: max(most - 1, 1)] + "…"

@@ -14,6 +14,22 @@ ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+OURS = "hostile-filter|^[|] (100|100,000 × 20: cleanlab, forest) "
+PEERS = "cleanlab, forest|cleanlab's list|forest importance"
+
+
+def links(text):
+    return re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text)
+
+
+def sections(page):
+    """Return the text under each heading, by the anchor that GitHub gives the heading."""
+    prose = re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+    _, *parts = re.split(r"^#+ (.*)\n", prose, flags=re.MULTILINE)
+    anchors = (re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in parts[::2])
+    return dict(zip(anchors, parts[1::2], strict=True))
+
+
 def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
@@ -33,8 +49,25 @@ def test_the_python_in_a_page_runs(page, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in links(page.read_text("utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists() and (not anchor or anchor in sections(target)), f"{name}#{anchor}"
+
+
+def test_the_readmes_figures_are_the_benchmark_pages():
+    """A row's figures stand in the section that it links to; the peer's in a line that names it."""
+    rows = [line for line in sections(PAGES[0])["how-well-it-works"].splitlines() if links(line)]
+    compared = 0
+    for row in (row for row in rows if row.startswith("|")):
+        ((name, anchor),) = links(row)
+        lines = sections(ROOT / name)[anchor].splitlines()
+        for cell, names in zip(row.split("|")[2:4], (OURS, PEERS), strict=True):
+            for figure in re.findall(r"[0-9][0-9.]*", cell):
+                assert any(f"| {figure} |" in line and re.search(names, line) for line in lines), (
+                    row
+                )
+                compared += 1
+    assert compared >= 12
 
 
 def test_the_readmes_first_command_prints_what_it_shows_and_finds_the_flipped_rows(cli):
@@ -52,6 +85,7 @@ def test_the_readmes_first_command_prints_what_it_shows_and_finds_the_flipped_ro
     [
         ("remove_noise", "cleaned:  0.9"),
         ("imbalanced_search", "delta=minority"),
+        ("clear_then_oversample", "minority δ, then SMOTE: balanced accuracy 0."),
         ("reweight", "\nweighted: accuracy 0.9"),
         ("check_a_sample", "100 rows checked: 9"),
         ("tracking_graphs", "sparse"),

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import options, wording
-from hostile_filter._messages import counted
+from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -67,9 +67,9 @@ def review(output: str, **shared: Any) -> None:
     except (KeyboardInterrupt, EOFError, click.Abort):
         pass  # Every answer is saved already.
     screen.clear()
-    notices = [notice for notice in session.notices if notice.code != "no-interval"]
     standing = session.standing()
-    notices = [n for n in notices if n.code != "cannot-tell" or standing.noise_rate is None]
+    outdated = {"no-interval"} | (set() if standing.noise_rate is None else {"cannot-tell"})
+    notices = [notice for notice in session.notices if notice.code not in outdated]
     summary = ReviewSummary(
         notices=notices, can_tell=standing.noise_rate is not None, output=output, **vars(standing)
     )
@@ -88,8 +88,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
     screen.clear()
     _show_row(screen, session, question)
     numbered = _class_keys(session, question)
-    classes = [f"{key} {wording.short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
-    likeliest = wording.short(str(question.others[0][1]), 20)
+    classes = [f"{key} {short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
+    likeliest = short(str(question.others[0][1]), 20)
     classes += ["c another"] * (len(numbered) < len(question.others))
     screen.say("k  the label is right    d  it is wrong, class unknown")
     screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
@@ -146,9 +146,7 @@ def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -
 def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
     width, height = shutil.get_terminal_size()
     row, room = question.row, max(height - OTHER_LINES, 6)
-    ids = "".join(
-        f", {name} {wording.short(row.values[name], 20)}" for name in session.id_columns[:1]
-    )
+    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in session.id_columns[:1])
     screen.say(f"Row {row.row} is labelled '{row.label}'{ids}.", bold=True)
     screen.say(f"{row.reason}.")
     screen.say()
@@ -162,7 +160,7 @@ def _show_row(screen: "Terminal", session: "Review", question: "Question") -> No
             room -= 1
         for similar in question.similar:
             line = f"  like row {similar.row} ('{similar.label}'): {similar.values[name]}"
-            screen.say(wording.short(line, width - 1))
+            screen.say(short(line, width - 1))
             room -= 1
     if others:
         shown = others[: max(room - 1, 4)]

@@ -15,7 +15,7 @@ from rich.table import Table
 from rich.text import Text
 
 from hostile_filter._messages import printable
-from hostile_filter._runtime import COMPILING, reporting_to
+from hostile_filter._runtime.progress import COMPILING, reporting_to
 
 # Without a terminal, stages are named only once the work has taken this many seconds.
 PATIENCE = 2

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hostile_filter._messages import short
+
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
     from hostile_filter._report.findings import Cleaning, Scoring, ShownSuspect, SimilarRow
@@ -95,7 +97,3 @@ def say_side_by_side(
     labels = ["label", *(short(str(each.label), cell_width) for each in rows)]
     lines = [[short(n, 22), *(short(own.get(n, ""), cell_width) for own in values)] for n in names]
     terminal.table(["", *(f"Row {each.row}" for each in rows)], [labels, *lines], cut=1)
-
-
-def short(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: max(most - 1, 1)] + "…"

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 
 BLOCK_CELLS = 2_000_000
 

@@ -17,7 +17,7 @@ from hostile_filter._evidence.views import (
     relevant_view,
 )
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect
-from hostile_filter._runtime import run_all
+from hostile_filter._runtime.threads import run_all
 
 EVEN = "even"
 

@@ -12,7 +12,8 @@ from scipy import linalg
 
 from hostile_filter._evidence.blocks import Centred, some_cells
 from hostile_filter._evidence.interface import Context, Fold, Rows
-from hostile_filter._runtime import run_all, slices, softmax
+from hostile_filter._runtime.arrays import slices, softmax
+from hostile_filter._runtime.threads import run_all
 
 # The densities live in this many principal directions of the most relevant coordinates.
 DIRECTIONS, MAX_INPUTS = 48, 512

@@ -6,7 +6,8 @@ import pandas as pd
 from hostile_filter._evidence.interface import Fold, Rows
 from hostile_filter._intervals.binning import bin_values
 from hostile_filter._intervals.chance import merit_alone
-from hostile_filter._runtime import run_all, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.threads import run_all
 
 FOLDS = 5
 # Rows that are enough to learn a small model from.

@@ -6,7 +6,8 @@ import numpy as np
 
 from hostile_filter._evidence.folds import FOLDS, split
 from hostile_filter._evidence.interface import Context, Rows, StoredEvidence
-from hostile_filter._runtime import run_all, softmax
+from hostile_filter._runtime.arrays import softmax
+from hostile_filter._runtime.threads import run_all
 
 RIDGE, STEPS = 2.0, 8
 TRAINING_ROWS = 50_000

@@ -10,7 +10,7 @@ import numpy as np
 from hostile_filter._evidence.folds import FOLDS, split
 from hostile_filter._evidence.interface import Context, Rows
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, grow_tree
-from hostile_filter._runtime import run_all
+from hostile_filter._runtime.threads import run_all
 
 # The most training rows in a node of each layer.
 NODE_ROWS = np.array([3, 12, 60])

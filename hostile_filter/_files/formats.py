@@ -18,7 +18,8 @@ from hostile_filter._files.records import Dialect
 from hostile_filter._files.source import ReadOptions, Selection, Source
 from hostile_filter._files.text import TextSource
 from hostile_filter._messages import DataError, Notice, require
-from hostile_filter._runtime import report, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.progress import report
 
 FORMATS = {
     ".csv": "csv",

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._compiling import kernel
 from hostile_filter._messages import DataError, counted
-from hostile_filter._runtime import run_all, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.compiling import kernel
+from hostile_filter._runtime.threads import run_all
 
 MISSING = ["", "?", "NA", "N/A", "NaN", "nan", "NULL", "null"]
 BLOCK_CELLS = 1_000_000

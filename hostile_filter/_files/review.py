@@ -18,7 +18,7 @@ from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._files.workbook import excel_bytes
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._report.findings import Suspect
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.checks import UNCHECKED, WRONG
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column

@@ -11,7 +11,7 @@ import pandas as pd
 from hostile_filter._files.cells import fits_float, spelt, written_as_text
 from hostile_filter._files.excel import INEXACT
 from hostile_filter._messages import DataError, Notice, require
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL_CHARACTERS = 1_048_575, 16_384, 32_767
 # Spreadsheets disagree on the dates before this one.

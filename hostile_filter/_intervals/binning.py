@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from hostile_filter._compiling import inlined, kernel
+from hostile_filter._runtime.compiling import inlined, kernel
 
 MAX_BINS = 255
 

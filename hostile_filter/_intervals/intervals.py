@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from hostile_filter._compiling import kernel
 from hostile_filter._intervals.binning import Bins
 from hostile_filter._intervals.weights import Weights
+from hostile_filter._runtime.compiling import kernel
 
 # Gains closer than this are equal: the order of the rows must not break a tie.
 TIE = 1e-10

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hostile_filter._compiling import kernel
+from hostile_filter._runtime.compiling import kernel
 
 # Past this many rows × classes, the weights are held in single precision.
 MAX_DOUBLES = 30_000_000

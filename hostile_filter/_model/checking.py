@@ -14,7 +14,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import linalg, sparse
 
-from hostile_filter._runtime import softmax
+from hostile_filter._runtime.arrays import softmax
 from hostile_filter._tables.checks import WRONG
 
 # The directions that place a row, and the most that all classes may have together.

@@ -20,7 +20,7 @@ from hostile_filter._model.published import as_published
 from hostile_filter._model.results import Estimate, Surroundings
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.teaching import Pupil
-from hostile_filter._runtime import serial_blas
+from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._tables.checks import UNCHECKED
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._tables.encoding import Encoder

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hostile_filter._runtime import serial_blas, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.threads import serial_blas
 
 # The reference is compared in blocks of this many rows; the first block sets the usual distance.
 BLOCK_ROWS = 2_000

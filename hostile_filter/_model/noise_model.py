@@ -19,7 +19,9 @@ from hostile_filter._model.limits import (
 from hostile_filter._model.pool import MIN_ROWS_FOR_EVIDENCE, Pool, fit_pool, sharpened
 from hostile_filter._model.scores import UNFLAGGED, Scores, bayes_scores
 from hostile_filter._model.settings import Settings
-from hostile_filter._runtime import report, run_all, serial_blas, slices, softmax
+from hostile_filter._runtime.arrays import slices, softmax
+from hostile_filter._runtime.progress import report
+from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._tables.duplicates import Twins, average_within
 
 # Coarser layers than this added nothing to the pool.

@@ -11,7 +11,7 @@ from itertools import chain
 import numpy as np
 from scipy.optimize import minimize
 
-from hostile_filter._runtime import softmax
+from hostile_filter._runtime.arrays import softmax
 
 # Penalties, in nats against the summed log likelihood, so that they fade as the table grows.
 # The biases stay small. The exponents of one source stay alike and, in a second fit for small

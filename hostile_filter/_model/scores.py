@@ -7,7 +7,7 @@ from enum import StrEnum
 import numpy as np
 import pandas as pd
 
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.checks import UNCHECKED
 from hostile_filter._tables.duplicates import Twins, label_counts
 

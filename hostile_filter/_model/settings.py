@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from hostile_filter._runtime import generator
+from hostile_filter._runtime.arrays import generator
 from hostile_filter._tables.encoding import Scaling
 
 Method = Literal["paper", "ensemble"]

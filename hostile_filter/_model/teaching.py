@@ -10,7 +10,7 @@ from hostile_filter._model.checking import AS_MODELLED, JUDGED, Lesson, Placer
 from hostile_filter._model.noise_model import NoiseModel
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.spot_check import no_interval
-from hostile_filter._runtime import serial_blas
+from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._tables.checks import UNCHECKED
 
 # More checked rows than this, times classes, teach nothing new. So for the rows that give the rate.

@@ -6,7 +6,7 @@ root of the columns tried at each split, and leaves grown until they are pure.
 
 import numpy as np
 
-from hostile_filter._compiling import inlined, kernel
+from hostile_filter._runtime.compiling import inlined, kernel
 
 TREES, BINS = 100, 256
 # Fewer rows are sorted by insertion, and more by counting.

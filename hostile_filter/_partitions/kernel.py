@@ -10,7 +10,7 @@ A tree's splits are numbered from 1. `children[2 * split + side]` is the next sp
 
 import numpy as np
 
-from hostile_filter._compiling import inlined, kernel, vector_kernel
+from hostile_filter._runtime.compiling import inlined, kernel, vector_kernel
 
 # One Lloyd step on this many rows places a split. More made the ensemble slower, not better.
 SPLIT_SAMPLE = 32

@@ -10,7 +10,9 @@ from hostile_filter._messages import DataError, Notice
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, grow_tree
 from hostile_filter._report.findings import Curve, CurvePoint, TimesChosen, plain
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
-from hostile_filter._runtime import generator, reporting_to, run_all
+from hostile_filter._runtime.arrays import generator
+from hostile_filter._runtime.progress import reporting_to
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.encoding import encode_column
 from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.judge import NODE_ROWS

@@ -16,7 +16,8 @@ from hostile_filter._report.findings import ActionResult, Change, Evaluation, Sh
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._report.trial import Trial
-from hostile_filter._runtime import reporting_to, run_all, serial_blas
+from hostile_filter._runtime.progress import reporting_to
+from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._tables.table import Table
 
 ACTIONS = {"none": "", "remove": "Removing the flagged rows", "reweight": "Weighting the rows"}

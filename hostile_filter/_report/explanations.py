@@ -11,7 +11,7 @@ from hostile_filter._model.results import Estimate
 from hostile_filter._model.scores import Kind, Scores
 from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
 from hostile_filter._report.words import TellingWords
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank

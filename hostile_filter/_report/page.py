@@ -13,7 +13,7 @@ from hostile_filter import plot
 from hostile_filter._messages import require
 from hostile_filter._report.findings import AuditFindings, as_json
 from hostile_filter._report.metrics import METRICS
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult
 from hostile_filter.plot._canvas import picture

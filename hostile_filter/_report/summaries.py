@@ -19,7 +19,7 @@ from hostile_filter._report.findings import (
     Rule,
     plain,
 )
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult

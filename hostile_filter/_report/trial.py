@@ -17,7 +17,7 @@ from hostile_filter._decision.weighting import weight_parameter
 from hostile_filter._messages import quoted
 from hostile_filter._partitions.forest import binned, forest_proba
 from hostile_filter._report.metrics import METRICS
-from hostile_filter._runtime import serial
+from hostile_filter._runtime.threads import serial
 from hostile_filter._tables.encoding import encode, without_zero_columns
 from hostile_filter._tables.table import Table
 

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from hostile_filter._runtime import run_all, serial_blas, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._tables.columns import MISSING, Column
 from hostile_filter._tables.roles import Role
 from hostile_filter._tables.table import Table

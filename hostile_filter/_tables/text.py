@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from hostile_filter._compiling import inlined, kernel
-from hostile_filter._runtime import run_all, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.compiling import inlined, kernel
+from hostile_filter._runtime.threads import run_all
 
 HASH_BITS = 18
 # Only the start and the end of a long text are read: this many characters in all, and fewer where

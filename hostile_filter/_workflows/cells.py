@@ -23,7 +23,7 @@ from hostile_filter._model.noise_model import NoiseModel
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter._tables.checks import UNCHECKED, read_answers, shared_answers
 from hostile_filter._tables.columns import Style, read_column
 from hostile_filter._tables.copies import Copies, find_copies

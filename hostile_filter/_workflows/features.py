@@ -17,7 +17,7 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
-from hostile_filter._runtime import serial
+from hostile_filter._runtime.threads import serial
 from hostile_filter._saving import save
 from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter.measures._classics import Classics

@@ -27,7 +27,7 @@ from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.explanations import Reasons
 from hostile_filter._report.findings import Cleaning, Scoring
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter._saving import beside
 from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.frames import Layout

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter.measures._linearity import Linearity
 from hostile_filter.measures._models import by_likelihood, by_tree
 from hostile_filter.measures._neighbourhood import MAX_ROWS_FOR_PAIRS, Neighbourhood

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hostile_filter._messages import DataError
-from hostile_filter._runtime import report
+from hostile_filter._runtime.progress import report
 from hostile_filter.measures._space import Space
 
 MAX_CLASSES = 100

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import betaincinv
 
-from hostile_filter._runtime import softmax
+from hostile_filter._runtime.arrays import softmax
 from hostile_filter.measures._space import Space
 
 # C4.5's default: a leaf's error is taken to be the rate that it exceeds with this chance.

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy.spatial.distance import cdist
 
-from hostile_filter._runtime import report, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.progress import report
 from hostile_filter.measures._space import Space
 
 MAX_ROWS_FOR_SEARCH = 100_000

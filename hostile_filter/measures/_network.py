@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from hostile_filter._runtime import report, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.progress import report
 from hostile_filter._tables.roles import Role
 from hostile_filter.measures._space import Space
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hostile_filter._messages import printable, require
+from hostile_filter._messages import printable, require, short
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -60,6 +60,4 @@ def legend(ax: "Axes", keys: Sequence[Any], names: list[str], scale: float = 1) 
 
 def texts(values: Any, most: int = 20) -> list[str]:
     """Shorten the user's text, and keep matplotlib from reading `$x$` as mathematics."""
-    safe = (printable(str(value)) for value in values)
-    short = (text if len(text) <= most else text[: most - 1] + "…" for text in safe)
-    return [text.replace("$", r"\$") for text in short]
+    return [short(printable(str(value)), most).replace("$", r"\$") for value in values]

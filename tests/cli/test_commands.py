@@ -106,7 +106,12 @@ def test_measure_skips_what_is_too_costly(cli, pets, monkeypatch):
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 100)
     monkeypatch.setattr(kmeans, "MAX_ROWS", 100)
     result = cli.json("measure", pets, "-t", "kind")
-    assert [m["name"] for m in result["measures"] if m["value"] is None] == ["N1", "LSC", "N4", "T1"]
+    assert [m["name"] for m in result["measures"] if m["value"] is None] == [
+        "N1",
+        "LSC",
+        "N4",
+        "T1",
+    ]
     assert sum("Skipped" in notice for notice in result["notices"]) == 4
     assert (result["method"], result["hostility"]["dataset"]) == ("ensemble", 0.04)
 

@@ -10,7 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier, audit
-from hostile_filter._runtime import serial_blas
+from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._tables.table import read_table
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from hostile_filter import F5Selector, f5, f5_classif
+from hostile_filter import F5Selector, f5, f5_classif, measures
 from hostile_filter._intervals.binning import MAX_BINS, bin_sparse, bin_values
 from hostile_filter._intervals.chance import merit_alone
 from hostile_filter._intervals.intervals import best_intervals, claimed_bins
@@ -144,3 +144,26 @@ def test_f5_classif_scores_each_column_alone(mixed):
     scores = dict(zip(mixed, f5_classif(mixed, y), strict=True))
     assert scores["id"] == 0 and scores["noise"] < 0.1 < 0.5 < scores["size"] <= 1
     assert scores["size"] == f5_classif(mixed[["size"]], y)[0]
+
+
+def test_the_papers_figures_for_tables_that_its_words_describe():
+    """Each has 100 rows a class and two columns. The values are from the paper's tables 1 and 2."""
+    rng = np.random.default_rng(0)
+
+    def columns(*labels):
+        place = np.concatenate([np.full(100 // labels.count(c), at) for at, c in enumerate(labels)])
+        X = rng.random((len(place), 2)) * [0.8, 1] + np.outer(place, [1, 0])
+        return X, np.array(labels)[place]
+
+    for apart in (columns(0, 1), columns(0, 1, 2)):
+        assert [measures.f2(*apart), measures.f3(*apart), measures.f4(*apart)] == [0, 0, 0]
+        assert f5(*apart).score == 0
+    enclosed = columns(0, 1, 0)
+    assert f5(*enclosed).score == 0
+    assert (measures.f3(*enclosed), measures.f4(*enclosed)) == pytest.approx((0.5, 0.5), abs=0.02)
+    assert (measures.f1(*enclosed, "mean"), measures.f1v(*enclosed)) == pytest.approx(
+        (1, 1), abs=0.06
+    )
+    for n_classes, published in ((2, 0.905), (3, 0.91)):
+        random = rng.random((100 * n_classes, 2)), np.arange(100 * n_classes) % n_classes
+        assert f5(*random).score == pytest.approx(published, abs=0.04)

@@ -9,7 +9,7 @@ from hostile_filter._evidence.folds import split
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._intervals.binning import Bins
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect, grow_tree
-from hostile_filter._runtime import run_all
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.duplicates import row_hashes
 from hostile_filter._tables.encoding import encode_column
 from hostile_filter._tables.table import Table

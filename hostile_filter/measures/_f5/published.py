@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from hostile_filter._compiling import kernel
 from hostile_filter._intervals.binning import Bins
+from hostile_filter._runtime.compiling import kernel
 from hostile_filter.measures._f5.rounds import Round
 
 

@@ -9,7 +9,9 @@ from hostile_filter._intervals.binning import Bins
 from hostile_filter._intervals.chance import Merit, chance_levels, merit
 from hostile_filter._intervals.intervals import best_intervals, claimed_bins
 from hostile_filter._intervals.weights import Weights
-from hostile_filter._runtime import report, run_all, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.progress import report
+from hostile_filter._runtime.threads import run_all
 from hostile_filter.measures._f5.rounds import MIN_ROUNDS, Round
 
 # The exponent on a round's error odds. One would forget the rows that it got right altogether.

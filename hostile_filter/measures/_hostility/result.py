@@ -11,7 +11,7 @@ from hostile_filter._model.estimate import estimate
 from hostile_filter._model.published import running_means
 from hostile_filter._model.results import Estimate
 from hostile_filter._model.settings import ROUNDING, Method, Settings, hostility_cut
-from hostile_filter._runtime import slices
+from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.duplicates import label_counts
 from hostile_filter._tables.table import read_table
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import cache, update_wrapper
 from typing import Any
 
-from hostile_filter._runtime import COMPILING, report
+from hostile_filter._runtime.progress import COMPILING, report
 
 _lock = threading.Lock()
 

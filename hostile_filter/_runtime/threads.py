@@ -1,39 +1,20 @@
-"""Threads, progress reports, and the arithmetic that several layers share."""
+"""Share work among threads, and keep the libraries' own threads out of the way."""
 
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-import numpy as np
 from threadpoolctl import ThreadpoolController
+
+from hostile_filter._runtime.progress import report
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-Listener = Callable[[str, int, int], None]
-
-COMPILING = "Compiling fast loops (each is compiled once per install)"
-
-_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
-
-
-@contextmanager
-def reporting_to(listener: Listener | None) -> Iterator[None]:
-    """Send `(stage, steps done, steps in all)` to `listener` while the block runs."""
-    token = _listener.set(listener)
-    try:
-        yield
-    finally:
-        _listener.reset(token)
-
-
-def report(stage: str, done: int = 0, total: int = 1) -> None:
-    if stage and (listener := _listener.get()):
-        listener(stage, done, total)
 
 
 @cache
@@ -112,22 +93,3 @@ def run_all(
         # After Ctrl-C, nobody wants to wait for the jobs that have begun.
         pool.shutdown(wait=False, cancel_futures=True)
     return results
-
-
-def generator(random_state: Any) -> np.random.Generator:
-    """As in scikit-learn, None draws on NumPy's global state."""
-    if random_state is None or isinstance(random_state, np.random.RandomState):
-        random_state = (random_state or np.random).randint(2**31 - 1)
-    return np.random.default_rng(random_state)
-
-
-def slices(total: int, size: int) -> list[slice]:
-    size = max(size, 1)
-    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
-
-
-def softmax(logits: np.ndarray) -> np.ndarray:
-    """Normalise along the first axis."""
-    weights = np.ascontiguousarray(logits)
-    weights = np.exp(np.maximum(weights - weights.max(axis=0), -60))
-    return weights / weights.sum(axis=0)

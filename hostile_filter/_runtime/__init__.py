@@ -1,0 +1,1 @@
+"""What all the numerical code stands on: threads, compilation, progress and array helpers."""

@@ -1,0 +1,24 @@
+"""Small helpers for arrays, which several layers share."""
+
+from typing import Any
+
+import numpy as np
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """As in scikit-learn, None draws on NumPy's global state."""
+    if random_state is None or isinstance(random_state, np.random.RandomState):
+        random_state = (random_state or np.random).randint(2**31 - 1)
+    return np.random.default_rng(random_state)
+
+
+def slices(total: int, size: int) -> list[slice]:
+    size = max(size, 1)
+    return [slice(start, min(start + size, total)) for start in range(0, total, size)]
+
+
+def softmax(logits: np.ndarray) -> np.ndarray:
+    """Normalise along the first axis."""
+    weights = np.ascontiguousarray(logits)
+    weights = np.exp(np.maximum(weights - weights.max(axis=0), -60))
+    return weights / weights.sum(axis=0)
