@@ -17,12 +17,13 @@ Results go to standard output; notices and progress go to standard error. `-` as
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
 nothing else; every object has `notices` and their [`notice_codes`](cleaning.md#notices). Beside each
 `noise_rate` stand `can_tell`, `noise_interval` and the number of rows `checked`. The exit status is 0 on
-success, 1 for bad data, 2 for a wrong call and 3 for a failed `--fail-above`. Every command takes `-h`, and `hostile-filter --version` prints the version.
+success, 1 for bad data, 2 for a wrong call and 3 for a failed `--fail-above`.
+Every command takes `-h`, and `hostile-filter --version` prints the version.
 
 | Command | Main JSON fields |
 | --- | --- |
 | `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
-| `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `score`, `discriminated`, `running_share`, `rules`) |
+| `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `why`, `gain`, `score`, `discriminated`, `running_share`, `rules`), `curve` (`points`, `chosen`) |
 | `score` | `mislabelled`, `ambiguous`, `noise_rate`, `remaining_errors`, `conflicts`, `reference`, `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
 | `review` | `checked`, `wrong`, `noise_rate` (null if it cannot be told) |
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |

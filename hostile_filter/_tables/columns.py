@@ -51,7 +51,7 @@ class Column:
     chosen: bool = False
     # Whether levels are taken as typed.
     exact: bool = False
-    # False for floats under a name, because that type is how a user asks for a number.
+    # Whether its numbers could turn out to be identifiers.
     may_identify: bool = False
     leak: bool = False
     # Which of two possible readings was taken, as the end of a sentence.
@@ -129,9 +129,11 @@ class Style:
     exact: bool = False
     # The columns that the file itself calls categories.
     declared: Collection[Hashable] = ()
+    # Whether the type float asks for a number, because the caller has no other way to.
+    floats_are_numbers: bool = False
 
 
-PLAIN = Style()
+PLAIN = Style(floats_are_numbers=True)
 
 
 def read_column(
@@ -158,7 +160,10 @@ def read_column(
         column = Column(name, Role.IDENTIFIER)
     else:
         # A frame without names is an array in all but type.
-        may_identify = role is None and (cells.dtype.kind in "iu" or not isinstance(name, str))
+        is_asked_for = (
+            style.floats_are_numbers and cells.dtype.kind == "f" and isinstance(name, str)
+        )
+        may_identify = role is None and cells.dtype.kind != "m" and not is_asked_for
         column = read_numbers(name, values, may_identify=may_identify)
     column.chosen = role is not None and column.used
     return column

@@ -255,3 +255,10 @@ def test_any_review_file_is_read_or_clearly_refused(cli, pets, rows):
     words = ["clean", str(pets), "-t", "kind", "--decisions", "review.csv", "-o", "out.csv"]
     result = CliRunner().invoke(main, words, catch_exceptions=False)
     assert result.exit_code == 0 or "review.csv" in result.stderr
+
+
+def test_an_id_stays_one_with_a_decimal_point_or_a_gap(cli, mixed):
+    for ids in (mixed["id"] * 1.0, mixed["id"].mask(mixed["id"] == 1)):
+        mixed.assign(id=ids).to_csv("in.csv", index=False)
+        result = cli.json("clean", "in.csv", "-t", "kind", "-o", "out.csv")
+        assert result["columns"][0]["role"] == "identifier"
