@@ -48,7 +48,8 @@ USED_ROLES = SCALAR_ROLES | {Role.TEXT, Role.VECTOR}
 
 
 def numbers_identify(name: Hashable, values: np.ndarray) -> bool:
-    if values[0] % 1 > 0 or values[-1] % 1 > 0 or (values[:64] % 1 > 0).any():
+    ends = np.append(values[:64], values[-1])
+    if (np.floor(ends) < ends).any() or np.isinf(values).any():
         return False
     name = name.strip() if isinstance(name, str) else "?"
     if _ID_NAME.search(name) or (_NUMBER_NAME.search(name) and _look_issued(values)):

@@ -4,7 +4,7 @@ import decimal
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hostile_filter._tables.columns import MISSING, UNSEEN, read_column
@@ -125,6 +125,7 @@ PIECES = [*"0159.,:-/()<$% e", "12", "2024", "1e999", "kg", "pm", "mar", "−", 
 
 
 @settings(max_examples=150)
+@example(["inf", "1"])
 @given(st.lists(st.lists(st.sampled_from(PIECES), max_size=7).map("".join), min_size=1, max_size=3))
 def test_any_text_gets_a_role_and_is_read_again_alike(cells):
     for role in (None, Role.NUMBER):
