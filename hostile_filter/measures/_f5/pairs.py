@@ -37,20 +37,21 @@ def find_pairs(columns: list[Column], rows: Rows) -> list[tuple[int, int]]:
 def synergy(levels: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return each pair's G statistic against the classes, less those of its two columns.
 
-    `levels` is [column, row]. One product of indicator matrices counts all the pairs' cells.
+    `levels` is [column, row]. Products of indicator matrices count all the pairs' cells.
     """
-    indicators = levels.T[:, :, None] == np.arange(LEVELS)
-    indicators = indicators.reshape(len(codes), -1).astype(np.float32)
+    indicators = (levels.T == np.arange(LEVELS)[:, None, None]).astype(np.float32)
+    by_class = [indicators[:, codes == label] for label in range(codes.max() + 1)]
     n_log_n = xlogy(*[np.arange(len(codes) + 1.0)] * 2)
-    totals, terms = np.zeros((2, indicators.shape[1], indicators.shape[1]))
-    for label in range(codes.max() + 1):
-        own = indicators[codes == label]
-        counts = (own.T @ own).astype(np.intp)
-        totals += counts
-        terms += n_log_n[counts]
-    terms -= n_log_n[totals.astype(np.intp)]
+    terms = np.zeros((len(levels), len(levels)))
+    for first, second in np.ndindex(LEVELS, LEVELS):
+        totals = np.zeros(terms.shape, np.intp)
+        for own in by_class:
+            counts = (own[first].T @ own[second]).astype(np.intp)
+            totals += counts
+            terms += n_log_n[counts]
+        terms -= n_log_n[totals]
     blind = n_log_n[np.bincount(codes)].sum() - n_log_n[len(codes)]
-    together = 2 * (terms.reshape(len(levels), LEVELS, -1, LEVELS).sum(axis=(1, 3)) - blind)
+    together = 2 * (terms - blind)
     return np.triu(together - together.diagonal() - together.diagonal()[:, None], 1)
 
 
