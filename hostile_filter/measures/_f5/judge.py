@@ -55,19 +55,18 @@ class Judge:
 
         return np.array(run_all(judge, [self._points(each) for each in sets], self._n_jobs))
 
-    def tree_losses(self, columns: Sequence[int]) -> np.ndarray:
-        """Return each row's Brier score under trees, which useless columns hardly blur."""
-        points, votes = self._points(columns), self._votes(len(NODE_ROWS))
+    def tree_losses(self, sets: Sequence[Sequence[int]]) -> np.ndarray:
+        """Return [set, row]: the Brier score under trees, which useless columns hardly blur."""
         limits = (NODE_ROWS * self.rows.redundancy).round().astype(np.int64)
 
-        def grow(fold: tuple[np.ndarray, np.ndarray, int]) -> Hierarchy:
-            return self._counted(grow_tree(points, self.rows.codes, fold[0], limits, fold[2]))
+        def judge(points: np.ndarray) -> np.ndarray:
+            votes = self._votes(len(NODE_ROWS))
+            for training, held_out, seed in self._folds:
+                tree = grow_tree(points, self.rows.codes, training, limits, seed)
+                votes.add([self._counted(tree)], held_out)
+            return self._brier(votes.shares().mean(axis=0))
 
-        for tree, (_, held_out, _) in zip(
-            run_all(grow, self._folds, self._n_jobs), self._folds, strict=True
-        ):
-            votes.add([tree], held_out)
-        return self._brier(votes.shares().mean(axis=0))
+        return np.array(run_all(judge, [self._points(each) for each in sets], self._n_jobs))
 
     @property
     def blind_losses(self) -> np.ndarray:

@@ -39,7 +39,7 @@ def synergy(levels: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
     `levels` is [column, row]. Products of indicator matrices count all the pairs' cells.
     """
-    indicators = (levels.T == np.arange(LEVELS)[:, None, None]).astype(np.float32)
+    indicators = (np.arange(LEVELS)[:, None, None] == levels.T).astype(np.float32)
     by_class = [indicators[:, codes == label] for label in range(codes.max() + 1)]
     n_log_n = xlogy(*[np.arange(len(codes) + 1.0)] * 2)
     terms = np.zeros((len(levels), len(levels)))

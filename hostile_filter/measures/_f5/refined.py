@@ -108,7 +108,7 @@ def enough(judge: Judge, columns: list[int], fewest: int) -> int:
     counts = sorted({max(count, fewest) for count in counts_up_to(len(columns))})
     if len(counts) == 1:
         return counts[0]
-    losses = np.array([judge.tree_losses(columns[:count]) for count in counts])
+    losses = judge.tree_losses([columns[:count] for count in counts])
     allowed = TOLERANCE * max(judge.blind_losses.mean() - losses.mean(axis=1).min(), 0)
     # The first columns were chosen on these rows, so a doubtful lead of theirs does not count.
     for at, count in enumerate(counts[:-1]):

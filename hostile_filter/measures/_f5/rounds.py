@@ -70,8 +70,9 @@ def cell_rule(column: Column, row: int) -> str:
 def describe(column: Column, codes: np.ndarray, claimed: np.ndarray) -> list[Interval | None]:
     """Return each class's interval, or None where the class has none."""
     name, intervals = str(column.name), list[Interval | None]()
-    ordered = np.sort(column.values).astype(float)
-    starts = np.concatenate([[0], np.bincount(codes, minlength=len(claimed)).cumsum()])
+    (lows, highs), values = np.full((2, len(claimed)), np.nan), column.values.astype(float)
+    np.fmin.at(lows, codes, values)
+    np.fmax.at(highs, codes, values)
     for mine in claimed.T:
         ranges: list[tuple[float, float]] = []
         categories: list[str] = []
@@ -80,7 +81,7 @@ def describe(column: Column, codes: np.ndarray, claimed: np.ndarray) -> list[Int
             parts = [_category_rule(name, categories)] if categories else []
         else:
             edges = np.flatnonzero(np.diff(mine[:-1], prepend=False, append=False)).reshape(-1, 2)
-            spans = [(ordered[starts[first]], ordered[starts[stop] - 1]) for first, stop in edges]
+            spans = [(lows[first], highs[stop - 1]) for first, stop in edges]
             ranges = [
                 (-np.inf if first == 0 else low, np.inf if stop == len(mine) - 1 else high)
                 for (first, stop), (low, high) in zip(edges, np.array(spans).tolist(), strict=True)
