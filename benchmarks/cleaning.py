@@ -56,7 +56,7 @@ def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=
     ours, wrong, records = HostilityFilter().fit(X, given), given != truth, []
     for name in contenders:
         rankings, dropped = run(name, X, given, ours)
-        record = {"table": table, "setting": setting, "contender": name}
+        record = {"table": table, "setting": setting, "contender": name, "told": ours.can_tell_}
         record |= detection(wrong, rankings, dropped)
         if judged and setting != "junk":
             train = (X[~dropped], given[~dropped])
@@ -109,6 +109,9 @@ def tuned() -> None:
 def held_out() -> None:
     results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=(RIVAL, OURS), judged=False)
     show("Tables that no constant was tuned on", means(results, "contender", FINDING))
+    told = results.groupby("table")["told"].transform("all")
+    left_out = ", ".join(results["table"][~told].unique())
+    show(f"Without {left_out}, where it cannot tell", means(results[told], "contender", FINDING))
 
 
 def main(*parts: str) -> None:
