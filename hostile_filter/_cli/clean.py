@@ -77,7 +77,7 @@ def clean(
     scheduler: str | None,
     **shared: Any,
 ) -> None:
-    """Remove, weigh down or relabel the rows whose labels are probably wrong.
+    """Remove, weigh down or relabel the rows that look mislabelled.
 
     \b
     Examples:

@@ -37,7 +37,7 @@ OTHER_LINES = 13
 @options.tuning
 @options.reading
 def review(output: str, **shared: Any) -> None:
-    """Check rows one at a time, so that the model learns how the labels go wrong.
+    """Check rows one by one, to teach the model how labels go wrong.
 
     \b
     Example:

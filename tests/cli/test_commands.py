@@ -145,6 +145,13 @@ def test_a_missing_extra_gives_the_install_command(cli, pets, monkeypatch):
     assert 'pip install ".[excel]"' in cli.error("clean", pets, "-t", "kind", "-o", "out.xlsx")
 
 
+def test_help_shows_each_commands_summary_whole(monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    printed = subprocess.check_output([sys.executable, "-m", "hostile_filter", "--help"], text=True)
+    summaries = printed.partition("Commands:")[2]
+    assert "review" in summaries and "..." not in summaries
+
+
 def test_help_imports_nothing_heavy():
     imports = subprocess.run(
         [sys.executable, "-X", "importtime", *COMMAND[1:], "clean", "-h"],
