@@ -116,7 +116,7 @@ def _grow(ensembles: list[ViewEnsemble], rows: Rows, context: Context) -> list[l
 
     def grow_one(job: tuple[int, int]) -> Hierarchy:
         at, seed = job
-        leaf_of, *layers = bisect(
+        leaf_of, layers = bisect(
             seen[at], n_leaves, seed, ensembles[at].view.metrics,
             sigma=context.sigma, n_layers=context.n_layers, n_voters=rows.n_voters,
         )  # fmt: skip

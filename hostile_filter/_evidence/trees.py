@@ -48,7 +48,7 @@ def gather_trees(rows: Rows, context: Context) -> TreeEvidence:
     def grow(rng: np.random.Generator) -> list[tuple[Hierarchy, np.ndarray]]:
         trees = []
         for training, held_out in split(rows, n_folds, TRAINING_ROWS, rng):
-            leaf_of, *layers = grow_tree(
+            leaf_of, layers = grow_tree(
                 rows.points, rows.codes, training, limits, int(rng.integers(2**62))
             )
             counted = Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)

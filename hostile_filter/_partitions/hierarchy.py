@@ -44,23 +44,17 @@ class Hierarchy:
     def count(
         cls,
         leaf_of: np.ndarray,
-        layers: list[np.ndarray],
+        layers: np.ndarray,
         codes: np.ndarray,
         n_classes: int,
         groups: np.ndarray | None = None,
     ) -> "Hierarchy":
-        """Build from each leaf's cluster in each layer; the first layer is the leaves.
+        """Build from each leaf's cluster, as [layer, leaf]; the first layer is the leaves.
 
         `codes` and `groups` belong to the voters, which are the first rows.
         """
-        paths = np.empty((len(layers[0]), len(layers)), np.uint32)
-        n_clusters = 0
-        for layer, clusters in enumerate(layers):
-            paths[:, layer] = clusters + n_clusters
-            n_clusters += int(clusters.max()) + 1
         leaf_of = leaf_of.astype(np.uint32, copy=False)
-        counts = np.zeros((n_clusters, n_classes + 1), np.float32)
-        kernel.count_classes(leaf_of, paths, codes, counts)
+        paths, counts = kernel.count_classes(leaf_of, layers, codes, n_classes)
         cells = None if groups is None else GroupCells.of(groups, leaf_of, codes)
         return cls(leaf_of, paths, counts, cells)
 
@@ -116,8 +110,8 @@ class Votes:
 def bisect(
     points: np.ndarray, n_leaves: int, seed: int, metrics: np.ndarray | None = None, *,
     sigma: float = 1, n_layers: int = 1, n_voters: int | None = None,
-) -> list[np.ndarray]:  # fmt: skip
-    """Return each row's leaf, then each leaf's cluster in layers that grow `sigma`-fold."""
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """Return each row's leaf, and each leaf's cluster in layers that grow `sigma`-fold."""
     if metrics is None:
         metrics = np.ones((1, points.shape[1]), np.float32)
     # Nodes under a limit average about 0.7 of it.
@@ -132,7 +126,7 @@ def bisect(
     )
     if n_subtrees < MIN_SUBTREES:
         leaf_of, opens, _ = kernel.bisect(points, n_voters, metrics, n_leaves, limits, seed, none)
-        return [leaf_of, *_layers(opens, n_layers)]
+        return leaf_of, kernel.number_clusters(opens, n_layers)
 
     rng, leaf_of = np.random.default_rng(seed), np.empty(len(points), np.uint32)
     all_opens, n_done = [], 0
@@ -145,7 +139,7 @@ def bisect(
         leaf_of[rows] = own + np.uint32(n_done)
         all_opens.append(opens)
         n_done += len(opens)
-    return [leaf_of, *_layers(np.concatenate(all_opens), n_layers)]
+    return leaf_of, kernel.number_clusters(np.concatenate(all_opens), n_layers)
 
 
 def _subtrees(
@@ -167,7 +161,7 @@ def _subtrees(
 
 def grow_tree(
     points: np.ndarray, codes: np.ndarray, training_rows: np.ndarray, limits: np.ndarray, seed: int
-) -> list[np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray]:
     """Like `bisect`, with splits that part the classes of the training rows.
 
     A cluster of layer l has at most `limits[l]` training rows, or only one class among them.
@@ -178,11 +172,7 @@ def grow_tree(
     leaf_of, opens = kernel.grow_tree(
         points, codes, order, rest, int(codes.max()) + 1, limits, int(seed)
     )
-    return [leaf_of, *_layers(opens, len(limits))]
-
-
-def _layers(opens: np.ndarray, n_layers: int) -> list[np.ndarray]:
-    return [np.cumsum(opens > layer, dtype=np.int32) - 1 for layer in range(n_layers)]
+    return leaf_of, kernel.number_clusters(opens, len(limits))
 
 
 def _of_voters(values: np.ndarray, positions: np.ndarray) -> np.ndarray:

@@ -321,19 +321,41 @@ def _descend_cuts(
 
 
 @kernel
+def number_clusters(opens: np.ndarray, n_layers: int) -> np.ndarray:
+    """Return each leaf's cluster as [layer, leaf], given how many layers start one at each leaf."""
+    layers = np.empty((n_layers, len(opens)), np.int32)
+    for layer in range(n_layers):
+        cluster = -1
+        for leaf in range(len(opens)):
+            cluster += opens[leaf] > layer
+            layers[layer, leaf] = cluster
+    return layers
+
+
+@kernel
 def count_classes(
-    leaf_of: np.ndarray, paths: np.ndarray, codes: np.ndarray, counts: np.ndarray
-) -> None:
-    """Fill `counts[cluster]` with the rows of each class and, in its last column, all rows."""
-    total = counts.shape[1] - 1
+    leaf_of: np.ndarray, layers: np.ndarray, codes: np.ndarray, n_classes: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Number the clusters across the layers, and count their voters.
+
+    Returns each leaf's clusters, and each cluster's rows of each class and, last, of all classes.
+    """
+    n_layers, n_leaves = layers.shape
+    paths, n_clusters = np.empty((n_leaves, n_layers), np.uint32), 0
+    for layer in range(n_layers):
+        first = n_clusters
+        for leaf in range(n_leaves):
+            paths[leaf, layer] = first + layers[layer, leaf]
+            n_clusters = max(n_clusters, first + layers[layer, leaf] + 1)
+    counts = np.zeros((n_clusters, n_classes + 1), np.float32)
     for row in range(len(codes)):
         counts[leaf_of[row], codes[row]] += 1
-        counts[leaf_of[row], total] += 1
-    for leaf in range(len(paths)):
-        for layer in range(1, paths.shape[1]):
-            cluster = paths[leaf, layer]
-            for column in range(total + 1):
-                counts[cluster, column] += counts[leaf, column]
+        counts[leaf_of[row], n_classes] += 1
+    for leaf in range(n_leaves):
+        for layer in range(1, n_layers):
+            for column in range(n_classes + 1):
+                counts[paths[leaf, layer], column] += counts[leaf, column]
+    return paths, counts
 
 
 @kernel

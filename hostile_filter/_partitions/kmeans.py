@@ -38,7 +38,8 @@ def recursive_kmeans(
     while (k := int(k / sigma)) > fewest:
         parents, centres = _kmeans(centres, np.ones(len(centres)), min(k, len(centres)), rng)
         layers.append(parents[layers[-1]])
-    return Hierarchy.count(leaf_of[inverse.ravel()], layers, labels.codes, len(labels.classes))
+    leaf_of, n_classes = leaf_of[inverse.ravel()], len(labels.classes)
+    return Hierarchy.count(leaf_of, np.array(layers, np.int32), labels.codes, n_classes)
 
 
 def stable_layer(class_hostility: np.ndarray) -> int:

@@ -74,7 +74,7 @@ def _accuracy(points: np.ndarray, codes: np.ndarray, n_training: int, seed: int)
     sizes = np.bincount(known, minlength=codes.max() + 1).clip(1)
     votes = Votes(np.arange(n_training, len(codes)), known, sizes / n_training, len(NODE_ROWS))
     for tree in np.random.default_rng(seed).integers(2**62, size=TREES):
-        leaf_of, *layers = grow_tree(points, codes, np.arange(n_training), NODE_ROWS, tree)
+        leaf_of, layers = grow_tree(points, codes, np.arange(n_training), NODE_ROWS, tree)
         votes.add([Hierarchy.count(leaf_of, layers, known, len(sizes))])
     right = (votes.shares().mean(axis=0) / sizes).argmax(axis=1) == truth
     return float(np.mean([right[truth == label].mean() for label in np.unique(truth)]))

@@ -12,7 +12,7 @@ from hostile_filter._partitions.hierarchy import bisect, grow_tree
 def test_bisection_gives_nested_layers_and_keeps_identical_rows_together(seed, n, width, coarse):
     points = np.random.default_rng(seed).normal(size=(n, width)).astype(np.float32)
     points = points[np.arange(n) % 7] if coarse and n > 7 else points
-    leaf_of, *layers = bisect(points, max(n // 5, 1), seed, sigma=5, n_layers=3)
+    leaf_of, layers = bisect(points, max(n // 5, 1), seed, sigma=5, n_layers=3)
     assert sorted(set(leaf_of)) == layers[0].tolist() and len(layers[0]) <= max(n // 5, 1)
     for fine, wide in zip(layers, layers[1:], strict=False):  # noqa: RUF007
         assert len(set(zip(fine, wide, strict=True))) == len(set(fine))
@@ -45,7 +45,7 @@ def test_a_tree_is_nested_and_blind_to_the_labels_outside_its_training_rows(seed
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(n, width)).astype(np.float32)
     codes, training = rng.integers(3, size=n, dtype=np.int32), np.arange(0, n, 2)
-    leaf_of, leaves, wide = grow_tree(points, codes, training, np.array([3, 12]), seed)
+    leaf_of, (leaves, wide) = grow_tree(points, codes, training, np.array([3, 12]), seed)
     assert len(set(zip(leaves, wide, strict=True))) == len(leaves)
     for leaf in leaves:
         inside = codes[training][leaf_of[training] == leaf]
@@ -65,7 +65,7 @@ def test_a_large_table_is_cut_as_well_through_subtrees(monkeypatch):
 
     whole = bisect(points, 6000, 0)[0]
     monkeypatch.setattr(hierarchy, "SUBTREE_BYTES", 2**14)
-    leaf_of, leaves, wide = bisect(both, 6000, 0, sigma=5, n_layers=2, n_voters=30_000)
+    leaf_of, (leaves, wide) = bisect(both, 6000, 0, sigma=5, n_layers=2, n_voters=30_000)
     assert leaf_of[:30_000].tolist() != whole.tolist()
     assert sorted(set(leaf_of)) == leaves.tolist() and 5900 < len(leaves) <= 6000
     assert 1000 < len(set(wide)) < 1500 and (leaf_of[30_000:] == leaf_of[:500]).all()

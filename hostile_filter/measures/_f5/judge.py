@@ -48,9 +48,8 @@ class Judge:
         def judge(points: np.ndarray) -> np.ndarray:
             votes = self._votes(LAYERS)
             for seed in self._seeds:
-                votes.add(
-                    [self._counted(bisect(points, n_leaves, seed, sigma=SIGMA, n_layers=LAYERS))]
-                )
+                clusters = bisect(points, n_leaves, seed, sigma=SIGMA, n_layers=LAYERS)
+                votes.add([self._counted(*clusters)])
             return self._brier(votes.shares().mean(axis=0))
 
         return np.array(run_all(judge, [self._points(each) for each in sets], self._n_jobs))
@@ -63,7 +62,7 @@ class Judge:
             votes = self._votes(len(NODE_ROWS))
             for training, held_out, seed in self._folds:
                 tree = grow_tree(points, self.rows.codes, training, limits, seed)
-                votes.add([self._counted(tree)], held_out)
+                votes.add([self._counted(*tree)], held_out)
             return self._brier(votes.shares().mean(axis=0))
 
         return np.array(run_all(judge, [self._points(each) for each in sets], self._n_jobs))
@@ -87,9 +86,9 @@ class Judge:
     def _votes(self, n_layers: int) -> Votes:
         return Votes(np.arange(self.rows.n_voters), self.rows.codes, self.rows.prior, n_layers)
 
-    def _counted(self, clusters: list[np.ndarray]) -> Hierarchy:
+    def _counted(self, leaf_of: np.ndarray, layers: np.ndarray) -> Hierarchy:
         rows = self.rows
-        return Hierarchy.count(clusters[0], clusters[1:], rows.codes, len(rows.prior), rows.groups)
+        return Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)
 
     def _brier(self, shares: np.ndarray) -> np.ndarray:
         own = shares[np.arange(len(shares)), self.rows.codes]
