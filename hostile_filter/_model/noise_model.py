@@ -29,6 +29,8 @@ MAX_LAYERS = 3
 # Rows that are enough to fit the pool on.
 POOL_ROWS = 10_000
 BLOCK_CELLS = 50_000
+# On a smaller table each job is so short that threads mostly wait for Python's lock.
+MIN_CELLS_FOR_THREADS = 10_000
 
 
 @dataclass(frozen=True)
@@ -49,10 +51,11 @@ class Gathered:
         rng: np.random.Generator,
         favoured: str | None = None,
     ) -> "Gathered":
-        deals = deal_folds(rows, pool_rows, rng, settings.n_jobs)
-        context = Context(settings.sigma, n_layers, settings.n_jobs, rng, deals, favoured)
+        n_jobs = settings.n_jobs if rows.points.size >= MIN_CELLS_FOR_THREADS else 1
+        deals = deal_folds(rows, pool_rows, rng, n_jobs)
+        context = Context(settings.sigma, n_layers, n_jobs, rng, deals, favoured)
         found = {name: source(rows, context) for name, source in SOURCES.items()}
-        return cls(rows, {name: each for name, each in found.items() if each}, settings.n_jobs)
+        return cls(rows, {name: each for name, each in found.items() if each}, n_jobs)
 
     @property
     def clusters(self) -> ClusterEvidence:

@@ -66,8 +66,17 @@ def heed_ctrl_c():
 def test_one_job_starts_no_thread(cli, pets, monkeypatch, command):
     pets.write_text(pets.read_text() + pets.read_text().split("\n", 1)[1] * 30)
     monkeypatch.setattr("hostile_filter._files.records.BLOCK_CELLS", 1)
+    monkeypatch.setattr("hostile_filter._model.noise_model.MIN_CELLS_FOR_THREADS", 0)
     monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
     assert cli.json(command, pets, "-t", "kind", "--jobs", "1")
+
+
+def test_only_a_larger_table_is_shared_among_threads(blobs, monkeypatch):
+    X, y = blobs
+    monkeypatch.setattr(threading.Thread, "start", Mock(side_effect=InterruptedError))
+    HostilityFilter(n_jobs=2).fit(X, y)
+    with pytest.raises(InterruptedError):
+        HostilityFilter(n_jobs=2).fit(X.repeat(15, axis=1), y)
 
 
 def test_a_fitted_pipeline_predicts_without_numba(blobs, tmp_path):
