@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from hostile_filter._report import evaluation
+from hostile_filter._report import curve, evaluation
 from hostile_filter.measures import _neighbourhood
 
 TARGETS = {
@@ -26,6 +26,7 @@ TARGETS = {
 def test_the_commands_work(cli, public_data, name, monkeypatch):
     # Smaller samples, to keep the suite quick.
     monkeypatch.setattr(evaluation, "MAX_ROWS", 300)
+    monkeypatch.setattr(curve, "MAX_ROWS", 300)
     monkeypatch.setattr(evaluation, "MANY_ROWS", 0)
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 2000)
     path = public_data / "tables" / name

@@ -81,16 +81,17 @@ def test_scales_offsets_and_outliers_do_not_hide_the_errors(blobs, flipped, chan
     assert (np.delete(scores, flipped) >= 0.5).sum() <= (0 if method == "ensemble" else 4)
 
 
+@pytest.fixture
+def unscaled(blobs):
+    return HostilityFilter().fit(*blobs).hostility_, F5Selector().fit(*blobs).ranking_
+
+
 @given(st.integers(0, 3), st.floats(1e-6, 1e6))
-def test_rescaling_a_column_changes_nothing(blobs, column, factor):
-    X, y = blobs
+def test_rescaling_a_column_changes_nothing(blobs, unscaled, column, factor):
+    (X, y), (scores, ranking) = blobs, unscaled
     scaled = X * np.where(np.arange(4) == column, factor, 1)
-    np.testing.assert_allclose(
-        HostilityFilter().fit(scaled, y).hostility_,
-        HostilityFilter().fit(X, y).hostility_,
-        atol=1e-4,
-    )
-    assert F5Selector().fit(scaled, y).ranking_.tolist() == F5Selector().fit(X, y).ranking_.tolist()
+    np.testing.assert_allclose(HostilityFilter().fit(scaled, y).hostility_, scores, atol=1e-4)
+    assert F5Selector().fit(scaled, y).ranking_.tolist() == ranking.tolist()
 
 
 @pytest.mark.parametrize(
@@ -190,6 +191,7 @@ def test_a_wide_sparse_matrix_is_never_densified():
     columns = np.hstack([topical, rng.integers(40, 100_000, (1000, 20))]).ravel()
     X = sparse.csr_matrix((np.ones(len(rows)), (rows, columns)), (1000, 100_000))
     y[:10] = 1 - y[:10]
+    F5Selector(10).fit(X[:100, :5000], y[:100])  # Compiling is very slow while memory is traced.
     tracemalloc.start()
     X_kept, _ = HostilityFilter().fit_resample(X, y)
     selector = F5Selector(10).fit(X, y)
