@@ -44,7 +44,7 @@ class Person:
 
 
 def decisions(path="review.csv"):
-    review = pd.read_excel(path) if path.endswith("xlsx") else pd.read_csv(path)
+    review = pd.read_excel(path, engine="openpyxl") if path.endswith("xlsx") else pd.read_csv(path)
     return review.dropna(subset="decision").set_index("row")["decision"].to_dict()
 
 
@@ -80,7 +80,8 @@ def test_a_workbook_from_score_is_filled_in_and_ctrl_c_ends_quietly(cli, pets):
     person = Person(pets, "-t", "kind", "-o", "review.xlsx")
     row = person.press("k")
     assert "Traceback" not in person.quit("\x03")
-    assert decisions("review.xlsx") == {row: "keep"} and len(pd.read_excel("review.xlsx")) == 10
+    assert decisions("review.xlsx") == {row: "keep"}
+    assert len(pd.read_excel("review.xlsx", engine="openpyxl")) == 10
 
 
 def test_without_a_terminal_it_names_the_other_way(cli, pets):
