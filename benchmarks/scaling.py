@@ -105,6 +105,9 @@ def tenfold() -> None:
             )
             return pd.DataFrame({name: run(name, path, *options) for name in COMMANDS})
 
+        # Every kind of column once, untimed, so that no timed run includes compiling.
+        costs(X, y, {})
+        costs(X, y, {"kind": levels(y, 50), "unit": np.arange(5000) % 100, "note": text(20)})
         plain = costs(X, y, {})
         seconds["seconds on 5,000 × 20"], peaks["GiB on 5,000 × 20"] = plain.loc[0], plain.loc[1]
         for name, (before, after) in changes.items():
