@@ -8,6 +8,7 @@ from hostile_filter._cli.main import main
 
 MODULES = ["hostile_filter", *(f"hostile_filter.{m}" for m in ("measures", "plot", "distributed"))]
 TABLE = "pets.csv", "-t", "kind"
+CHECKED = "--verified", "sample.csv"
 CALLS = {
     "clean": ("clean", *TABLE, "-o", "out.csv"),
     "clean, reweight": ("clean", *TABLE, "-o", "out.csv", "--action", "reweight"),
@@ -18,8 +19,18 @@ CALLS = {
     "explain": ("explain", *TABLE, "--row", "8"),
     "evaluate": ("evaluate", *TABLE, "--model", "tree"),
     "report": ("report", *TABLE, "--model", "tree"),
+    "clean, relabel": ("clean", *TABLE, "-o", "out.csv", *CHECKED, "--action", "relabel"),
+    "clean, reference": ("clean", *TABLE, "-o", "out.csv", "--reference", "pets.csv"),
+    "rank, curve": ("rank", *TABLE, "--curve"),
+    "score, checked": ("score", *TABLE, *CHECKED),
+    "score, sample": ("score", *TABLE, "--sample", "5", "--judged"),
+    "score, reference": ("score", *TABLE, "--reference", "pets.csv"),
+    "explain, reference": ("explain", *TABLE, "--row", "8", "--reference", "pets.csv"),
 }
-METHODS = ("fit", "fit_resample", "transform", "predict", "predict_proba", "to_dict", "to_html")
+METHODS = (
+    *("fit", "fit_resample", "transform", "predict", "predict_proba"),
+    *("to_check", "to_dict", "to_html"),
+)
 
 
 def library():
@@ -30,7 +41,8 @@ def library():
             member, path = getattr(module, name), f"{module.__name__}.{name}"
             found[path] = "class" if inspect.isclass(member) else type(member).__name__
             if dataclasses.is_dataclass(member):
-                found |= {f"{path}.{field.name}": "field" for field in dataclasses.fields(member)}
+                names = (field.name for field in dataclasses.fields(member))
+                found |= {f"{path}.{name}": "field" for name in names if name[0] != "_"}
             elif inspect.isfunction(member) or hasattr(member, "fit"):
                 found |= _parameters(path, member)
             for method in (method for method in METHODS if hasattr(member, method)):

@@ -1,9 +1,10 @@
-"""Write `files/`. Run it only with the release installed that the files are to stand for."""
+"""Write `files/COMMIT`. Run it with that release installed: python record.py COMMIT"""
 
 import json
 import os
 import pickle
 import runpy
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +18,9 @@ from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassif
 from hostile_filter._cli.main import main
 
 interface = runpy.run_path(str(Path(__file__).with_name("interface.py")))
-os.chdir(Path(__file__).with_name("files"))
+folder = Path(__file__).with_name("files") / sys.argv[1]
+folder.mkdir(exist_ok=True)
+os.chdir(folder)
 
 
 def run(*words):
@@ -47,9 +50,18 @@ for row, decision, *_ in book.active.iter_rows(min_row=2):
 book.properties.creator = None
 book.save("review.xlsx")
 
+run("score", *interface["TABLE"], "--sample", "40", "-o", "sample.csv")
+sample = pd.read_csv("sample.csv")
+is_right = (labels == truth)[sample["row"] - 1]
+sample.assign(decision=np.where(is_right, "keep", "accept")).to_csv("sample.csv", index=False)
+
 steps = F5Selector(2), HostilityFilter(delta=0.6), HostilityWeightedClassifier(GaussianNB())
 pipeline = make_pipeline(*steps).fit(X, y)
 Path("pipeline.pickle").write_bytes(pickle.dumps(pipeline))
+verified = np.where(np.arange(120) % 3 == 1, np.array(["cat", "dog"])[truth], None)
+cleaner = HostilityFilter(action="relabel", threshold=0.8, judged=True)
+cleaner.fit(pets, y, verified=verified, groups=np.arange(120) // 2)
+Path("filter.pickle").write_bytes(pickle.dumps(cleaner))
 
 recorded = {
     "library": interface["library"](),
@@ -59,7 +71,11 @@ recorded = {
         for name, words in interface["CALLS"].items()
     },
     "attributes": [sorted(vars(step)) for _, step in pipeline.steps],
+    "filter": {
+        name: np.asarray(value).tolist() for name, value in vars(cleaner).items() if name[0] != "_"
+    },
     "predictions": "".join(label[0] for label in pipeline.predict(X)),
 }
 Path("interface.json").write_text(json.dumps(recorded, indent=1) + "\n")
 Path("out.csv").unlink()
+Path("pets.csv").replace("../pets.csv")

@@ -1,4 +1,4 @@
-"""What release 474c2f4 offered and wrote still works. `record.py` made the files with it."""
+"""What each release offered and wrote still works. `record.py` made the files with it."""
 
 import json
 import pickle
@@ -12,36 +12,47 @@ import pytest
 from sklearn.base import clone
 
 FILES = Path(__file__).with_name("files")
-RELEASED = json.loads((FILES / "interface.json").read_text())
+RELEASES = {
+    path.parent.name: json.loads(path.read_text())
+    for path in sorted(FILES.glob("*/interface.json"))
+}
 interface = runpy.run_path(str(FILES.with_name("interface.py")))
 # scikit-learn warns of any pickle from another of its versions.
 pytestmark = pytest.mark.filterwarnings("ignore:Trying to unpickle")
 
 
+@pytest.fixture(params=RELEASES)
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def stored(cli):
-    shutil.copytree(FILES, ".", dirs_exist_ok=True)
+def stored(cli, release):
+    shutil.copytree(FILES / release, ".", dirs_exist_ok=True)
+    shutil.copy(FILES / "pets.csv", ".")
     return pd.read_csv("pets.csv")
 
 
 @pytest.mark.parametrize("part", ["library", "flags"])
-def test_names_parameters_and_flags_are_unchanged(part):
-    now = interface[part]()
-    assert {name: now.get(name) for name in RELEASED[part]} == RELEASED[part]
-    owners = {name.partition("(")[0] for name in RELEASED["library"]} | {
-        name.split()[0] for name in RELEASED["flags"]
+def test_names_parameters_and_flags_are_unchanged(release, part):
+    now, released = interface[part](), RELEASES[release]
+    assert {name: now.get(name) for name in released[part]} == released[part]
+    owners = {name.partition("(")[0] for name in released["library"]} | {
+        name.split()[0] for name in released["flags"]
     }
-    for name in now.keys() - RELEASED[part].keys():
+    for name in now.keys() - released[part].keys():
         if name.replace("(", " ").split()[0] in owners:
             required = now[name]["required"] if isinstance(now[name], dict) else False
             assert not (required or str(now[name]).endswith("KEYWORD_ONLY, required")), name
             assert not (str(now[name]).startswith("position") and "required" in now[name]), name
 
 
-@pytest.mark.parametrize("call", RELEASED["json"])
-def test_json_keeps_its_fields_and_their_types(cli, stored, call):
+@pytest.mark.parametrize(
+    ("release", "call"), [(name, call) for name, each in RELEASES.items() for call in each["json"]]
+)
+def test_json_keeps_its_fields_and_their_types(cli, stored, release, call):
     now = interface["shape"](cli.json(*interface["CALLS"][call]))
-    assert set(RELEASED["json"][call]) - now == set()
+    assert set(RELEASES[release]["json"][call]) - now == set()
 
 
 @pytest.mark.parametrize("review", ["review.csv", "review.xlsx"])
@@ -51,13 +62,30 @@ def test_its_review_files_apply(cli, stored, review):
     pd.testing.assert_frame_equal(pd.read_csv("out.csv"), stored.drop(32).reset_index(drop=True))
 
 
-def test_its_pickled_pipeline_predicts_and_fits_again(stored):
+def test_its_pickled_pipeline_predicts_and_fits_again(stored, release):
     X, y = stored.iloc[:, :3].to_numpy(), stored["kind"].to_numpy(str)
-    pipeline = pickle.loads((FILES / "pipeline.pickle").read_bytes())
-    assert "".join(label[0] for label in pipeline.predict(X)) == RELEASED["predictions"]
+    pipeline, released = pickle.loads(Path("pipeline.pickle").read_bytes()), RELEASES[release]
+    assert "".join(label[0] for label in pipeline.predict(X)) == released["predictions"]
     assert pipeline[0].rounds_["intervals"][1]["cat"].ranges[0][0] == -np.inf
     assert "delta=0.6" in repr(pipeline)
     for again in (pipeline, clone(pipeline)):
         assert again.fit(X, y).score(X, y) > 0.9
-        for (_, step), attributes in zip(again.steps, RELEASED["attributes"], strict=True):
+        for (_, step), attributes in zip(again.steps, released["attributes"], strict=True):
             assert [name for name in attributes if not hasattr(step, name)] == []
+
+
+@pytest.mark.parametrize("release", ["f47bf42"])
+def test_its_checked_sample_still_gives_an_interval(cli, stored):
+    result = cli.json("score", "pets.csv", "-t", "kind", "--verified", "sample.csv")
+    low, high = result["noise_interval"]
+    assert result["checked"] == 40 and low < 6 / 120 < high
+
+
+@pytest.mark.parametrize("release", ["f47bf42"])
+def test_its_pickled_filter_opens_whole_and_fits_again(stored, release):
+    cleaner, recorded = (
+        pickle.loads(Path("filter.pickle").read_bytes()),
+        RELEASES[release]["filter"],
+    )
+    assert {name: np.asarray(getattr(cleaner, name)).tolist() for name in recorded} == recorded
+    assert len(cleaner.fit_resample(stored.iloc[:, :3], stored["kind"])[1]) == 120
