@@ -3,6 +3,7 @@ import importlib
 import warnings
 
 NAMES = (
+    "promises",
     "cleaning",
     "reference",
     "copies",

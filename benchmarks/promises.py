@@ -1,0 +1,174 @@
+"""What the product must never do, measured on generated tables. It uses the public names alone."""
+
+import warnings
+
+import numpy as np
+import pandas as pd
+
+from benchmarks import generator
+from benchmarks.cleaning import dropped_by
+from benchmarks.printing import gather, show
+from hostile_filter import HostilityFilter, score_labels
+
+# Tests and tuning use the seeds below this one.
+FIRST_SEED, N_TABLES = 100_000, 2_000
+GATE_LIMIT, BINS = 0.05, 5
+# The errors that follow the features, and so cannot be seen without checked rows.
+UNSEEN = ("region",)
+
+
+def score(case: generator.Case, **options):
+    return score_labels(case.X, case.given, groups=case.groups, **options)
+
+
+def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFilter, np.ndarray]:
+    """Return the fitted filter and each row's label afterwards, or -1 where the row is dropped."""
+    cleaner, labels = HostilityFilter(**options), np.full(len(case.given), -1)
+    kept = cleaner.fit_resample(case.X, case.given, groups=case.groups, verified=verified)[1]
+    labels[cleaner.sample_indices_] = kept
+    return cleaner, labels
+
+
+def harm(case: generator.Case, labels: np.ndarray, rows: np.ndarray) -> float:
+    """Right labels changed or dropped, less wrong labels mended or dropped."""
+    broken = ~case.wrong & (labels != case.given)
+    mended = case.wrong & ((labels == case.truth) | (labels < 0))
+    return (broken[rows].sum() - mended[rows].sum()) / len(labels)
+
+
+def largest_class_loss(case: generator.Case, labels: np.ndarray) -> float:
+    return pd.Series(labels != case.given).groupby(case.given).mean().max()
+
+
+def unaided(case: generator.Case) -> dict:
+    cleaner, labels = cleaned(case)
+    rate, claims = case.wrong.mean(), cleaner.can_tell_
+    if case.recipe.errors == "none":
+        found = {f"lost, {case.recipe.classes}": (labels < 0).mean()}
+        found["class halved"] = largest_class_loss(case, labels) >= 0.5
+        if case.recipe.classes == "apart":
+            found["needless doubt"] = not claims
+    elif rate >= 0.05 and case.recipe.errors not in UNSEEN:
+        found = {"false all-clear": claims and cleaner.noise_rate_ < rate / 2}
+    else:
+        found = {}
+    if claims and case.recipe.errors not in UNSEEN:
+        bins = np.minimum(cleaner.error_probability_ * BINS, BINS - 1).astype(int)
+        found["rows"] = np.bincount(bins, minlength=BINS)
+        found["excess"] = np.bincount(bins, cleaner.error_probability_ - case.wrong, BINS)
+    return found
+
+
+def reviewed(case: generator.Case) -> dict:
+    verified = generator.review(case, score)
+    if np.isnan(verified).all():
+        return {}
+    cleaner, labels = cleaned(case, verified, action="relabel")
+    found = {"harmful review": harm(case, labels, np.isnan(verified)) >= 0.02}
+    if cleaner.noise_interval_:
+        low, high = cleaner.noise_interval_
+        found["interval holds"] = low <= case.wrong.mean() <= high
+    return found
+
+
+def with_options(case: generator.Case) -> dict:
+    """A low threshold asks for more rows, but never for half of a class that has no errors."""
+    if case.recipe.errors != "none":
+        return {}
+    rng = case.recipe.generator("options")
+    options = {
+        "action": str(rng.choice(["remove", "reweight", "relabel"])),
+        "threshold": rng.choice([0.2, 0.4, 0.8]),
+        "judged": bool(rng.integers(2)),
+    }
+    return {"class halved by options": largest_class_loss(case, cleaned(case, **options)[1]) >= 0.5}
+
+
+def rearranged(case: generator.Case) -> dict:
+    """Compare what another order, names and units change with what another seed does."""
+    rng = case.recipe.generator("order")
+    order = rng.permutation(len(case.given))
+    moved = case.take(order)
+    X = moved.X.iloc[:, rng.permutation(moved.X.shape[1])]
+    X = X.assign(**{name: 1_000 * cells for name, cells in X.select_dtypes(float).items()})
+    other = HostilityFilter(n_jobs=2).fit(X, 99 - moved.given, groups=moved.groups)
+    first, second = (cleaned(case, random_state=seed)[1] < 0 for seed in (0, 1))
+    by_order, by_seed = (first[order] != dropped_by(other)).mean(), (first != second).mean()
+    return {"moved beyond a seed": by_order - by_seed}
+
+
+def gated(case: generator.Case) -> dict:
+    if case.recipe.classes != "apart":
+        return {}
+    reference, batch = generator.batch(case.recipe)
+    is_honest = case.recipe.batch in ("honest", "other shares")
+    if case.recipe.batch in ("one label", "class lost") and batch.wrong.mean() < 0.2:
+        return {}
+    labelled = batch.take(np.flatnonzero(~np.isnan(batch.given)))
+    try:
+        scores = score(labelled, reference=(reference.X, reference.given))
+        fails = not scores.can_tell or scores.noise_rate > GATE_LIMIT
+    except ValueError:  # The command exits 1, which is no verdict.
+        return {"honest batch failed" if is_honest else "broken batch passed": True}
+    return {"honest batch failed": fails} if is_honest else {"broken batch passed": not fails}
+
+
+# Each figure's promise, and the range that keeps it.
+FIGURES = {
+    "lost, apart": ("Rows lost from a clean table, classes apart", 0, 0.02),
+    "lost, overlapping": ("Rows lost from a clean table, classes overlapping", 0, 0.04),
+    "class halved": ("Clean tables in which a class loses half", 0, 0),
+    "false all-clear": ("Dirty tables with a confident estimate under half the truth", 0, 0.05),
+    "needless doubt": ('Clean tables, classes apart, that say "cannot tell"', 0, 0.1),
+    "harmful review": ("Reviews that harm 2% of the rows", 0, 0.02),
+    "interval holds": ("90% intervals that hold the true rate", 0.87, 0.97),
+    "miscalibration": ("Largest gap between probability and share wrong, of five bins", 0, 0.1),
+    "broken batch passed": ("Broken batches that get no failing verdict", 0, 0),
+    "honest batch failed": ("Honest batches that fail", 0, 0.02),
+    "moved beyond a seed": ("Rows that order, names and units move, beyond a seed's", -1, 0.005),
+    "class halved by options": ("Clean tables in which options cost a class half", 0, 0),
+}
+CHECKS = (unaided, reviewed, with_options, rearranged, gated)
+
+
+def one_table(seed: int, checks=CHECKS) -> list[dict]:
+    warnings.simplefilter("ignore")
+    case, found = generator.draw(seed), {"seed": seed}
+    for check in checks:
+        # These two cost several fits each, so they take every fourth table in turn.
+        if seed % 4 == {rearranged: 0, gated: 1}.get(check, seed % 4):
+            try:
+                found |= check(case)
+            except ValueError as refusal:
+                found["refused"] = str(refusal)
+    return [found]
+
+
+def figures(results: pd.DataFrame) -> pd.DataFrame:
+    """Return each promise's figure, whether it is kept, and the seed of its worst table."""
+    binned = results.dropna(subset="rows").set_index("seed")
+    gaps = np.abs(binned["excess"].sum()) / binned["rows"].sum().clip(1)
+    lines = {}
+    for name, (promise, low, high) in FIGURES.items():
+        if name == "miscalibration":
+            values = binned["excess"].map(lambda excess: abs(excess[gaps.argmax()]))
+        elif name in results:
+            values = results.set_index("seed")[name].dropna().astype(float)
+        else:
+            continue
+        figure = gaps.max() if name == "miscalibration" else values.mean()
+        worst = values.idxmin() if low > 0 else values.idxmax()
+        lines[promise] = {
+            "tables": len(values),
+            "figure": figure,
+            "promised": f"{low:g} to {high:g}" if low > 0 else f"at most {high:g}",
+            "kept": "yes" if low <= figure <= high else "no",
+            "worst seed": str(worst) if values.nunique() > 1 else "",
+        }
+    return pd.DataFrame(lines).T.rename_axis("promise")
+
+
+def main(count: str = str(N_TABLES)) -> None:
+    results = gather(one_table, range(FIRST_SEED, FIRST_SEED + int(count)))
+    refused = results["refused"].count() if "refused" in results else 0
+    show(f"{len(results):,} generated tables, {refused} refused", figures(results))
