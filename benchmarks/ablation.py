@@ -1,62 +1,194 @@
-"""Take one part of the ensemble away at a time, to see whether it earns its place."""
+"""Take away one source, rule or constant at a time, to see whether it earns its place."""
 
 import warnings
-from contextlib import nullcontext
+from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from unittest.mock import patch
 
+import numpy as np
+import pandas as pd
+from sklearn.metrics import average_precision_score, f1_score
+
 from benchmarks import tables
-from benchmarks.cleaning import FINDING, SETTINGS, detection, dropped_by, means, with_best_ranking
 from benchmarks.printing import gather, show
-from hostile_filter import HostilityFilter
-from hostile_filter._evidence import clusters, sources, views
-from hostile_filter._model import noise_model, pool
+from benchmarks.real_errors import gold_answers
+from hostile_filter import _tuning as tuning
+from hostile_filter import score_labels
+from hostile_filter._evidence.sources import AllEvidence
+from hostile_filter._model import model, pool
+from hostile_filter._targets import classes
+
+NAMES = [name for name in vars(tuning) if name.isupper()]
+OF_THE_EVIDENCE = NAMES[: NAMES.index("MIN_CLASS_ROWS")]
+gather_anew, shares_anew = AllEvidence.gather, AllEvidence.shares
 
 
-def without_source(name: str):
-    return patch.dict(sources.SOURCES, {name: lambda rows, context: None})
+@contextmanager
+def evidence_kept():
+    """Gather a table's evidence once for each seed and each set of the evidence's constants."""
+    evidence, shares = {}, {}
+
+    def gather_once(*arguments):
+        key = str(arguments[-1].bit_generator.state), *(getattr(tuning, n) for n in OF_THE_EVIDENCE)
+        if key not in evidence:
+            new = evidence[key] = gather_anew(*arguments)
+            shares[id(new)] = shares_anew(new, np.arange(len(new.rows.points)))
+        return evidence[key]
+
+    def look_up(self, positions):
+        return [each[:, positions] for each in shares[id(self)]]
+
+    with patch.multiple(AllEvidence, gather=gather_once, shares=look_up):
+        yield
 
 
-def without_view(kind: str):
-    whole = clusters.ClusterEvidence.shares_by_view
+def silenced(source: str, channels: slice = slice(None)):
+    """Let some of a source's channels say no more than the priors do."""
 
-    def shares(self, positions):
-        result = whole(self, positions)
-        result[views.KINDS.index(kind)][:] = self.rows.prior
-        return result
+    def change():
+        whole = AllEvidence.shares
 
-    return patch.object(clusters.ClusterEvidence, "shares_by_view", shares)
+        def shares(self, positions):
+            found = dict(zip(self.by_source, whole(self, positions), strict=True))
+            if source in found:
+                found[source][channels] = self.rows.prior
+            return list(found.values())
 
+        return patch.object(AllEvidence, "shares", shares)
 
-VARIANTS = {
-    "everything": nullcontext,
-    "no trees": lambda: without_source("trees"),
-    "no densities": lambda: without_source("densities"),
-    "no plain view": lambda: without_view(views.PLAIN),
-    "no relevant view": lambda: without_view(views.RELEVANT),
-    "no discriminant view": lambda: without_view(views.DISCRIMINANT),
-    "one layer of clusters": lambda: patch.object(noise_model, "MAX_LAYERS", 1),
-    "uniform noise only": lambda: patch.object(pool, "MAX_CLASSES_WITH_PAIRS", 0),
-}
+    return change
 
 
-def one_case(table: str, setting: str) -> list[dict]:
+def constants(**values) -> dict:
+    return {
+        f"{name} = {value}": lambda name=name, value=value: patch.object(tuning, name, value)
+        for name, value in values.items()
+    }
+
+
+def equal_merits(shares, *_):
+    return np.full(len(shares), 1 / len(shares))
+
+
+def noise_is_certain():
+    return patch.object(model, "_noise_belief", lambda *_: 1.0)
+
+
+def classes_are_told():
+    fit = model.Model.fit
+
+    def certain(*arguments):
+        fitted, proba = fit(*arguments)
+        return replace(fitted, class_beliefs=np.ones_like(fitted.class_beliefs)), proba
+
+    return patch.object(model.Model, "fit", certain)
+
+
+EVIDENCE = {
+    "no clusters": silenced("clusters"),
+    "no plain view": silenced("clusters", slice(3)),
+    "no relevant view": silenced("clusters", slice(3, None)),
+    "no trees": silenced("trees"),
+    "no densities": silenced("densities"),
+    "no linear density": silenced("densities", slice(1)),
+    "no quadratic density": silenced("densities", slice(1, None)),
+    "no linear source": silenced("vectors"),
+    "no ridge on text": silenced("text", slice(1)),
+    "no naive Bayes on text": silenced("text", slice(1, None)),
+} | constants(
+    FOLDS=2, WIDE=16, MAX_INPUTS=32, MAX_HIERARCHIES=12, HIERARCHIES_PER_DEAL=48,
+    SURELY_RELEVANT=1e9, RELEVANCE_FLOOR=1e-6, LAYERS=1, DROPOUT=0, NODE_SIZE=1,
+    SHRINKING_ROWS=0.001, TAIL_DEGREES=10_000, FLOOR=1e-9, REGRESSION_FLOOR=0.001, RIDGE=0.01,
+    RIDGE_STEPS=1, SMOOTHING=0.001,
+)  # fmt: skip
+MODEL = {
+    "uniform noise only": lambda: patch.object(classes, "MAX_CLASSES_WITH_PAIRS", 0),
+    "sources start equal": lambda: patch.object(pool, "_merits", equal_merits),
+    "noise is never doubted": noise_is_certain,
+    "classes are never doubted": classes_are_told,
+} | constants(
+    MIN_CLASS_ROWS=0, CHANNEL_SPREAD=100, SOURCE_SPREAD=100, BIAS_SPREAD=100, IMAGINARY_ERRORS=0,
+    PAIR_SPREAD=100, PAIR_COST=0, SHARP_START=1, TABLE_BAR=0, CLASS_BAR=0, NOISE_BAR=0,
+)  # fmt: skip
+CALIBRATION = constants(
+    JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREAD=0.001,
+    TRUSTING=1, REGION_RELEVANCE=0, WIDENING=1, LEAST_DRAW_WEIGHT=100,
+)  # fmt: skip
+CASES = [(t, s) for s in ("clean", "uniform", "pair", "junk", "heavy") for t in tables.NOISE]
+CASES += [(table, "real") for table in tables.NATURAL]
+CASES += [(table, "rare") for table in tables.IMBALANCE]
+
+
+def labelled(table: str, setting: str) -> tuple:
+    if setting == "real":
+        return tables.natural(table)
+    return tables.noisy_case(table, "clean" if setting == "rare" else setting, 0)[:3]
+
+
+def finding(scores, wrong: np.ndarray, rows=slice(None)) -> dict[str, float]:
+    error, flagged = scores.rows["error_probability"].to_numpy(), scores.flagged.to_numpy()
+    return {
+        "AP": average_precision_score(wrong[rows], error[rows]),
+        "F1": f1_score(wrong[rows], flagged[rows]),
+    }
+
+
+def unchecked(X, given, truth, setting: str, seed: int) -> dict[str, float]:
+    scores = score_labels(X, given, random_state=seed)
+    if (given != truth).any():
+        return finding(scores, given != truth)
+    rows = given == np.bincount(given).argmin() if setting == "rare" else slice(None)
+    return {"lost": scores.flagged[rows].mean()}
+
+
+def checked(X, given, truth, setting: str, seed: int) -> dict[str, float]:
+    """Five reviews of 50 rows each, and for people's errors `judged` too."""
+    wrong, reviews = given != truth, []
+    for asked in score_labels(X, given, random_state=seed).to_check(250).reshape(5, -1):
+        scores = score_labels(X, given, verified=gold_answers(truth, asked), random_state=seed)
+        low, high = scores.noise_interval or (0, 1)
+        found = finding(scores, wrong, np.delete(np.arange(len(X)), asked))
+        reviews.append(found | {"holds": low <= wrong.mean() <= high})
+    found = pd.DataFrame(reviews).mean().to_dict()
+    if setting == "real":
+        judged = finding(score_labels(X, given, judged=True, random_state=seed), wrong)
+        found |= {f"judged {name}": value for name, value in judged.items()}
+    return found
+
+
+def one_case(case: tuple[str, str], measure, variants: dict) -> list[dict]:
     warnings.simplefilter("ignore")
-    X, given, truth, *_ = tables.noisy_case(table, setting, 0)
-    found = {}
-    for name, change in VARIANTS.items():
-        with change():
-            cleaner = HostilityFilter().fit(X, given)
-        found[name] = cleaner.error_probability_, dropped_by(cleaner)
-        if name == "everything":
-            hostility = cleaner.hostility_
-    found["no noise model"] = hostility, hostility >= 0.5
-    return [
-        {"variant": name, "setting": setting}
-        | detection(given != truth, {"default": score}, dropped)
-        for name, (score, dropped) in found.items()
-    ]
+    table, records = labelled(*case), []
+    with evidence_kept():
+        unchanged = {"everything": nullcontext, "another seed": nullcontext}
+        for name, change in (unchanged | variants).items():
+            with change():
+                found = measure(*table, case[1], int(name == "another seed"))
+            records.append({"variant": name} | {f"{m}, {case[1]}": v for m, v in found.items()})
+    return records
 
 
-def main() -> None:
-    results = with_best_ranking(gather(one_case, tables.NOISE, SETTINGS), ["setting", "variant"])
-    show("Ablation", means(results, "variant", FINDING))
+def compare(title: str, cases: list, measure, variants: dict) -> None:
+    results = gather(one_case, cases, measure=measure, variants=variants)
+    means = results.groupby("variant", sort=False).mean()
+    means.iloc[1:] -= means.iloc[0]
+    show(f"{title}: the change from everything", means)
+
+
+def evidence() -> None:
+    compare("The evidence", CASES, unchecked, EVIDENCE)
+
+
+def pooling() -> None:
+    compare("The model", CASES, unchecked, MODEL)
+
+
+def calibration() -> None:
+    cases = [case for case in CASES if case[1] in ("real", "uniform")]
+    compare("Checked rows", cases, checked, CALIBRATION)
+
+
+def main(*parts: str) -> None:
+    for part in (evidence, pooling, calibration):
+        if not parts or part.__name__ in parts:
+            part()

@@ -23,7 +23,7 @@ def one_case(table: str) -> list[dict]:
     def f1(rows: np.ndarray, points: np.ndarray | None = None, **options) -> tuple[float, bool]:
         scores = score_labels(X[rows] if points is None else points, given[rows], **options)
         announced = "near-copies" in [notice.code for notice in scores.notices]
-        return f1_score((given != truth)[rows], scores.rows["error_probability"] >= 0.5), announced
+        return f1_score((given != truth)[rows], scores.flagged), announced
 
     without = f1(once)[0]
     results = {

@@ -72,7 +72,7 @@ def checked_case(table: str, seed: int) -> list[dict]:
                 "checked": count,
                 "AP": average_precision_score(wrong[others], error),
                 "AP, unaided": average_precision_score(wrong[others], unaided),
-                "F1": f1_score(wrong[others], error >= 0.5),
+                "F1": f1_score(wrong[others], after.flagged[others]),
                 "rate error": abs(after.noise_rate - wrong.mean()),
                 "rate error, counting": abs(counted - wrong.mean()),
                 "interval holds": float(low <= wrong.mean() <= high),
@@ -147,7 +147,7 @@ def harm_case(table: str, setting: str) -> list[dict]:
     after = score_labels(X, given, verified=gold_answers(truth, asked))
     others, record = np.delete(np.arange(len(X)), asked), {"noise": setting}
     for name, scores in (("unaided", before), ("50 checked", after)):
-        flagged = scores.rows["error_probability"].to_numpy()[others] >= 0.5
+        flagged = scores.flagged[others]
         record[f"flagged, {name}"] = flagged.mean()
         if setting != "clean":
             record[f"F1, {name}"] = f1_score((given != truth)[others], flagged)

@@ -26,7 +26,7 @@ def one_case(table: str, seed: int) -> list[dict]:
     clean = score_labels(X[:BATCH], truth[:BATCH], reference=trusted)
 
     def f1(scores) -> float:
-        return f1_score(wrong, scores.rows["error_probability"][:BATCH] >= 0.5)
+        return f1_score(wrong, scores.flagged[:BATCH])
 
     return [
         {

@@ -91,7 +91,7 @@ def noisy_case(name: str, setting: str, seed: int) -> tuple[np.ndarray, ...]:
     elif setting == "weak model":
         given = label_by_weak_model(X_train, truth, rng)
     else:
-        given = flip_uniformly(truth, rng)
+        given = flip_uniformly(truth, rng, 0.4 if setting == "heavy" else 0.2)
     return X_train, given, truth, X_test, y_test
 
 

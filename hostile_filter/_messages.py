@@ -1,10 +1,16 @@
 """Errors, warnings and the wording that they share."""
 
+import re
+import sys
 import warnings
 from collections.abc import Iterable, Sequence
 from importlib import import_module
 from types import ModuleType
 from typing import Self
+
+CANNOT_TELL = "cannot-tell"
+# Code that may stand between a user's call and a warning.
+_LIBRARIES = {"hostile_filter", "sklearn", "imblearn", "joblib"}
 
 
 class DataError(ValueError):
@@ -41,12 +47,30 @@ class DataWarning(UserWarning):
     code = "notice"
 
 
+def can_tell(notices: Iterable[Notice]) -> bool:
+    return all(notice.code != CANNOT_TELL for notice in notices)
+
+
+def doubts_first(notices: Iterable[Notice]) -> list[Notice]:
+    return sorted(notices, key=lambda notice: notice.code != CANNOT_TELL)
+
+
 def warn(notices: Iterable[Notice]) -> None:
-    """Raise notices as warnings. Inner code returns them, so each front end can show its own."""
-    for notice in notices:
-        warning = DataWarning(str(notice))
-        warning.code = notice.code
-        warnings.warn(warning, stacklevel=3)
+    """Raise notices as warnings. Inner code returns them, so each front end can show its own.
+
+    A search fits many times, and resets Python's own record of the warnings that were shown. So the
+    call that the user made keeps a record, in which the folds' different numbers do not count.
+    """
+    call, depth = sys._getframe(), 1
+    while call.f_back and call.f_back.f_globals.get("__name__", "").partition(".")[0] in _LIBRARIES:
+        call, depth = call.f_back, depth + 1
+    shown = call.f_locals.setdefault("hostile_filter_warnings", set())
+    for notice in doubts_first(notices):
+        if (gist := re.sub(r"(?<![\w'])\d[\d.,]*", "", notice)) not in shown:
+            warning = DataWarning(str(notice))
+            warning.code = notice.code
+            warnings.warn(warning, stacklevel=depth + 1)
+            shown.add(gist)
 
 
 def require(module: str, extra: str) -> ModuleType:

@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hostile_filter._decision.decision import Rule
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.frames import Layout
 from hostile_filter._messages import DataError, require, warn
 from hostile_filter._model.settings import Settings
-from hostile_filter._tables.frames import Layout
 from hostile_filter._workflows import cells
 
 __all__ = ["score"]
@@ -55,8 +57,8 @@ def score(
     Returns
     -------
     dask.dataframe.DataFrame
-        ``hostility``, ``error_probability`` and ``suggested_label``, with the index and the
-        partitions of `frame`.
+        ``hostility``, ``error_probability``, ``suggested_label`` and ``flagged``, as in
+        `LabelScores`, with the index and the partitions of `frame`.
     """
     dd = require("dask.dataframe", "dask")
     if not isinstance(frame, dd.DataFrame):
@@ -82,24 +84,29 @@ def score(
     )
     warn(
         scored.sample.notices("To use one, name it as categorical or numeric.")
-        + scored.learnt.limits
+        + scored.learnt.doubts
     )
     target, classes = scored.reader.layout.target, scored.reader.spellings.cells
+    rule = scored.rule(DecisionSettings())
+    no_rows = cells.Part.empty(frame._meta), Rule.of(DecisionSettings(), classes, scored.sizes)
     return dd.from_delayed(
-        scored.each(_public_scores, target, classes, features=False),
-        _public_scores(cells.Part.empty(frame._meta), target, classes),
+        scored.each(_public_scores, rule, target, classes, features=False),
+        _public_scores(*no_rows, target, classes),
         divisions=frame.divisions if frame.known_divisions else None,
         verify_meta=False,
     )
 
 
-def _public_scores(part: cells.Part, target: Hashable, classes: np.ndarray) -> pd.DataFrame:
+def _public_scores(
+    part: cells.Part, rule: Rule, target: Hashable, classes: np.ndarray
+) -> pd.DataFrame:
     """Put one partition's scores under the index of its rows."""
     labels, scores, labelled = part.rows[target], part.scores, part.positions - part.start
     numbers, suggested = np.full((len(labels), 2), np.nan), np.full(len(labels), -1)
     numbers[labelled] = np.column_stack([scores.hostility, scores.error_probability])
-    suggested[labelled] = scores.suggested
+    suggested[labelled], decision = scores.suggested, part.decide(rule)
     names = pd.array(classes.tolist(), dtype=labels.dtype if labels.dtype != "category" else None)
     return pd.DataFrame(numbers, labels.index, ["hostility", "error_probability"]).assign(
-        suggested_label=names.take(suggested, allow_fill=len(labelled) < len(labels))
+        suggested_label=names.take(suggested, allow_fill=len(labelled) < len(labels)),
+        flagged=np.isin(np.arange(len(labels)), labelled[decision.flagged | decision.changed]),
     )

@@ -49,12 +49,13 @@ def scored(client, noisy):
 def test_it_finds_what_memory_finds(noisy, scored):
     (frame, wrong), scores = noisy, scored
     in_memory = HostilityFilter().fit(frame.drop(columns="y"), frame["y"]).error_probability_
-    assert list(scores) == ["hostility", "error_probability", "suggested_label"]
+    assert list(scores) == ["hostility", "error_probability", "suggested_label", "flagged"]
     assert scores.index.equals(frame.index)
     assert average_precision_score(wrong, scores["error_probability"]) == pytest.approx(
         average_precision_score(wrong, in_memory), abs=0.01
     )
-    assert ((scores["suggested_label"] != frame["y"]) == (scores["error_probability"] >= 0.5)).all()
+    assert ((scores["suggested_label"] != frame["y"]) == scores["flagged"]).all()
+    assert (scores["flagged"] == (scores["error_probability"] >= 0.5)).all()
 
 
 def test_no_step_gathers_the_table(client, noisy, monkeypatch):

@@ -53,7 +53,7 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     "amount",
     callback=_amount,
     metavar="N|P%",
-    help="Flag this many of the most hostile rows instead.",
+    help="Flag this many of the likeliest errors instead.",
 )
 @click.option(
     "--decisions",
@@ -104,24 +104,24 @@ def clean(
         raise click.UsageError(f"--decisions scores nothing, so it takes no {option}.")
 
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.plan import Policy
+    from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._workflows import cleaning
 
     run = Invocation(outputs=(output, removed), other_inputs=decisions, **shared)
-    policy = Policy(action=action, delta=delta, threshold=threshold, n_remove=amount)
+    asked = DecisionSettings(action=action, delta=delta, threshold=threshold, n_remove=amount)
     outputs = cleaning.Outputs(output, removed)
     if scheduler:
         from hostile_filter._workflows import folders
 
         with run.terminal.progress():
-            findings = folders.clean(run.job(scheduler), policy, outputs)
+            findings = folders.clean(run.job(scheduler), asked, outputs)
     else:
         run.check_table_outputs(output, removed)
         with run.dataset() as dataset:
             if decisions:
                 findings = cleaning.by_decisions(dataset, run.reviews.decisions(decisions), outputs)
             else:
-                findings = cleaning.by_scores(dataset, run.settings, policy, outputs, run.decisions)
+                findings = cleaning.by_scores(dataset, run.settings, asked, outputs, run.decisions)
     run.finish(findings, _show)
 
 

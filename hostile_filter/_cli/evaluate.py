@@ -28,19 +28,19 @@ def evaluate(model: str, metric: str, delta: float | str, threshold: float, **sh
       hostile-filter evaluate data.csv -t label --model logistic
     """
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.plan import Policy
+    from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import evaluation
     from hostile_filter._report.trial import Trial
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
-        policy, trial = Policy(delta=delta, threshold=threshold), Trial(model, metric)
-        result = evaluation.evaluate(dataset.table, run.settings, policy, trial)
+        asked, trial = DecisionSettings(delta=delta, threshold=threshold), Trial(model, metric)
+        result = evaluation.evaluate(dataset.table, run.settings, asked, trial)
     run.finish(replace(result, notices=dataset.notices + result.notices), _show)
 
 
 def _show(terminal: "Terminal", result: "Evaluation") -> None:
-    from hostile_filter._model.limits import can_tell
+    from hostile_filter._messages import can_tell
     from hostile_filter._report.metrics import METRICS
 
     if not can_tell(result.notices):

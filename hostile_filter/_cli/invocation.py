@@ -12,10 +12,10 @@ from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, load, load_with_reference
 from hostile_filter._files.review import Reviews, with_decisions
 from hostile_filter._files.source import ReadOptions
+from hostile_filter._inputs.frames import Layout
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report.findings import Findings, as_json
 from hostile_filter._saving import check_outputs
-from hostile_filter._tables.frames import Layout
 
 if TYPE_CHECKING:
     from hostile_filter._workflows.folders import Job

@@ -44,7 +44,7 @@ def report(
       hostile-filter report data.csv -t label -o report.html
     """
     from hostile_filter._cli.invocation import Invocation
-    from hostile_filter._decision.plan import Policy
+    from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import page
     from hostile_filter._report.findings import Report
     from hostile_filter._report.trial import Trial
@@ -65,8 +65,8 @@ def report(
             command=_command(click.get_current_context()),
             review_command=wording.review_command(folders=False),
         )
-        policy = Policy(delta=delta, threshold=threshold)
-        findings, pictured = examine(subject, run.settings, policy, Trial(model, metric), top)
+        asked = DecisionSettings(delta=delta, threshold=threshold)
+        findings, pictured = examine(subject, run.settings, asked, Trial(model, metric), top)
         if output:
             save({output: page.render(findings, pictured).encode()})
     run.finish(Report(**vars(findings), output=output), _show)

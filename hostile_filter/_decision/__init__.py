@@ -1,1 +1,1 @@
-"""From scores to what to do: the rows to keep, their weights, and cautions."""
+"""From scores and doubts to keep, drop, weigh or relabel. All the protections are here."""

@@ -2,86 +2,45 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
+from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
-from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, make_plan
-from hostile_filter._messages import Notice
-from hostile_filter._model.estimate import estimate
-from hostile_filter._model.limits import can_tell
-from hostile_filter._model.results import Estimate, reference_notices
+from hostile_filter._decision.decision import Decision, Rule
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.summary import Summary, class_counts
+from hostile_filter._inputs.table import Table
+from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
-from hostile_filter._model.spot_check import interval
-from hostile_filter._tables.table import Table
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What holds for a table as a whole, whether it was scored in memory or on Dask."""
-
-    classes: np.ndarray
-    tally: Tally
-    ruling: Ruling
-    conflicts: Conflicts
-    noise_rate: float
-    rate_deviation: float | None
-    # What the model cannot tell, and what cleaning would do to single categories.
-    limits: list[Notice]
-    cautions: list[Notice]
-
-    @property
-    def noise_interval(self) -> tuple[float, float] | None:
-        return interval(self.noise_rate, self.rate_deviation)
-
-    def total(self, name: str) -> float:
-        """Sum one of the tally's counts over the classes."""
-        return float(self.tally.by_class[name].sum())
-
-    @property
-    def unchecked_errors(self) -> float:
-        return self.total("errors") - self.total("found wrong")
-
-    @property
-    def can_tell(self) -> bool:
-        return can_tell(self.limits)
-
-    @property
-    def notices(self) -> list[Notice]:
-        return self.limits + self.ruling.notices + self.conflicts.notices + self.cautions
+from hostile_filter._trust.doubts import score_and_doubt
 
 
 @dataclass(frozen=True)
 class Analysis:
-    estimate: Estimate
-    plan: Plan
-    outcome: Outcome
-
-    @property
-    def table(self) -> Table:
-        return self.estimate.table
-
-    @property
-    def notices(self) -> list[Notice]:
-        return reference_notices(self.estimate) + self.outcome.notices
+    scored: ScoredTable
+    scores: Assessment
+    decision: Decision
+    summary: Summary
 
 
 def analyse(
-    table: Table, settings: Settings, policy: Policy, reference: Table | None = None
+    table: Table, settings: Settings, asked: DecisionSettings, reference: Table | None = None
 ) -> Analysis:
     labels = table.labels
-    found = estimate(table, settings, policy.cut(labels.sizes), reference)
-    plan, tally = make_plan(found.scores, labels.classes, policy, spared=found.unfamiliar)
-    sets = conflict_sets(found.table.twins, labels.codes, table.rows)
+    scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
+    # A batch's rows have no say about each other.
+    scores = Assessment.beside(scored.scores, doubts, table.twins)
+    spared = [row for doubt in doubts for row in doubt.rows]
+    rule, decision = Rule.of(asked, labels.classes, labels.sizes, spared).for_whole_table(scores)
+    sets = conflict_sets(scored.table.twins, labels.codes, table.rows)
     sample = caution_rows(table.rows, len(table.rows))
-    outcome = Outcome(
+    summary = Summary(
         labels.classes,
-        tally,
-        plan.ruling,
+        class_counts(scores, decision, rule),
+        rule,
         Conflicts.of(sets, labels.codes, table.rows),
-        found.noise_rate,
-        found.rate_deviation,
-        found.notices,
-        category_notices(table, sample, plan.flagged[sample], policy),
+        scored.noise_rate,
+        scored.rate_deviation,
+        [notice for doubt in doubts for notice in doubt.notices],
+        category_notices(table, sample, decision.flagged[sample], asked),
     )
-    return Analysis(found, plan, outcome)
+    return Analysis(scored, scores, decision, summary)

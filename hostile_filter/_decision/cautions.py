@@ -6,11 +6,11 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.columns import MISSING, Column
 from hostile_filter._tables.roles import Role
-from hostile_filter._tables.table import Table
 
 MIN_GROUP = 10
 # A number column with this few values, such as a passenger class, groups rows as a category does.
@@ -24,11 +24,11 @@ def caution_rows(positions: np.ndarray, n_rows: int) -> np.ndarray:
 
 
 def category_notices(
-    table: Table, rows: np.ndarray, flagged: np.ndarray, policy: Policy
+    table: Table, rows: np.ndarray, flagged: np.ndarray, asked: DecisionSettings
 ) -> list[Notice]:
     """Warn where most of one outcome would go within a category, or a pair of categories."""
     # The minority δ clears whole regions on purpose.
-    if not flagged.any() or table.wide_sparse is not None or policy.delta == "minority":
+    if not flagged.any() or table.wide_sparse is not None or asked.delta == "minority":
         return []
     codes, classes = table.labels.codes[rows], table.labels.classes
     groupings = list(_groupings(table.columns, rows))
@@ -47,8 +47,9 @@ def category_notices(
                 found.append((lost[cell], f"{lost[cell] / sizes[cell]:.0%} of {where}"))
         if found:  # A single category says it more simply than the pairs inside it.
             worst = "; ".join(text for _, text in sorted(found, reverse=True)[:3])
-            higher = "threshold" if policy.by_error else "delta"
-            fewer = "ask for fewer rows" if policy.n_remove else f"set a higher {higher}"
+            fewer = (
+                "ask for fewer rows" if asked.rule == "n_remove" else f"set a higher {asked.rule}"
+            )
             text = f"Cleaning takes {worst}. If those outcomes are rare but real, {fewer}."
             return [Notice("category-loss", text)]
     return []

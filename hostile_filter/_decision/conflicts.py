@@ -22,6 +22,15 @@ def conflict_sets(twins: Twins, codes: np.ndarray, positions: np.ndarray) -> np.
     return named
 
 
+def tied_rows(twins: Twins, codes: np.ndarray) -> np.ndarray:
+    """Mark the rows whose label ties for the lead among their identical rows."""
+    (rows, sets), tied = twins, np.zeros(len(codes), bool)
+    counts = label_counts(sets, codes[rows], codes.max(initial=0) + 1)
+    leading = counts == counts.max(axis=1, keepdims=True)
+    tied[rows] = leading[sets, codes[rows]] & (leading.sum(axis=1) > 1)[sets]
+    return tied
+
+
 @dataclass(frozen=True)
 class Conflicts:
     """The counts, and the first rows of the first sets. Parts of a table add up."""

@@ -60,9 +60,9 @@ def accept_raw_tables(tags: Any) -> Any:
 
 
 def relabelled(y: Any, analysis: Analysis) -> Any:
-    """Return `y` with the classes that the plan gives, each copied from a row that has it."""
-    given, new = analysis.table.labels.codes, analysis.plan.codes
-    changed = np.flatnonzero(new != given)
+    """Return `y` with the classes that the decision gives, each copied from a row that has it."""
+    given, new = analysis.scores.codes, analysis.decision.codes
+    changed = np.flatnonzero(analysis.decision.changed)
     if not len(changed):
         return y
     return with_labels(y, changed, np.unique(given, return_index=True)[1][new[changed]])

@@ -5,7 +5,7 @@ from typing import Any
 
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt, StrOptions
 
-from hostile_filter._decision.plan import STRATEGIES
+from hostile_filter._decision.settings import STRATEGIES
 
 Constraints = dict[str, list[Any]]
 

@@ -6,7 +6,7 @@ import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
 
 from hostile_filter._decision.analysis import Analysis, analyse
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
@@ -17,11 +17,10 @@ from hostile_filter._estimators.common import (
     settings_of,
 )
 from hostile_filter._estimators.step_parameters import deliver_step_parameters
+from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import warn
-from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
-from hostile_filter._tables.table import read_table
 
 
 class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
@@ -34,6 +33,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     ----------
     action : {"remove", "reweight", "relabel"}
         "relabel" gives a flagged row its suggested label, and drops it if no class is likely.
+        It never touches a label that is probably right.
         A pipeline cannot carry weights out of a sampler, so "reweight" keeps each row with
         probability equal to its weight. `sample_weight_` has the exact weights.
     delta : "auto", "minority" or float
@@ -41,12 +41,12 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         "minority" sets δ to the smallest class's share, which undersamples the larger classes.
     threshold : float
         Under ``delta="auto"``, the error probability from which a row is flagged. Raise it to
-        remove fewer rows.
+        remove fewer rows. Rows about which a warning raises doubt stay at any threshold.
     judged : bool
         Whether people or rules gave the labels. A row that its surroundings contradict is then a
         suspect even at a border between classes. Leave it False for true outcomes.
     n_remove : int or float, optional
-        Flag this many of the most hostile rows, or this fraction, instead of using δ.
+        Flag this many of the likeliest errors, or this fraction, instead of using δ or `threshold`.
     sampling_strategy : str or list
         The classes that may lose rows: "all", "majority", "not minority", "not majority" or a
         list. "auto" is all, but with ``delta="minority"`` it spares classes below average size.
@@ -68,13 +68,14 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     hostility_ : ndarray
         For each input row, the share of its surroundings that other classes hold.
     error_probability_ : ndarray
-        For each input row, the probability that its label is wrong. Zero where that cannot be
-        told; equal to `hostility_` under ``method="paper"``.
+        For each input row, the probability that its label is wrong. Where that cannot be told
+        it is low, and still orders the rows. Equal to `hostility_` under ``method="paper"``.
     suggested_labels_ : ndarray
         For each input row, its label or, where that is probably wrong, the likeliest other.
     sample_weight_ : ndarray
         For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
-        or one minus hostility where flagged. A verified row has one, for its verified class.
+        but for a flagged row, which has one minus what flagged it: hostility or error probability.
+        A protected row has one, and so has a verified row, for its verified class.
     sample_indices_ : ndarray
         The kept positions, ascending.
     delta_ : float
@@ -143,7 +144,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self._validate_params()
         table, settings = read_table(X, y, **about_rows), settings_of(self)
         check_columns(self, X, reset=True)
-        policy = Policy(
+        asked = DecisionSettings(
             action=self.action,
             delta=self.delta,
             threshold=self.threshold,
@@ -151,25 +152,27 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
             sampling_strategy=self.sampling_strategy,
             min_class_size=self.min_class_size,
         )
-        analysis = analyse(table, settings, policy)
-        scores, plan, labels = analysis.estimate.scores, analysis.plan, table.labels
-        warn(doubts_first(table.notices() + analysis.notices))
+        analysis = analyse(table, settings, asked)
+        scores, decision, labels = analysis.scores, analysis.decision, table.labels
+        warn(table.notices() + analysis.summary.notices)
 
         self.hostility_ = scores.hostility
         self.error_probability_ = scores.error_probability
         self.suggested_labels_ = labels.classes[scores.suggested]
-        self.noise_rate_ = analysis.outcome.noise_rate
-        self.noise_interval_ = analysis.outcome.noise_interval
-        self.can_tell_ = analysis.outcome.can_tell
-        self.sample_weight_ = plan.weights
-        self.delta_, eligible = plan.ruling.cut, plan.ruling.eligible
+        self.noise_rate_ = analysis.summary.noise_rate
+        self.noise_interval_ = analysis.summary.noise_interval
+        self.can_tell_ = analysis.summary.can_tell
+        self.sample_weight_ = decision.weights
+        self.delta_, eligible = analysis.summary.rule.cut, analysis.summary.rule.eligible
         self.sampling_strategy_ = dict(
             zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )
         if self.action == "reweight":
-            self.sample_indices_ = plan.sample_by_weight(settings.generator())
+            self.sample_indices_ = decision.sample_by_weight(
+                self.min_class_size, settings.generator()
+            )
         else:
-            self.sample_indices_ = np.flatnonzero(~plan.dropped)
+            self.sample_indices_ = np.flatnonzero(~decision.dropped)
         return analysis
 
     def fit_resample(

@@ -15,10 +15,10 @@ from hostile_filter._estimators.common import (
     check_columns,
     in_fitted_order,
 )
+from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import warn
 from hostile_filter._tables.containers import take_columns
 from hostile_filter._tables.roles import SCALAR_ROLES
-from hostile_filter._tables.table import read_table
 from hostile_filter.measures._f5.ranking import Ranker, RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
 

@@ -11,8 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.plan import Policy
-from hostile_filter._decision.weighting import takes_groups, weight_parameter
+from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
@@ -22,10 +21,10 @@ from hostile_filter._estimators.common import (
     relabelled,
     settings_of,
 )
+from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import DataError, warn
-from hostile_filter._model.limits import doubts_first
 from hostile_filter._model.settings import Method
-from hostile_filter._tables.table import read_table
+from hostile_filter._report.fit_parameters import takes_groups, weight_parameter
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -117,10 +116,10 @@ class HostilityWeightedClassifier(
         analysis = analyse(
             table,
             settings_of(self),
-            Policy(delta=self.delta, sampling_strategy=self.sampling_strategy),
+            DecisionSettings(delta=self.delta, sampling_strategy=self.sampling_strategy),
         )
-        warn(doubts_first(table.notices() + analysis.notices))
-        self.sample_weight_ = analysis.plan.weights * own
+        warn(table.notices() + analysis.summary.notices)
+        self.sample_weight_ = analysis.decision.weights * own
         fit_params[weights_go_to] = self.sample_weight_
         if groups is not None and takes_groups(self.estimator):
             fit_params["groups"] = groups

@@ -6,21 +6,22 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._tables.groups import Groups
 
 
 @dataclass(frozen=True)
 class Rows:
-    """Encoded rows. The first `len(codes)` are the voters; any others are only judged by them."""
+    """Encoded rows. The first `len(codes)` are the training rows; any others are only scored."""
 
     points: np.ndarray
     codes: np.ndarray
     prior: np.ndarray
-    # The voters' groups. No row may be judged by anything that has seen its group's labels.
+    # The training rows' groups. No row may be scored by anything that has seen its group's labels.
     groups: np.ndarray | None = None
-    # How many voters are worth one independent row.
+    # How many training rows are worth one independent row.
     redundancy: float = 1
-    # For all rows, where the table has them: TF-IDF weights, and the caller's probabilities.
+    # Where the table has them: TF-IDF weights, and the caller's probabilities.
     text: Any = None
     proba: np.ndarray | None = None
 
@@ -30,13 +31,19 @@ class Rows:
         return replace(self, groups=groups.codes, redundancy=groups.redundancy(self.codes))
 
     @property
-    def n_voters(self) -> int:
+    def n_training(self) -> int:
         return len(self.codes)
+
+    def affordable(self, n_folds: int) -> int:
+        """Return how many hierarchies can score each row, if every fold needs its own."""
+        width = max(1, max(self.points.shape[1], len(self.prior)) / tuning.WIDE)
+        count = tuning.EFFORT / (self.n_training * (1 + n_folds) * width)
+        return int(np.clip(count, tuning.MIN_HIERARCHIES, tuning.MAX_HIERARCHIES))
 
 
 @dataclass(frozen=True)
 class Fold:
-    """Rows to learn from, and the rows that what is learnt may judge: those marked, or all."""
+    """Rows to learn from, and the rows that what is learnt may score: those marked, or all."""
 
     training_rows: np.ndarray
     held_out: np.ndarray | None
@@ -44,11 +51,18 @@ class Fold:
     relevance: np.ndarray
     ranking: np.ndarray
 
-    def judges(self, positions: np.ndarray) -> np.ndarray | slice:
-        """Return the indices of the positions that this fold may judge."""
-        if self.held_out is None:
-            return slice(None)
-        return np.flatnonzero(self.held_out[positions])
+    def inputs(self, points: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, float]:
+        """Return the best columns' training cells, those columns, and their centre and size.
+
+        The cells come centred, and at a mean squared length of 1.
+        """
+        columns = np.sort(self.ranking[: tuning.MAX_INPUTS])
+        cells = some_cells(points, self.training_rows, columns)
+        centre = cells.mean(axis=0, dtype=float).astype(np.float32)
+        cells -= centre
+        size = float(np.sqrt(np.einsum("ij,ij->", cells, cells, dtype=float) / len(cells))) or 1
+        cells /= size
+        return cells, columns, centre, size
 
 
 @dataclass(frozen=True)
@@ -59,41 +73,44 @@ class Context:
     n_layers: int
     n_jobs: int | None
     rng: np.random.Generator
-    # Each deal is a list of folds that together judge every row.
+    # Each deal is a list of folds that together score every row.
     deals: Sequence[Sequence[Fold]]
-    # The view to spend most effort on, where a fitted pool already expects one.
-    favoured: str | None = None
+
+    @property
+    def few_folds(self) -> list[Fold]:
+        """The folds for a smooth model, which varies little from deal to deal."""
+        return [fold for deal in self.deals[:2] for fold in deal]
 
 
 class Evidence(Protocol):
-    @property
-    def broad(self) -> list[int]:
-        """The channels that rest on so many rows that a row's near copies cannot sway them."""
-
     def shares(self, positions: np.ndarray) -> np.ndarray:
         """Return positive class shares as [channel, row, class], blind to each row's own label."""
 
 
-@dataclass(frozen=True)
-class StoredEvidence:
-    """Evidence that is worked out for all rows at once."""
-
-    channels: np.ndarray
-
-    @classmethod
-    def of(cls, *channels: np.ndarray) -> "StoredEvidence":
-        """Take positive weights as [row, class], which need not sum to 1."""
-        return cls(
-            np.array([each / each.sum(axis=1, keepdims=True) for each in channels], np.float32)
-        )
-
-    @property
-    def broad(self) -> list[int]:
-        return []
-
-    def shares(self, positions: np.ndarray) -> np.ndarray:
-        return self.channels[:, positions]
-
-
 # A source returns None where the table has no column of the kind that it reads.
 Source = Callable[[Rows, Context], Evidence | None]
+
+
+@dataclass(frozen=True)
+class CrossFitted:
+    """Evidence from one model for each fold, averaged over those that may score a row."""
+
+    # Each model, from positions to [channel, row, class], beside the rows that it may score.
+    models: Sequence[tuple[Callable[[np.ndarray], np.ndarray], np.ndarray | None]]
+
+    def shares(self, positions: np.ndarray) -> np.ndarray:
+        sums = None
+        for predict, held_out in self.models:
+            slots = slice(None) if held_out is None else np.flatnonzero(held_out[positions])
+            own = predict(positions[slots])
+            if sums is None:
+                sums = np.zeros((len(own), len(positions), own.shape[2]), np.float32)
+            sums[:, slots] += own
+        assert sums is not None
+        return sums / (sums @ np.ones(sums.shape[2], np.float32))[..., None]
+
+
+def some_cells(points: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    if len(columns) == points.shape[1]:  # Whole rows are faster to copy than single cells.
+        return points.take(rows, axis=0)
+    return points[np.ix_(rows, columns)]

@@ -1,17 +1,61 @@
-"""The sources that the noise model draws on."""
+"""The sources that the model draws on, and all that they say about some rows."""
 
-from hostile_filter._evidence.clusters import gather_clusters
+from dataclasses import dataclass
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.clusters import HierarchyEvidence, gather_clusters
 from hostile_filter._evidence.densities import gather_densities
-from hostile_filter._evidence.interface import Source
+from hostile_filter._evidence.folds import deal_folds
+from hostile_filter._evidence.interface import Context, Evidence, Rows, Source
+from hostile_filter._evidence.linear import gather_text, gather_vectors
 from hostile_filter._evidence.supplied import gather_supplied
-from hostile_filter._evidence.text import gather_text
 from hostile_filter._evidence.trees import gather_trees
+from hostile_filter._runtime.threads import threads_for
 
-CLUSTERS, TEXT, SUPPLIED = "clusters", "text", "supplied"
 SOURCES: dict[str, Source] = {
-    CLUSTERS: gather_clusters,
+    "clusters": gather_clusters,
     "trees": gather_trees,
     "densities": gather_densities,
-    TEXT: gather_text,
-    SUPPLIED: gather_supplied,
+    "vectors": gather_vectors,
+    "text": gather_text,
+    "supplied": gather_supplied,
 }
+
+
+@dataclass(frozen=True)
+class AllEvidence:
+    rows: Rows
+    by_source: dict[str, Evidence]
+    # The weight of each coordinate in a squared distance.
+    relevance: np.ndarray
+    # Training rows from which no source has learnt what it says of them.
+    sample: np.ndarray
+    n_jobs: int | None
+
+    @classmethod
+    def gather(
+        cls, rows: Rows, sigma: float, n_layers: int, n_jobs: int | None, rng: np.random.Generator
+    ) -> "AllEvidence":
+        sample = sample_of(rows.n_training, len(rows.prior), rng)
+        n_jobs = threads_for(rows.points.size, n_jobs)
+        context = Context(sigma, n_layers, n_jobs, rng, deal_folds(rows, sample, rng, n_jobs))
+        found = {name: each for name, source in SOURCES.items() if (each := source(rows, context))}
+        relevance = (context.deals[0][0].relevance ** 2).astype(np.float32)
+        return cls(rows, found, relevance, sample, n_jobs)
+
+    @property
+    def clusters(self) -> HierarchyEvidence:
+        clusters = self.by_source["clusters"]
+        assert isinstance(clusters, HierarchyEvidence)
+        return clusters
+
+    def shares(self, positions: np.ndarray) -> list[np.ndarray]:
+        return [evidence.shares(positions) for evidence in self.by_source.values()]
+
+
+def sample_of(n_rows: int, n_classes: int, rng: np.random.Generator) -> np.ndarray:
+    """Draw the positions of enough rows to fit a pool on. Many classes make each row costly."""
+    count = min(n_rows, tuning.ENOUGH_ROWS, 100 * tuning.ENOUGH_ROWS // n_classes)
+    return np.sort(rng.choice(n_rows, count, replace=False))

@@ -1,12 +1,14 @@
 """Evidence from the caller's own model: its out-of-sample probabilities."""
 
-from hostile_filter._evidence.interface import Context, Rows, StoredEvidence
+import numpy as np
 
-# Two channels let the pool choose how far to believe a probability near zero.
-FLOORS = (0.001, 0.1)
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.interface import Context, CrossFitted, Rows
 
 
-def gather_supplied(rows: Rows, _: Context) -> StoredEvidence | None:
-    if rows.proba is None:
+def gather_supplied(rows: Rows, _: Context) -> CrossFitted | None:
+    if (proba := rows.proba) is None:
         return None
-    return StoredEvidence.of(*(rows.proba + floor * rows.prior for floor in FLOORS))
+    # Two channels let the pool choose how far to believe a probability near zero.
+    floors = np.multiply.outer([tuning.FLOOR, tuning.REGRESSION_FLOOR], rows.prior)[:, None]
+    return CrossFitted([(lambda positions: proba[positions] + floors, None)])

@@ -7,13 +7,13 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
+from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
+from hostile_filter._inputs.table import Table, read_further
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._tables.columns import Style
-from hostile_filter._tables.frames import Layout, fit_spellings, read_frame
 from hostile_filter._tables.names import find_column
 from hostile_filter._tables.schema import Schema
-from hostile_filter._tables.spellings import Spellings, count_cells
-from hostile_filter._tables.table import Table
+from hostile_filter._targets.spellings import Spellings, count_cells
 
 ADVICE = "To use one, name it with --categorical or --numeric."
 
@@ -49,10 +49,10 @@ def load_with_reference(
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, options)
     labels = reference.spellings.read_further(source.frame[source.target])
-    table = Schema.of(reference.table).read(source.features_like(reference.table), labels)
+    table = read_further(Schema.of(reference.table), source.features_like(reference.table), labels)
     if layout.verified_column is not None:
         verified = source.frame[find_column(layout.verified_column, source.frame)]
-        table = table.with_verified(verified, len(verified))
+        table = table.with_verified(verified, verified.index)
     notices = source.notices + table.notices(ADVICE)
     return Dataset(source, table, reference.spellings, notices, reference)
 

@@ -19,10 +19,10 @@ from hostile_filter._files.workbook import excel_bytes
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._report.findings import Suspect
 from hostile_filter._runtime.arrays import slices
-from hostile_filter._tables.checks import UNCHECKED, WRONG
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column
-from hostile_filter._tables.spellings import label_keys
+from hostile_filter._tables.parsing import label_keys
+from hostile_filter._targets.labels import UNCHECKED, WRONG
 
 VERSION = 1
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
@@ -33,7 +33,7 @@ OWN_COLUMNS = ("row", "decision", *FINDINGS, "review_id")
 _STAMP = re.compile(r"hf([0-9]{1,9})-([0-9a-f]+)")
 
 
-class Decision(NamedTuple):
+class Answer(NamedTuple):
     action: Literal["keep", "drop", "label"]
     # For a new label: its cell, in the file's own type, and its class if the table has it.
     cell: Any = None
@@ -63,13 +63,13 @@ class Reviews:
         return fingerprint(self.dataset.source)
 
     @cached_property
-    def _classes(self) -> dict[str, Decision]:
+    def _classes(self) -> dict[str, Answer]:
         """Map each class's key to the decision that gives a row that class."""
         cells = class_cells(self.dataset)
         names = list(map(text_of, self.dataset.table.labels.classes))
         times = Counter(map(_key, names))
         keys = (_key(name) if times[_key(name)] == 1 else _typed(name) for name in names)
-        return {own: Decision("label", cells[at], at) for at, own in enumerate(keys)}
+        return {own: Answer("label", cells[at], at) for at, own in enumerate(keys)}
 
     def spelling(self, label: object) -> str:
         """Return the decision that names a class."""
@@ -140,12 +140,11 @@ class Reviews:
         n_rows, numbers = len(self.dataset.source.frame), enumerate(_texts(sheet["row"]))
         return {at: _position(number, n_rows, path) for at, number in numbers if number}
 
-    def decisions(self, paths: Sequence[str]) -> dict[int, Decision]:
+    def decisions(self, paths: Sequence[str]) -> dict[int, Answer]:
         """Merge the files' decisions, by position in the table."""
         table, n_rows = self.dataset.table, len(self.dataset.source.frame)
-        given = np.full(n_rows, -1)
-        given[table.rows] = table.labels.codes
-        merged: dict[int, tuple[Decision, str, str]] = {}
+        given = table.in_input(table.labels.codes, n_rows)
+        merged: dict[int, tuple[Answer, str, str]] = {}
         for path in paths:
             sheet = self.open(path)
             columns = (_texts(sheet[name]) for name in ("row", "decision", "suggestion"))
@@ -154,7 +153,7 @@ class Reviews:
                     continue
                 position = _position(number, n_rows, path)
                 decision = _choice(text, suggested, self._classes, f"Row {number} in '{path}'")
-                decision = Decision("keep") if decision.code == given[position] else decision
+                decision = Answer("keep") if decision.code == given[position] else decision
                 first, said, where = merged.setdefault(position, (decision, text, path))
                 if first != decision:
                     raise DataError(
@@ -164,12 +163,11 @@ class Reviews:
         return {position: decision for position, (decision, *_) in sorted(merged.items())}
 
 
-def with_decisions(dataset: Dataset, decisions: dict[int, Decision]) -> Dataset:
+def with_decisions(dataset: Dataset, decisions: dict[int, Answer]) -> Dataset:
     """Give the table the answers that the decisions amount to, beside any that it has."""
-    table = dataset.table
-    given, answers = (np.full(len(dataset.source.frame), UNCHECKED, np.int32) for _ in range(2))
-    given[table.rows] = table.labels.codes
-    answers[table.rows] = UNCHECKED if table.answers is None else table.answers
+    table, n_rows = dataset.table, len(dataset.source.frame)
+    given = table.in_input(table.labels.codes, n_rows)
+    answers = table.in_input(table.labels.answers, n_rows)
     for position, (action, _, code) in decisions.items():
         answer = given[position] if action == "keep" else WRONG if code is None else code
         if answers[position] not in (UNCHECKED, answer):
@@ -178,7 +176,7 @@ def with_decisions(dataset: Dataset, decisions: dict[int, Decision]) -> Dataset:
                 "file. Keep one."
             )
         answers[position] = answer
-    return replace(dataset, table=table.with_answers(answers))
+    return replace(dataset, table=table.with_answers(answers[table.rows]))
 
 
 def _is_workbook(path: str) -> bool:
@@ -227,7 +225,7 @@ def _position(number: str, n_rows: int, path: str) -> int:
     return int(digits) - 1
 
 
-def _choice(text: str, suggested: str, known: dict[str, Decision], where: str) -> Decision:
+def _choice(text: str, suggested: str, known: dict[str, Answer], where: str) -> Answer:
     def class_key(name: str) -> str:
         return _typed(name) if _typed(name) in known else _key(name)
 
@@ -239,9 +237,9 @@ def _choice(text: str, suggested: str, known: dict[str, Decision], where: str) -
         )
     word = word.removeprefix("do:").strip()
     if word in ("keep", "drop"):
-        return Decision("keep" if word == "keep" else "drop")
+        return Answer("keep" if word == "keep" else "drop")
     if word.startswith("label:") and (label := text.partition(":")[2].strip()):
-        return known.get(class_key(label), Decision("label", label))
+        return known.get(class_key(label), Answer("label", label))
     word = class_key(suggested) if word == "accept" else word
     # A spreadsheet turns 007 into 7.
     matches = [word] if word in known else [k for k in known if k.lstrip("0") == word]

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import match_columns
 from hostile_filter._tables.roles import Role
-from hostile_filter._tables.table import Table
 
 
 @dataclass(frozen=True, kw_only=True)

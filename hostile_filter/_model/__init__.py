@@ -1,1 +1,1 @@
-"""The noise model: from evidence to the chance that each label is wrong."""
+"""Surroundings × record: probabilities, rates and intervals. No thresholds, no protections."""

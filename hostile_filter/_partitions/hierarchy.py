@@ -14,10 +14,10 @@ SUBTREE_BYTES, SUBTREE_SAMPLE, MIN_SUBTREES, MAX_SUBTREES = 2**18, 64, 16, 2**15
 
 
 class GroupCells(NamedTuple):
-    """The voters counted by group, leaf and class, in that order, and each voter's cell."""
+    """The training rows counted by group, leaf and class, in that order, and each one's cell."""
 
     cell_of: np.ndarray
-    # One row a cell: group, leaf, class, voters.
+    # One row a cell: group, leaf, class, count.
     cells: np.ndarray
 
     @classmethod
@@ -51,7 +51,7 @@ class Hierarchy:
     ) -> "Hierarchy":
         """Build from each leaf's cluster, as [layer, leaf]; the first layer is the leaves.
 
-        `codes` and `groups` belong to the voters, which are the first rows.
+        `codes` and `groups` belong to the training rows, which are the first rows.
         """
         leaf_of = leaf_of.astype(np.uint32, copy=False)
         paths, counts = kernel.count_classes(leaf_of, layers, codes, n_classes)
@@ -82,7 +82,7 @@ class Votes:
         self, positions: np.ndarray, codes: np.ndarray, prior: np.ndarray, n_layers: int
     ) -> None:
         self._positions, self._prior = positions, prior.astype(np.float32)
-        self._codes = _of_voters(codes, positions)
+        self._codes = _of_training_rows(codes, positions)
         self._sums = np.zeros((n_layers, len(positions), len(prior) + 1), np.float32)
         self._hierarchies = np.zeros(len(positions), np.float32)
 
@@ -99,7 +99,10 @@ class Votes:
                 add, own = kernel.add_shares, (self._codes,)
             else:
                 cell_of, cells = each.group_cells
-                add, own = kernel.add_shares_of_other_groups, (_of_voters(cell_of, served), cells)
+                add, own = (
+                    kernel.add_shares_of_other_groups,
+                    (_of_training_rows(cell_of, served), cells),
+                )
             add(leaves, each.paths, each.counts, *own, slots, PSEUDO_COUNT, self._sums)
 
     def shares(self) -> np.ndarray:
@@ -109,32 +112,32 @@ class Votes:
 
 def bisect(
     points: np.ndarray, n_leaves: int, seed: int, metrics: np.ndarray | None = None, *,
-    sigma: float = 1, n_layers: int = 1, n_voters: int | None = None,
+    sigma: float = 1, n_layers: int = 1, n_training: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return each row's leaf, and each leaf's cluster in layers that grow `sigma`-fold."""
     if metrics is None:
         metrics = np.ones((1, points.shape[1]), np.float32)
     # Nodes under a limit average about 0.7 of it.
     limits = np.array([1] + [int(1.4 * sigma**layer) for layer in range(1, n_layers)], np.int64)
-    n_voters = len(points) if n_voters is None else n_voters
+    n_training = len(points) if n_training is None else n_training
     n_leaves, seed, none = int(n_leaves), int(seed), np.empty((0, 0), np.float32)
     # No cluster may be as large as a subtree.
     n_subtrees = min(
-        points[:n_voters].nbytes // SUBTREE_BYTES,
+        points[:n_training].nbytes // SUBTREE_BYTES,
         n_leaves // max(4 * limits[-1], 128),
         MAX_SUBTREES,
     )
     if n_subtrees < MIN_SUBTREES:
-        leaf_of, opens, _ = kernel.bisect(points, n_voters, metrics, n_leaves, limits, seed, none)
+        leaf_of, opens, _ = kernel.bisect(points, n_training, metrics, n_leaves, limits, seed, none)
         return leaf_of, kernel.number_clusters(opens, n_layers)
 
     rng, leaf_of = np.random.default_rng(seed), np.empty(len(points), np.uint32)
     all_opens, n_done = [], 0
-    for rows in _subtrees(points, n_voters, metrics, int(n_subtrees), rng):
-        voters = int(np.count_nonzero(rows < n_voters))
-        quota, seed = max(n_leaves * voters // n_voters, 1), int(rng.integers(2**62))
+    for rows in _subtrees(points, n_training, metrics, int(n_subtrees), rng):
+        n_own = int(np.count_nonzero(rows < n_training))
+        quota, seed = max(n_leaves * n_own // n_training, 1), int(rng.integers(2**62))
         own, opens, _ = kernel.bisect(
-            points.take(rows, 0), voters, metrics, quota, limits, seed, none
+            points.take(rows, 0), n_own, metrics, quota, limits, seed, none
         )
         leaf_of[rows] = own + np.uint32(n_done)
         all_opens.append(opens)
@@ -143,19 +146,19 @@ def bisect(
 
 
 def _subtrees(
-    points: np.ndarray, n_voters: int, metrics: np.ndarray, count: int, rng: np.random.Generator
+    points: np.ndarray, n_training: int, metrics: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
-    """Return the rows of each subtree, in order. Each has voters."""
-    sample = points.take(rng.integers(n_voters, size=SUBTREE_SAMPLE * count), 0)
+    """Return the rows of each subtree, in order. Each has training rows."""
+    sample = points.take(rng.integers(n_training, size=SUBTREE_SAMPLE * count), 0)
     planes, seed = np.empty((count, points.shape[1] + 1), np.float32), int(rng.integers(2**62))
     children = kernel.bisect(
         sample, len(sample), metrics, count, np.ones(1, np.int64), seed, planes
     )[2]
     subtree_of = kernel.descend_planes(points, planes, children)
     found = np.split(np.argsort(subtree_of, kind="stable"), np.bincount(subtree_of).cumsum()[:-1])
-    # Rounding could send a subtree's only voters the other way; its other rows then join the first.
-    strays = [rows for rows in found if len(rows) and rows[0] >= n_voters]
-    found = [rows for rows in found if len(rows) and rows[0] < n_voters]
+    # Rounding could send a subtree's only training rows away; its others then join the first.
+    strays = [rows for rows in found if len(rows) and rows[0] >= n_training]
+    found = [rows for rows in found if len(rows) and rows[0] < n_training]
     return [np.concatenate([found[0], *strays]), *found[1:]]
 
 
@@ -175,6 +178,6 @@ def grow_tree(
     return leaf_of, kernel.number_clusters(opens, len(limits))
 
 
-def _of_voters(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    """Look up one value a voter; other rows get -1."""
+def _of_training_rows(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Look up one value a training row; other rows get -1."""
     return np.where(positions < len(values), values.take(positions, mode="clip"), -1)

@@ -1,8 +1,8 @@
 """The compiled loops: recursive 2-means, trees, and class shares read from their clusters.
 
 All of it lives in one file, because numba's cache does not notice a change in a callee elsewhere.
-Arrays of points are C-contiguous float32. The first rows are the voters, which shape the clusters
-and are counted in them. Any further rows are only placed in those clusters.
+Arrays of points are C-contiguous float32. The first rows are the training rows, which shape the
+clusters and are counted in them. Any further rows are only placed in those clusters.
 
 A tree's splits are numbered from 1. `children[2 * split + side]` is the next split, or ~leaf, and
 `children[0]` is the root.
@@ -40,7 +40,7 @@ def _draw(seed: int, counter: int, bound: int) -> np.intp:
 @vector_kernel
 def bisect(
     points: np.ndarray,
-    n_voters: int,
+    n_training: int,
     metrics: np.ndarray,
     n_leaves: int,
     limits: np.ndarray,
@@ -64,10 +64,10 @@ def bisect(
     # Rows 0 and 1 sum the two sides; row 2 is the normal of the plane, row 3 twice a point on it.
     work = np.empty((4, width), np.float32)
     children, splits = np.empty(2 * n_leaves, np.int32), 0
-    # The nodes to visit: start, stop, quota, how many layers have no cluster above them, voters,
-    # and the place in `children`.
+    # The nodes to visit: start, stop, quota, how many layers have no cluster above them, training
+    # rows, and the place in `children`.
     stack = np.empty((n_leaves, 6), np.intp)
-    stack[0, 4], stack[0, 5] = n_voters, 0
+    stack[0, 4], stack[0, 5] = n_training, 0
     stack[0, 0], stack[0, 1], stack[0, 2], stack[0, 3] = 0, n_rows, n_leaves, len(limits)
     depth, leaves, draws, opened = 1, 0, 0, 0
 
@@ -75,7 +75,7 @@ def bisect(
         depth -= 1
         start, stop = stack[depth, 0], stack[depth, 1]
         quota, unopened = stack[depth, 2], stack[depth, 3]
-        size, n_left, voters_left, cut = stack[depth, 4], 0, 0, np.float32(0)
+        size, n_left, trained_left, cut = stack[depth, 4], 0, 0, np.float32(0)
         # A random metric may be blind to all that differs here; metric 0 sees every coordinate.
         for attempt in range(3 if quota > 1 else 0):
             draws += SPLIT_SAMPLE + 3
@@ -110,21 +110,21 @@ def bisect(
                 cut = _dot(work, 2, work, 3) * np.float32(0.5)
 
             # Writing to both sides avoids a branch that the processor could not predict.
-            # The order within each side is kept, so every node lists its voters first.
-            n_left = n_right = voters_left = 0
+            # The order within each side is kept, so every node lists its training rows first.
+            n_left = n_right = trained_left = 0
             for at in range(start, stop):
                 row = order[np.uintp(at)]
                 side = 1 if _dot(points, row, work, 2) > cut else 0
                 order[np.uintp(start + n_left)] = spare[np.uintp(n_right)] = row
                 n_left += 1 - side
-                voters_left += (1 - side) & (row < n_voters)
+                trained_left += (1 - side) & (row < n_training)
                 n_right += side
             for at in range(n_right):
                 order[np.uintp(start + n_left + at)] = spare[np.uintp(at)]
-            if 0 < voters_left < size:
+            if 0 < trained_left < size:
                 break
 
-        is_leaf = voters_left == 0 or voters_left == size
+        is_leaf = trained_left == 0 or trained_left == size
         while unopened and (is_leaf or quota <= limits[unopened - 1]):
             opened = max(opened, unopened)
             unopened -= 1
@@ -142,12 +142,12 @@ def bisect(
                 for j in range(width):
                     planes[splits, j] = work[2, j]
                 planes[splits, width] = cut
-            share = min(max(int(quota * voters_left / size + 0.5), 1), quota - 1)
+            share = min(max(int(quota * trained_left / size + 0.5), 1), quota - 1)
             stack[depth, 0], stack[depth, 2] = start + n_left, quota - share
-            stack[depth, 3], stack[depth, 4] = unopened, size - voters_left
+            stack[depth, 3], stack[depth, 4] = unopened, size - trained_left
             stack[depth + 1, 0], stack[depth + 1, 1] = start, start + n_left
             stack[depth + 1, 2], stack[depth + 1, 3] = share, unopened
-            stack[depth + 1, 4] = voters_left
+            stack[depth + 1, 4] = trained_left
             depth += 2
     return leaf_of, opens[:leaves], children
 
@@ -336,7 +336,7 @@ def number_clusters(opens: np.ndarray, n_layers: int) -> np.ndarray:
 def count_classes(
     leaf_of: np.ndarray, layers: np.ndarray, codes: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Number the clusters across the layers, and count their voters.
+    """Number the clusters across the layers, and count their training rows.
 
     Returns each leaf's clusters, and each cluster's rows of each class and, last, of all classes.
     """
@@ -370,7 +370,7 @@ def add_shares(
 ) -> None:
     """Add the leave-one-out class shares of rows in `leaves` to `sums[layer, slots]`.
 
-    A negative code marks a row that is no voter, and so has no vote to leave out. The last column
+    A negative code marks a row that is only scored, and has no vote to leave out. The last column
     of `sums` gathers the share that falls to the pseudo-count.
     """
     total, pseudo = np.uintp(counts.shape[1] - 1), np.float32(pseudo_count)

@@ -9,7 +9,7 @@ from hostile_filter._partitions.hierarchy import Hierarchy, bisect
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import serial
 from hostile_filter._tables.encoding import without_zero_columns
-from hostile_filter._tables.labels import Labels
+from hostile_filter._targets.labels import Labels
 
 MAX_ROWS = 50_000
 # Up to this many rows × clusters, k-means++ is cheap.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, grow_tree
 from hostile_filter._report.findings import Curve, CurvePoint, TimesChosen, plain
@@ -14,7 +15,6 @@ from hostile_filter._runtime.arrays import generator
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.encoding import encode_column
-from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.judge import NODE_ROWS
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.refined import counts_up_to

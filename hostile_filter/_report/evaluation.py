@@ -8,9 +8,9 @@ from scipy.special import stdtrit
 from sklearn.exceptions import ConvergenceWarning
 
 from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.plan import Policy
-from hostile_filter._messages import Notice, listed
-from hostile_filter._model.limits import CANNOT_TELL
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import CANNOT_TELL, Notice, listed
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
@@ -18,7 +18,6 @@ from hostile_filter._report.metrics import METRICS
 from hostile_filter._report.trial import Trial
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all, serial_blas
-from hostile_filter._tables.table import Table
 
 ACTIONS = {"none": "", "remove": "Removing the flagged rows", "reweight": "Weighting the rows"}
 # With many rows, one deal of the folds is steady enough.
@@ -32,12 +31,12 @@ CAVEAT = (
 )
 
 
-def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> Evaluation:
+def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: Trial) -> Evaluation:
     rng = settings.generator()
     table, notices = rows_to_test(table.without_copies(), MAX_ROWS, rng, "verdict")
     predict, codes, classes = trial.predictor(table), table.labels.codes, table.labels.classes
     # The models are tested against the checked labels, where there are any.
-    best = codes if table.answers is None else np.where(table.answers >= 0, table.answers, codes)
+    best = table.labels.best_codes
     repeats = 2 if len(codes) < MANY_ROWS else 1
     folds = held_out_folds(table, int(rng.integers(2**31)), repeats, "verdict")
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
@@ -46,15 +45,15 @@ def evaluate(table: Table, settings: Settings, policy: Policy, trial: Trial) -> 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
         train, test = np.flatnonzero(~held_out), np.flatnonzero(held_out)
         with reporting_to(None):
-            analysis = analyse(table.take(train), inner, policy)
-        can_tell.append(analysis.outcome.can_tell)
-        plan, cleaned = analysis.plan, np.unique(codes[train])[analysis.plan.codes]
+            analysis = analyse(table.take(train), inner, asked)
+        can_tell.append(analysis.summary.can_tell)
+        decision, cleaned = analysis.decision, np.unique(codes[train])[analysis.decision.codes]
         if trial.takes_weights:
-            weighted = predict(train, cleaned, test, plan.weights)
+            weighted = predict(train, cleaned, test, decision.weights)
         else:
-            drawn = plan.sample_by_weight(inner.generator())
+            drawn = decision.sample_by_weight(asked.min_class_size, inner.generator())
             weighted = predict(train[drawn], cleaned[drawn], test, None)
-        removed = predict(train[~plan.dropped], cleaned[~plan.dropped], test, None)
+        removed = predict(train[~decision.dropped], cleaned[~decision.dropped], test, None)
         return [
             np.append([m.compute(proba, best[test]) for m in METRICS.values()], proba.mean(axis=0))
             for proba in (predict(train, codes[train], test, None), removed, weighted)

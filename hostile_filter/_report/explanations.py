@@ -6,14 +6,15 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from hostile_filter._model.noise_model import NoiseModel
-from hostile_filter._model.results import Estimate
-from hostile_filter._model.scores import Kind, Scores
+from hostile_filter._decision.analysis import Analysis
+from hostile_filter._decision.assessment import Assessment, Kind
+from hostile_filter._inputs.table import Table
+from hostile_filter._model.model import Model
+from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
-from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
@@ -26,22 +27,22 @@ CLUE_ROUNDS, MAX_LIST_ITEMS = 3, 8
 class Reasons:
     """Puts scores into words, with clues from the table that the model learnt from."""
 
-    def __init__(self, learnt_from: Table, model: NoiseModel | None) -> None:
+    def __init__(self, learnt_from: Table, model: Model | None) -> None:
         self._learnt_from = learnt_from.without_copies()
         self._quotes_words = bool(model and model.text_tells)
         self._names = [plain(label) for label in learnt_from.labels.classes]
 
-    def describe(self, table: Table, scores: Scores, rows: Iterable[int]) -> list[Suspect]:
+    def describe(self, table: Table, scores: Assessment, rows: Iterable[int]) -> list[Suspect]:
         return [self._suspect(table, scores, row) for row in rows]
 
-    def _suspect(self, table: Table, scores: Scores, row: int) -> Suspect:
+    def _suspect(self, table: Table, scores: Assessment, row: int) -> Suspect:
         own, rival, kind = scores.codes[row], scores.rival[row], scores.kind(row)
         error, hostility = float(scores.error_probability[row]), float(scores.hostility[row])
         reason = (
             f"Rows like it are {scores.rival_share[row]:.0%} '{self._names[rival]}' "
             f"and {1 - hostility:.0%} '{self._names[own]}'"
         )
-        wrong = error >= 0.5
+        wrong = kind in (Kind.MISLABELLED, Kind.CHECKED_WRONG)
         if wrong or kind is Kind.AMBIGUOUS:
             if clue := self._clue(table, row, own, rival):
                 reason += f"; {clue} points to '{self._names[rival]}'"
@@ -92,10 +93,9 @@ class Reasons:
         return None
 
 
-def describe(found: Estimate, rows: Iterable[int]) -> list[Suspect]:
-    return Reasons(found.reference or found.table, found.model).describe(
-        found.table, found.scores, rows
-    )
+def describe(analysis: Analysis, rows: Iterable[int]) -> list[Suspect]:
+    scored = analysis.scored
+    return Reasons(scored.training, scored.model).describe(scored.table, analysis.scores, rows)
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:
@@ -117,30 +117,28 @@ def _shown(cell: object) -> str:
     return text_of(cell).strip()
 
 
-def layers(found: Estimate, row: int) -> list[Layer]:
-    around = found.surroundings
+def layers(scored: ScoredTable, row: int) -> list[Layer]:
     return [
         Layer(
             layer + 1,
-            round(len(around.voters.rows) / len(around.hierarchy.layer_counts(layer))),
-            ranked_shares(found, shares),
+            round(len(scored.training.rows) / len(scored.hierarchy.layer_counts(layer))),
+            ranked_shares(scored, shares),
         )
-        for layer, shares in enumerate(around.layer_shares(np.array([row]))[:, 0])
+        for layer, shares in enumerate(scored.layer_shares(scored.places[[row]])[:, 0])
     ]
 
 
-def ranked_shares(found: Estimate, shares: np.ndarray) -> list[Share]:
-    classes = found.table.labels.classes
+def ranked_shares(scored: ScoredTable, shares: np.ndarray) -> list[Share]:
+    classes = scored.table.labels.classes
     return [Share(plain(classes[c]), float(shares[c])) for c in np.argsort(-shares, kind="stable")]
 
 
-def similar_rows(found: Estimate, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
-    """List the nearest of the rows that judged this one. `cells` must be of those rows' table."""
-    around, table = found.surroundings, found.surroundings.voters
-    place = around.place(np.array([row]))[0]
+def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
+    """List the nearest training rows. `cells` must be of those rows' table."""
+    table, place = scored.training, scored.places[row]
     distances = np.concatenate(
         [
-            (around.points[block] - around.points[place]) ** 2 @ around.relevance
+            (scored.points[block] - scored.points[place]) ** 2 @ scored.relevance
             for block in slices(len(table.rows), 50_000)
         ]
     )

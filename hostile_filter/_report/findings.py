@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from hostile_filter._messages import Notice
-from hostile_filter._model.limits import doubts_first
-from hostile_filter._model.scores import Kind
+from hostile_filter._decision.assessment import Kind
+from hostile_filter._messages import Notice, doubts_first
 
 # A label or a column's name, as JSON can hold it.
 Name = str | int | float

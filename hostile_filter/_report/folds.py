@@ -3,8 +3,8 @@
 import numpy as np
 from sklearn.model_selection import RepeatedStratifiedKFold
 
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, quoted
-from hostile_filter._tables.table import Table
 
 FOLDS = 5
 

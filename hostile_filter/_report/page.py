@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter import plot
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import require
 from hostile_filter._report.findings import AuditFindings, as_json
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime.progress import report
-from hostile_filter._tables.table import Table
 from hostile_filter.measures import HostilityResult
 from hostile_filter.plot._canvas import picture
 from hostile_filter.plot._curve import draw_curve

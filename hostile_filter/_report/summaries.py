@@ -4,9 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from hostile_filter._decision.analysis import Outcome
+from hostile_filter._decision.summary import Summary
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.results import Estimate
+from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._report.findings import (
     ClassCount,
     ClassHostility,
@@ -21,7 +22,7 @@ from hostile_filter._report.findings import (
 )
 from hostile_filter._runtime.progress import report
 from hostile_filter._tables.columns import Column
-from hostile_filter._tables.table import Table
+from hostile_filter._trust.unfamiliar import repeated_rows
 from hostile_filter.measures import HostilityResult
 from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.result import f5_of
@@ -44,25 +45,25 @@ def class_counts(
     return [ClassCount(plain(label), size, *rest) for label, size, *rest in each if size]
 
 
-def conflicts(outcome: Outcome) -> list[Conflict]:
+def conflicts(summary: Summary) -> list[Conflict]:
     return [
         Conflict(
             (members["position"] + 1).tolist(),
-            [plain(label) for label in outcome.classes[members["code"]]],
-            int(outcome.conflicts.sizes[first]),
+            [plain(label) for label in summary.classes[members["code"]]],
+            int(summary.conflicts.sizes[first]),
         )
-        for first, members in outcome.conflicts.members.groupby("set")
+        for first, members in summary.conflicts.members.groupby("set")
     ]
 
 
-def reference_use(found: Estimate) -> ReferenceUse | None:
-    if found.reference is None:
+def reference_use(scored: ScoredTable) -> ReferenceUse | None:
+    if scored.reference is None:
         return None
-    numbers = found.table.rows + 1
+    numbers = scored.table.rows + 1
     return ReferenceUse(
-        len(found.reference.rows),
-        numbers[found.repeated].tolist(),
-        numbers[found.unfamiliar].tolist(),
+        len(scored.reference.table.rows),
+        numbers[repeated_rows(scored)].tolist(),
+        numbers[scored.unfamiliar].tolist(),
     )
 
 

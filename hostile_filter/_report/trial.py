@@ -13,13 +13,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from hostile_filter._decision.weighting import weight_parameter
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import quoted
 from hostile_filter._partitions.forest import binned, forest_proba
+from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime.threads import serial
 from hostile_filter._tables.encoding import encode, without_zero_columns
-from hostile_filter._tables.table import Table
 
 ESTIMATORS = {
     "boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hostile_filter._evidence.text import TRAINING_ROWS, fit_ridge
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.linear import fit_ridge
+from hostile_filter._inputs.table import Table
 from hostile_filter._tables.encoding import text_matrix
-from hostile_filter._tables.table import Table
 from hostile_filter._tables.text import Vocabulary, words
 
 MAX_WORDS = 3
@@ -23,7 +24,7 @@ class TellingWords:
     @classmethod
     def fit(cls, table: Table) -> "TellingWords":
         vocabularies = [Vocabulary.fit(column.levels) for column in table.texts]
-        rows = np.random.default_rng(0).permutation(len(table.rows))[:TRAINING_ROWS]
+        rows = np.random.default_rng(0).permutation(len(table.rows))[: tuning.TEXT_ROWS]
         text = text_matrix(table.texts, vocabularies)[rows]
         weights = fit_ridge(text, table.labels.codes[rows], len(table.labels.classes))
         ends = np.cumsum([len(vocabulary.features) for vocabulary in vocabularies])

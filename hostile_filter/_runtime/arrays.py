@@ -4,6 +4,9 @@ from typing import Any
 
 import numpy as np
 
+# The cells of a block that should stay in the processor's cache, and of one that is only copied.
+CACHED_CELLS, COPIED_CELLS = 60_000, 4_000_000
+
 
 def generator(random_state: Any) -> np.random.Generator:
     """As in scikit-learn, None draws on NumPy's global state."""

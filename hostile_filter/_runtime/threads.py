@@ -16,6 +16,9 @@ from hostile_filter._runtime.progress import report
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+# On a smaller table each job is so short that threads mostly wait for Python's lock.
+MIN_CELLS_FOR_THREADS = 10_000
+
 
 @cache
 def _thread_pools() -> ThreadpoolController:
@@ -69,6 +72,10 @@ def thread_count(n_jobs: int | None) -> int:
     from joblib import effective_n_jobs
 
     return int(effective_n_jobs(n_jobs))
+
+
+def threads_for(n_cells: int, n_jobs: int | None) -> int | None:
+    return n_jobs if n_cells >= MIN_CELLS_FOR_THREADS else 1
 
 
 def run_all(

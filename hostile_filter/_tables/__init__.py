@@ -1,1 +1,1 @@
-"""From the caller's table to columns, labels and a matrix, and back to the caller's rows."""
+"""Features only: each column's role and values, identical rows, and the encoding as a matrix."""

@@ -11,6 +11,7 @@ from pandas.api import types
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import is_declared, text_of
+from hostile_filter._tables.levels import merged_notice, merged_spellings
 from hostile_filter._tables.roles import (
     SCALAR_ROLES,
     USED_ROLES,
@@ -22,7 +23,6 @@ from hostile_filter._tables.roles import (
     numbers_identify,
     role_of_levels,
 )
-from hostile_filter._tables.spellings import merged_notice, merged_spellings
 from hostile_filter._tables.text import clipped
 from hostile_filter._tables.vectors import read_vectors, reread_vectors
 

@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from scipy import sparse
 
-from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.arrays import COPIED_CELLS, slices
 from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._tables.columns import MISSING, Column
+from hostile_filter._tables.features import Features
 from hostile_filter._tables.roles import Role
-from hostile_filter._tables.table import Table
 from hostile_filter._tables.text import Vocabulary
 
 # "standard" is the papers' z-score; "robust" also draws long tails in; "none" only centres.
@@ -24,7 +24,6 @@ SPARSE_COMPONENTS = 96
 # A cell this many typical deviations from the median has no say in the column's scale.
 OUTLIER = 1_000
 FIT_ROWS = 10_000
-BLOCK_CELLS = 4_000_000
 # Within this many typical deviations of the median, robust scaling is close to linear.
 KNEE = 1.5
 
@@ -129,7 +128,7 @@ class Encoder:
     codes: list[_NumberCode | _CategoryCode | _VectorCode]
 
     @classmethod
-    def fit(cls, table: Table, scaling: Scaling, place_text: bool = False) -> "Encoder":
+    def fit(cls, table: Features, scaling: Scaling, place_text: bool = False) -> "Encoder":
         """Text counts in distances if it is all there is, or with `place_text`.
 
         Beside other columns it is a source of evidence only, so that useless text does no harm.
@@ -146,11 +145,11 @@ class Encoder:
         encoder.codes.extend(_code(column, sample, scaling) for column in encoder._inputs(table))
         return encoder
 
-    def text(self, table: Table) -> Any:
+    def text(self, table: Features) -> Any:
         """Return the text columns as one sparse matrix, or None if there are none."""
         return text_matrix(table.texts, self.vocabularies)
 
-    def _inputs(self, table: Table) -> list[Column]:
+    def _inputs(self, table: Features) -> list[Column]:
         if self.directions and table.wide_sparse is not None:
             return [self.directions.read(table.wide_sparse)]
         columns = [c for c in table.columns if c.used and c.role is not Role.TEXT]
@@ -161,7 +160,7 @@ class Encoder:
         return sum(code.width for code in self.codes)
 
     def points(
-        self, table: Table, n_jobs: int | None = None, dtype: type = np.float32
+        self, table: Features, n_jobs: int | None = None, dtype: type = np.float32
     ) -> np.ndarray:
         """Return one row of coordinates for each row."""
         columns, width = self._inputs(table), self.width
@@ -175,13 +174,13 @@ class Encoder:
                 start += code.width
             points[rows] = block.T
 
-        block_rows = int(np.clip(BLOCK_CELLS // max(width, 1), 500, 25_000))
+        block_rows = int(np.clip(COPIED_CELLS // max(width, 1), 500, 25_000))
         run_all(write, slices(len(points), block_rows), n_jobs, "Encoding")
         return points
 
 
 def encode(
-    table: Table,
+    table: Features,
     scaling: Scaling,
     n_jobs: int | None = None,
     dtype: type = np.float32,

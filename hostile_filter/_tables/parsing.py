@@ -41,6 +41,13 @@ def folded(cells: pd.Series) -> pd.Series:
     return spaced.str.strip().str.lower()
 
 
+def label_keys(spellings: pd.Series, exact: bool = False) -> pd.Series:
+    """Return what is left of labels without case, spacing and a spreadsheet's trailing zeros."""
+    if exact:
+        return spellings.astype(str).str.strip()
+    return folded(spellings).str.replace(r"^(-?[0-9]+)[.,]0+$", r"\1", regex=True)
+
+
 def shared_unit(cells: pd.Series) -> str:
     """Return the unit that follows nearly every number in folded cells, if there is one."""
     head = _undecorated(cells[~cells.isin(NUMBER_BLANKS)].iloc[:200])

@@ -1,4 +1,4 @@
-"""What was decided about a table, kept so that further rows are read in the same way."""
+"""What was decided about the columns, kept so that further rows are read in the same way."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -9,41 +9,36 @@ from scipy import sparse
 
 from hostile_filter._messages import DataError, counted, quoted
 from hostile_filter._tables.columns import Column
-from hostile_filter._tables.labels import read_labels
+from hostile_filter._tables.features import Features, refuse_infinity, sparse_features
 from hostile_filter._tables.names import match_columns, refuse_duplicate_names
 from hostile_filter._tables.roles import Role
-from hostile_filter._tables.table import Table, labelled_rows, refuse_infinity, sparse_table
 
 
 @dataclass(frozen=True)
 class Schema:
-    """A table's columns without their values, and its classes."""
+    """A table's columns without their values."""
 
     columns: list[Column]
-    classes: np.ndarray
     wide_sparse: bool
 
     @classmethod
-    def of(cls, table: Table) -> "Schema":
+    def of(cls, features: Features) -> "Schema":
         columns = [
             replace(c, values=c.values[:0].copy(), levels=() if c.role is Role.TEXT else c.levels)
-            for c in table.columns
+            for c in features.columns
         ]
-        return cls(columns, table.labels.classes, table.wide_sparse is not None)
+        return cls(columns, features.wide_sparse is not None)
 
-    def read(self, X: Any, y: Any, first_row: int = 0) -> Table:
-        """Read further rows. `first_row` is their place in a longer input."""
-        X, labels, rows = labelled_rows(X, read_labels(y).among(self.classes))
-        rows = rows + first_row
+    def read(self, X: Any, rows: np.ndarray) -> Features:
+        """Read further rows, which stand at the positions `rows` of their input."""
         if self.wide_sparse:
             self._check_width(X)
-            matrix = sparse_table(sparse.csc_array(X, dtype=float), labels, rows).wide_sparse
-            return Table(self.columns, labels, rows, matrix)
+            return replace(sparse_features(X, rows), columns=self.columns)
         frame = self._under_own_names(X)
         columns = [c.reread(frame[c.name]) if c.used else c for c in self.columns]
         for column in columns:
             refuse_infinity(column.name, column.values, rows)
-        return Table(columns, labels, rows)
+        return Features(columns=columns, rows=rows)
 
     def _under_own_names(self, X: Any) -> pd.DataFrame:
         """Match columns by name where both tables have names, and otherwise by position."""

@@ -11,10 +11,10 @@ from typing import Any, Literal
 import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.effect import Effect
-from hostile_filter._decision.plan import Policy
-from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.limits import CANNOT_TELL
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import CANNOT_TELL, DataError, Notice
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report import explanations, page, summaries
 from hostile_filter._report.curve import feature_curve
@@ -30,9 +30,7 @@ from hostile_filter._report.trial import Trial
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas
-from hostile_filter._tables.frames import Layout, fit_spellings, read_frame
-from hostile_filter._tables.spellings import count_cells
-from hostile_filter._tables.table import Table
+from hostile_filter._targets.spellings import count_cells
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
@@ -107,7 +105,7 @@ def audit(
     categorical, numeric, text : list of names
         Columns to use as categories, numbers or free text, whatever they look like.
     group : name, optional
-        A column such as a patient's id. No row is judged or tested by a row with the same value.
+        A column such as a patient's id. No row is scored or tested by a row with the same value.
     verified_column : name, optional
         A column with the true class of the rows that someone has checked, and empty elsewhere.
     proba : str, optional
@@ -156,8 +154,8 @@ def audit(
     features = frame.drop(
         columns=[layout.target, *(c.name for c in table.columns if c.chosen and not c.used)]
     )
-    policy = Policy(delta=delta, threshold=threshold)
-    return Audit(*examine(subject, settings, policy, Trial(model, metric, features), top))
+    asked = DecisionSettings(delta=delta, threshold=threshold)
+    return Audit(*examine(subject, settings, asked, Trial(model, metric, features), top))
 
 
 @dataclass(frozen=True)
@@ -174,17 +172,17 @@ class Subject:
 
 
 def examine(
-    subject: Subject, settings: Settings, policy: Policy, trial: Trial, top: int
+    subject: Subject, settings: Settings, asked: DecisionSettings, trial: Trial, top: int
 ) -> tuple[AuditFindings, page.Subjects]:
     table = subject.table
-    analysis = analyse(table, settings, policy)
-    found, outcome = analysis.estimate, analysis.outcome
-    levels = summarise(found, 0.5 if policy.delta == "auto" else outcome.ruling.cut)
+    analysis = analyse(table, settings, asked)
+    scored, summary = analysis.scored, analysis.summary
+    levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)
     ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state)
     choice = choose_features(table, ranker)
-    notices = subject.notices + analysis.notices + choice.notices
+    notices = subject.notices + analysis.summary.notices + choice.notices
     try:
-        evaluation = evaluate(table, settings, policy, trial)
+        evaluation = evaluate(table, settings, asked, trial)
         notices += [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
     except DataError as too_small:
         evaluation = None
@@ -194,55 +192,54 @@ def examine(
     except DataError:  # The verdict's notice or the list of columns shows why.
         curve = None
 
-    sizes, effect = outcome.ruling.sizes, Effect.of(analysis.plan, found.scores)
-    counts = outcome.tally.by_class[["mislabelled", "ambiguous"]].assign(
-        flagged=effect.flagged,
+    sizes, after = summary.by_class["rows"], summary.by_class["rows afterwards"]
+    counts = summary.by_class[["mislabelled", "ambiguous", "flagged"]].assign(
         share_before=sizes / sizes.sum(),
-        share_after=effect.after / effect.after.sum(),
+        share_after=after / after.sum(),
     )
     classes = zip(
         summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
     )
     wrong = int(counts["mislabelled"].sum())
-    suspects = explanations.describe(found, found.scores.suspects(top))
+    suspects = explanations.describe(analysis, analysis.scores.suspects(top))
     findings = AuditFindings(
         notices=notices,
         name=subject.name,
         target=table.labels.name,
         verdict=evaluation.verdict if evaluation else "cannot tell",
-        headline=_headline(wrong, len(table.rows), outcome.can_tell),
+        headline=_headline(wrong, len(table.rows), summary.can_tell),
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),
         mislabelled=wrong,
         ambiguous=int(counts["ambiguous"].sum()),
         flagged=int(counts["flagged"].sum()),
-        noise_rate=outcome.noise_rate,
-        can_tell=outcome.can_tell,
-        noise_interval=outcome.noise_interval,
-        checked=int(outcome.total("checked")),
-        remaining_errors=effect.remaining_errors,
+        noise_rate=summary.noise_rate,
+        can_tell=summary.can_tell,
+        noise_interval=summary.noise_interval,
+        checked=int(summary.total("checked")),
+        remaining_errors=summary.total("errors afterwards"),
         hostility=levels.dataset,
         evaluation=evaluation,
         suspects=explanations.with_values(suspects, subject.cells),
-        conflicts=summaries.conflicts(outcome),
+        conflicts=summaries.conflicts(summary),
         classes=[ClassSummary(**vars(hostility), **own) for hostility, own in classes],
         features=summaries.features(table, choice),
         curve=curve,
         columns=summaries.column_uses(table.columns),
         settings=AuditSettings(
             settings.method,
-            policy.delta,
+            asked.delta,
             settings.sigma,
             plain(settings.random_state),
             trial.name,
             trial.metric,
-            policy.threshold,
+            asked.threshold,
         ),
         command=subject.command,
         review_command=subject.review_command,
         versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
     )
-    return findings, page.Subjects(table, levels, analysis.plan.flagged, choice.ranking.rounds)
+    return findings, page.Subjects(table, levels, analysis.decision.flagged, choice.ranking.rounds)
 
 
 def _headline(wrong: int, n_rows: int, can_tell: bool) -> str:

@@ -8,34 +8,40 @@ layer's clusters come near a cell's size, so cells need no summary of one anothe
 import warnings
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from sklearn.metrics import pairwise_distances_argmin
 
+from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.conflicts import conflict_sets
+from hostile_filter._decision.decision import Decision, Rule
+from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._evidence.interface import Rows
+from hostile_filter._inputs.frames import Layout, fit_spellings, group_keys, read_frame
+from hostile_filter._inputs.probabilities import read_probabilities
+from hostile_filter._inputs.table import Table, read_further
 from hostile_filter._messages import Notice, require
-from hostile_filter._model.estimate import by_own_rows
-from hostile_filter._model.noise_model import NoiseModel
-from hostile_filter._model.scores import Scores
+from hostile_filter._model.model import Model
+from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import bisect
 from hostile_filter._runtime.progress import report
-from hostile_filter._tables.checks import UNCHECKED, read_answers, shared_answers
+from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._tables.columns import Style, read_column
 from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins
 from hostile_filter._tables.encoding import Encoder, text_matrix
-from hostile_filter._tables.frames import Layout, fit_spellings, group_keys, read_frame
 from hostile_filter._tables.groups import Groups
-from hostile_filter._tables.probabilities import read_probabilities
 from hostile_filter._tables.roles import Role
 from hostile_filter._tables.schema import Schema
-from hostile_filter._tables.spellings import Spellings, count_cells
-from hostile_filter._tables.table import Table
+from hostile_filter._targets.checks import read_answers, shared_answers
+from hostile_filter._targets.labels import UNCHECKED, Labels
+from hostile_filter._targets.spellings import Spellings, count_cells
+from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.doubts import score_and_doubt
 
 SAMPLE_SIZE, CELL_SIZE = 100_000, 200_000
 
@@ -67,10 +73,14 @@ class Reader:
 
     def read(self, rows: pd.DataFrame, first_row: int = 0) -> Table:
         labels = self.spellings.read(rows[self.layout.target])
-        table = self.schema.read(rows.drop(columns=[self.layout.target]), labels, first_row)
+        table = read_further(
+            self.schema, rows.drop(columns=[self.layout.target]), labels, first_row
+        )
         if (name := self.layout.verified_column) is not None:
             answers = read_answers(rows[name], table.labels.classes, len(rows))
-            table = replace(table, answers=answers[table.rows - first_row])
+            table = replace(
+                table, labels=replace(table.labels, checks=answers[table.rows - first_row])
+            )
         return table
 
 
@@ -80,7 +90,7 @@ class Part:
 
     rows: pd.DataFrame
     start: int
-    # The fields of `Scores`, and each row's position, set of conflicts and whether it is a copy.
+    # An `Assessment`'s fields, each row's position and set of conflicts, and whether it is a copy.
     results: pd.DataFrame
 
     @classmethod
@@ -88,19 +98,22 @@ class Part:
         return cls(meta, 0, _no_results())
 
     @property
-    def scores(self) -> Scores:
-        return Scores.from_frame(self.results)
+    def scores(self) -> Assessment:
+        return Assessment(**{f.name: self.results[f.name].to_numpy() for f in fields(Assessment)})
 
     @property
     def positions(self) -> np.ndarray:
         return self.results["position"].to_numpy()
 
+    def decide(self, rule: Rule) -> Decision:
+        return rule.decide(self.scores, self.positions, rule.proposed(self.scores))
+
 
 class Learnt(NamedTuple):
     """What holds for the whole frame as it does for the sample."""
 
-    model: NoiseModel
-    limits: list[Notice]
+    model: Model
+    doubts: list[Notice]
     rate_deviation: float | None
 
 
@@ -113,7 +126,8 @@ class ScoredFrame:
     labels: list[Any]
     starts: np.ndarray
     results: list[Any]
-    n_labelled: int
+    # The rows of each class.
+    sizes: np.ndarray
     reader: Reader
     sample: Table
     learnt: Learnt
@@ -121,13 +135,19 @@ class ScoredFrame:
     def persist(self) -> "ScoredFrame":
         return replace(self, results=list(require("dask", "dask").persist(*self.results)))
 
+    def rule(self, asked: DecisionSettings) -> Any:
+        """Delay the rule, whose floors need a word from every partition."""
+        rule = Rule.of(asked, self.reader.spellings.classes, self.sizes)
+        delayed = require("dask", "dask").delayed
+        return delayed(rule.with_floors)(self.each(_mildest, rule, features=False))
+
     def each(self, function: Callable[..., Any], *arguments: Any, features: bool) -> list[Any]:
         """Delay `function(part, *arguments)` for each partition. Not all need the `features`."""
         parts = self.parts if features else self.labels
         delayed = require("dask", "dask").delayed
-        shared = delayed(arguments, traverse=False)
+        shared = [delayed(argument, traverse=False) for argument in arguments]
         return [
-            delayed(_on_part)(function, rows, start, results, shared)
+            delayed(_on_part)(function, rows, start, results, *shared)
             for rows, start, results in zip(parts, self.starts, self.results, strict=False)
         ]
 
@@ -138,7 +158,10 @@ class _Worker:
 
     reader: Reader
     encoder: Encoder
-    model: NoiseModel
+    model: Model
+    # The kind of labels, with no rows, and the doubts about whole classes.
+    labels: Labels
+    doubts: list[Doubt]
     centres: np.ndarray
     seed: int
 
@@ -176,9 +199,9 @@ def score_in_cells(
     )
     scored = [dask.delayed(_score_cell)(cell, shared) for cell in cells]
     results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
-    labelled = spellings.read(pd.Series(list(total), dtype=object)).codes >= 0
-    n_labelled = int(np.array(list(total.values()))[labelled].sum())
-    return ScoredFrame(parts, labels, starts, results, n_labelled, reader, sample, learnt)
+    codes = spellings.read(pd.Series(list(total), dtype=object)).codes
+    sizes = np.bincount(codes + 1, list(total.values()))[1:].astype(int)
+    return ScoredFrame(parts, labels, starts, results, sizes, reader, sample, learnt)
 
 
 def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -213,14 +236,13 @@ def _learn(
     sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
 ) -> tuple[_Worker, Learnt]:
     encoder = Encoder.fit(sample.without_copies(), settings.scaling)
-    found = by_own_rows(sample, encoder, settings)
-    model, points = found.model, found.surroundings.points
-    assert model is not None
+    scored, doubts = score_and_doubt(sample, settings)
+    assert isinstance(scored, ModelledTable)
+    model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
     cell_of = bisect(points, n_cells, seed, model.relevance[None])[0]
     centres = pd.DataFrame(points).groupby(cell_of).mean().to_numpy(np.float32)
-    return _Worker(reader, encoder, model, centres, seed), Learnt(
-        model, found.notices, found.rate_deviation
-    )
+    learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate_deviation)
+    return _Worker(reader, encoder, model, labels, doubts, centres, seed), learnt
 
 
 def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.DataFrame:
@@ -237,8 +259,8 @@ def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.D
             code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
         )
     )
-    if table.answers is not None:
-        placed["answer"] = table.answers
+    if table.labels.checks is not None:
+        placed["answer"] = table.labels.checks
     for at, column in enumerate(table.texts):
         placed[f"t{at}"] = pd.array([*column.levels, ""], "string[pyarrow]")[column.values]
     layout = worker.reader.layout
@@ -286,14 +308,20 @@ def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
         proba=proba,
     ).in_groups(groups)
     if len(own if groups is None else groups.sizes) > 1:
-        proba = model.true_class_proba(rows, worker.seed + int(cell.index[0]))
-    else:  # No row is left to judge these.
+        proba = model.surroundings(rows, worker.seed + int(cell.index[0]))
+    else:  # No row is left to give evidence on these.
         proba = np.tile(model.pool.prior.astype(np.float32), (len(own), 1))
-    scores = model.score(rows.points, proba, rows.codes, twins.take(own, len(codes))).scores
+    labels, twins_left = (
+        replace(worker.labels, codes=rows.codes, checks=None),
+        twins.take(own, len(codes)),
+    )
+    with serial_blas():
+        scores = model.score(proba, labels, rows.points, twins_left)[0].take(copies.places)
     answers = (
         shared_answers(np.array(cell["answer"], np.int32), copies) if "answer" in cell else None
     )
-    return pd.DataFrame(vars(scores.take(copies.places).with_answers(answers))).assign(
+    assessed = Assessment.beside(scores.with_answers(answers), worker.doubts, twins)
+    return pd.DataFrame(vars(assessed)).assign(
         position=positions,
         conflict=conflict_sets(twins, codes, positions),
         copy=own[copies.places] != np.arange(len(codes)),
@@ -302,10 +330,21 @@ def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
 
 
 def _no_results() -> pd.DataFrame:
-    none = np.empty(0, np.int64)
-    return pd.DataFrame(vars(Scores.empty())).assign(
-        position=none, conflict=none, copy=none > 0, part=none
-    )
+    types = {
+        "codes rival answers": np.int32,
+        "hostility error_probability": float,
+        "rival_probability rival_share": np.float32,
+        "unknown tied copy": bool,
+        "position conflict part": np.int64,
+    }
+    empty = {name: np.empty(0, kind) for names, kind in types.items() for name in names.split()}
+    return pd.DataFrame(empty)[
+        [*(f.name for f in fields(Assessment)), "position", "conflict", "copy", "part"]
+    ]
+
+
+def _mildest(part: Part, rule: Rule) -> pd.DataFrame:
+    return rule.mildest(part.scores, part.positions, rule.proposed(part.scores))
 
 
 def _on_part(
@@ -313,6 +352,6 @@ def _on_part(
     rows: pd.DataFrame,
     start: int,
     results: pd.DataFrame,
-    arguments: tuple[Any, ...],
+    *arguments: Any,
 ) -> Any:
     return function(Part(rows, start, results.sort_values("position")), *arguments)

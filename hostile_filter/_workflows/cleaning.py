@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from hostile_filter._decision.analysis import Outcome
-from hostile_filter._decision.effect import Effect
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, class_cells
-from hostile_filter._files.review import Decision
+from hostile_filter._files.review import Answer
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
@@ -33,90 +32,96 @@ class Outputs:
     removed: str | None
 
 
-def refuse_second_weights(names: Iterable[str], policy: Policy) -> None:
-    if policy.action == "reweight" and WEIGHT_COLUMN in names:
+def refuse_second_weights(names: Iterable[str], asked: DecisionSettings) -> None:
+    if asked.action == "reweight" and WEIGHT_COLUMN in names:
         raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
 
 
 def by_scores(
-    dataset: Dataset, settings: Settings, policy: Policy, outputs: Outputs,
-    decisions: dict[int, Decision],
+    dataset: Dataset, settings: Settings, asked: DecisionSettings, outputs: Outputs,
+    decisions: dict[int, Answer],
 ) -> Cleaning:  # fmt: skip
     """`decisions` are those that the dataset's table already has as answers."""
     source, table = dataset.source, dataset.table
-    refuse_second_weights(source.frame, policy)
+    refuse_second_weights(source.frame, asked)
     width = source.frame.shape[1]
-    formats.check_size(outputs.kept, len(source.frame), width + (policy.action == "reweight"))
+    formats.check_size(outputs.kept, len(source.frame), width + (asked.action == "reweight"))
     formats.check_size(outputs.removed, 0, width)
-    analysis = analyse_file(dataset, settings, policy)
-    plan, scores, n_rows = analysis.plan, analysis.estimate.scores, len(source.frame)
-    changed, cells = np.flatnonzero(plan.codes != scores.codes), class_cells(dataset)
-    labels = {int(table.rows[row]): cells[plan.codes[row]] for row in changed}
+    analysis = analyse_file(dataset, settings, asked)
+    decision, scores, n_rows = analysis.decision, analysis.scores, len(source.frame)
+    changed, cells = np.flatnonzero(decision.changed), class_cells(dataset)
+    labels = {int(table.rows[row]): cells[decision.codes[row]] for row in changed}
     # Only a file can take a new class, or a decision on a row without a label.
     labels |= _new_labels(decisions)
     new_class = np.isin(
         table.rows, [at for at, each in decisions.items() if each.action == "label"]
     )
-    plan = replace(plan, flagged=plan.flagged & ~new_class, dropped=plan.dropped & ~new_class)
-    dropped = np.union1d(table.rows[plan.dropped], _dropped(decisions))
-    if policy.action == "reweight":
-        weights = np.ones(n_rows)
-        weights[table.rows] = plan.weights.round(WEIGHT_DIGITS)
+    decision = replace(
+        decision, flagged=decision.flagged & ~new_class, dropped=decision.dropped & ~new_class
+    )
+    dropped = np.union1d(table.rows[decision.dropped], _dropped(decisions))
+    if asked.action == "reweight":
+        weights = table.in_input(decision.weights.round(WEIGHT_DIGITS), n_rows, 1)
         weights[list(labels)], weights[_dropped(decisions)] = 1, 0
         kept = Selection(np.arange(n_rows), labels=labels, extra=(WEIGHT_COLUMN, weights))
     else:
         kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
     unheld = _write(source, kept, np.union1d(dropped, np.array(list(labels), int)), outputs)
-    effect = replace(
-        Effect.of(plan, scores), removed=n_rows - len(kept.rows), relabelled=len(labels)
-    )
+    summary = analysis.summary
     findings = cleaning_findings(
-        analysis.outcome, effect, outputs, n_rows, table.rows[plan.flagged], table.columns,
-        dataset.notices + analysis.notices + unheld,
+        replace(summary, by_class=class_counts(scores, decision, summary.rule)), outputs, n_rows,
+        table.rows[decision.flagged], table.columns, dataset.notices + summary.notices + unheld,
     )  # fmt: skip
-    return replace(findings, reference=summaries.reference_use(analysis.estimate))
+    return replace(
+        findings,
+        kept=len(kept.rows),
+        removed=n_rows - len(kept.rows),
+        relabelled=len(labels),
+        reference=summaries.reference_use(analysis.scored),
+    )
 
 
 def cleaning_findings(
-    outcome: Outcome,
-    effect: Effect,
+    summary: Summary,
     outputs: Outputs,
     n_rows: int,
     flagged: np.ndarray | None,
     columns: list[Column],
     notices: list[Notice],
 ) -> Cleaning:
-    ruling = outcome.ruling
+    rule, counts, removed = summary.rule, summary.by_class, int(summary.total("removed"))
+    sizes, lost, after = (
+        counts[name].to_numpy() for name in ("rows", "flagged", "rows afterwards")
+    )
     return Cleaning(
         notices=notices,
-        action=ruling.policy.action,
+        action=rule.settings.action,
         rows=n_rows,
-        kept=n_rows - effect.removed,
-        removed=effect.removed,
-        flagged=int(effect.flagged.sum()),
-        relabelled=effect.relabelled,
-        unlabelled=n_rows - int(ruling.sizes.sum()),
+        kept=n_rows - removed,
+        removed=removed,
+        flagged=int(lost.sum()),
+        relabelled=int(summary.total("relabelled")),
+        unlabelled=n_rows - int(sizes.sum()),
         flagged_rows=None if flagged is None else (flagged + 1).tolist(),
-        classes=summaries.class_counts(outcome.classes, ruling.sizes, effect.flagged, effect.after),
+        classes=summaries.class_counts(summary.classes, sizes, lost, after),
         columns=summaries.column_uses(columns),
-        delta=ruling.cut,
-        noise_rate=outcome.noise_rate,
-        can_tell=outcome.can_tell,
-        noise_interval=outcome.noise_interval,
-        checked=int(outcome.total("checked")),
-        remaining_errors=effect.remaining_errors,
+        delta=rule.cut,
+        noise_rate=summary.noise_rate,
+        can_tell=summary.can_tell,
+        noise_interval=summary.noise_interval,
+        checked=int(summary.total("checked")),
+        remaining_errors=summary.total("errors afterwards"),
         output=outputs.kept,
     )
 
 
-def by_decisions(dataset: Dataset, decisions: dict[int, Decision], outputs: Outputs) -> Cleaning:
+def by_decisions(dataset: Dataset, decisions: dict[int, Answer], outputs: Outputs) -> Cleaning:
     table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
     kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))
     notices = dataset.notices + _write(dataset.source, kept, dropped, outputs)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
-    labels, codes = table.labels, np.full(n_rows, -1)
-    codes[table.rows] = labels.codes
+    labels, codes = table.labels, table.in_input(table.labels.codes, n_rows)
     lost = np.bincount(codes[dropped] + 1, minlength=len(labels.classes) + 1)[1:]
     for position in kept.labels:
         codes[position] = -1 if decisions[position].code is None else decisions[position].code
@@ -143,11 +148,11 @@ def by_decisions(dataset: Dataset, decisions: dict[int, Decision], outputs: Outp
     )
 
 
-def _new_labels(decisions: dict[int, Decision]) -> dict[int, Any]:
+def _new_labels(decisions: dict[int, Answer]) -> dict[int, Any]:
     return {at: each.cell for at, each in decisions.items() if each.action == "label"}
 
 
-def _dropped(decisions: dict[int, Decision]) -> np.ndarray:
+def _dropped(decisions: dict[int, Answer]) -> np.ndarray:
     return np.array([at for at, each in decisions.items() if each.action == "drop"], int)
 
 

@@ -12,7 +12,7 @@ from hostile_filter._files import formats
 from hostile_filter._files.dataset import ADVICE, Dataset
 from hostile_filter._files.source import Selection
 from hostile_filter._messages import Notice
-from hostile_filter._model.estimate import estimate
+from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
@@ -87,7 +87,7 @@ def complexity(
         settings = replace(settings, method="ensemble")
         text = f"Past {kmeans.MAX_ROWS:,} rows, hostility comes from the ensemble."
         notices.append(Notice("ensemble-used", text))
-    levels = summarise(estimate(table, settings), 0.5)
+    levels = summarise(score_table(table, settings), 0.5)
     with serial() if settings.n_jobs == 1 else nullcontext():
         measures, skipped = summaries.measures(classics)
         if output:

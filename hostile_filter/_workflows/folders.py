@@ -13,26 +13,25 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.analysis import Outcome
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts
-from hostile_filter._decision.effect import Effect
-from hostile_filter._decision.plan import Plan, Policy, Ruling, Tally, past_cut
+from hostile_filter._decision.decision import Rule
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import arrow
 from hostile_filter._files.dataset import ADVICE
 from hostile_filter._files.parquet_parts import Parts
 from hostile_filter._files.source import Selection
+from hostile_filter._inputs.frames import Layout
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, require
-from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.explanations import Reasons
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime.progress import report
 from hostile_filter._saving import beside
 from hostile_filter._tables.copies import copies_notices
-from hostile_filter._tables.frames import Layout
 from hostile_filter._tables.roles import WEIGHT_COLUMN, Role
-from hostile_filter._tables.table import Table
 from hostile_filter._workflows import cells
 from hostile_filter._workflows.cells import Part, Reader, ScoredFrame
 from hostile_filter._workflows.cleaning import (
@@ -58,10 +57,10 @@ class Job:
 
 
 @dataclass(frozen=True)
-class _Summary:
+class _PartSummary:
     """What the calling process needs from one partition."""
 
-    tally: Tally
+    by_class: pd.DataFrame
     conflicts: Conflicts
     strays: list[Counter[str]]
     n_copies: int
@@ -69,7 +68,7 @@ class _Summary:
     excerpt: Part
 
 
-def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
+def clean(job: Job, asked: DecisionSettings, outputs: Outputs) -> Cleaning:
     folders = {Path(outputs.kept): True} | (
         {Path(outputs.removed): False} if outputs.removed else {}
     )
@@ -77,30 +76,34 @@ def clean(job: Job, policy: Policy, outputs: Outputs) -> Cleaning:
         if str(folder) == "-" or folder.exists():
             raise DataError(f"With --scheduler the output is a new folder, and '{folder}' is not.")
     parts = Parts.of_path(job.folder)
-    refuse_second_weights(parts.columns, policy)
+    refuse_second_weights(parts.columns, asked)
     with _scored(parts, job) as scored:
-        outcome, notices = _decide(scored, policy)
-        is_listed = outcome.total("candidates") <= MAX_LISTED_ROWS
-        each = scored.each(_effect, outcome.ruling, is_listed, features=False)
-        effects, rows = zip(*_compute(each), strict=True)
-        _write(parts, scored, outcome.ruling, folders)
+        summary, notices = _decide(scored, asked)
+        rows = None
+        if summary.total("flagged") <= MAX_LISTED_ROWS:
+            rows = np.concatenate(_compute(scored.each(_flagged, summary.rule, features=False)))
+        _write(parts, scored, summary.rule, folders)
     return cleaning_findings(
-        outcome, Effect.total(effects), outputs, int(scored.starts[-1]),
-        np.concatenate(rows) if is_listed else None, scored.sample.columns,
+        summary,
+        outputs,
+        int(scored.starts[-1]),
+        rows,
+        scored.sample.columns,
         parts.notices + notices,
-    )  # fmt: skip
+    )
 
 
 def score(job: Job, listing: Listing) -> Scoring:
     parts = Parts.of_path(job.folder)
     with _scored(parts, job) as scored:
-        outcome, notices = _decide(scored, Policy())
-        table, scores = _joined(
+        summary, notices = _decide(scored, DecisionSettings())
+        table, excerpt = _joined(
             _compute(scored.each(_likeliest, listing, features=True)), scored.reader
         )
+    scores = excerpt.scores
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
-    return scoring_findings(outcome, int(scored.starts[-1]), suspects, parts.notices + notices)
+    return scoring_findings(summary, int(scored.starts[-1]), suspects, parts.notices + notices)
 
 
 def _partitions(parts: Parts) -> cells.Partitions:
@@ -142,25 +145,25 @@ def _scored(parts: Parts, job: Job) -> Iterator[ScoredFrame]:
             ) from None
 
 
-def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]:
+def _decide(scored: ScoredFrame, asked: DecisionSettings) -> tuple[Summary, list[Notice]]:
     report("Scoring on the cluster")
-    reader, sample = scored.reader, scored.sample
-    parts: list[_Summary] = _compute(
-        scored.each(_summarise, reader, policy, scored.n_labelled, features=True)
+    reader, sample, n_labelled = scored.reader, scored.sample, int(scored.sizes.sum())
+    (rule,) = _compute([scored.rule(asked)])
+    parts: list[_PartSummary] = _compute(
+        scored.each(_summarise, reader, rule, n_labelled, features=True)
     )
-    tally, classes = Tally.total([part.tally for part in parts]), sample.labels.classes
-    ruling = Ruling.of(tally, classes, policy, policy.cut(sample.labels.sizes))
-    table, scores = _joined([part.excerpt for part in parts], reader)
-    flagged = ruling.apply(scores, table.rows, past_cut(scores, policy, ruling.cut)).flagged
-    outcome = Outcome(
-        classes,
-        tally,
-        ruling,
+    by_class = pd.concat([part.by_class for part in parts]).groupby(level=0).sum()
+    table, excerpt = _joined([part.excerpt for part in parts], reader)
+    flagged = excerpt.decide(rule).flagged
+    summary = Summary(
+        sample.labels.classes,
+        by_class,
+        rule,
         Conflicts.total([part.conflicts for part in parts]),
-        float(tally.by_class["errors"].sum() / scored.n_labelled),
+        float(by_class["errors"].sum() / n_labelled),
         scored.learnt.rate_deviation,
-        scored.learnt.limits,
-        category_notices(table, np.arange(len(flagged)), flagged, policy),
+        scored.learnt.doubts,
+        category_notices(table, np.arange(len(flagged)), flagged, asked),
     )
     # A level that the sample missed is no fault of the table.
     columns = [
@@ -170,14 +173,13 @@ def _decide(scored: ScoredFrame, policy: Policy) -> tuple[Outcome, list[Notice]]
         for at, column in enumerate(sample.columns)
     ]
     notices = replace(sample, columns=columns, copies=None).notices(ADVICE)
-    return outcome, notices + copies_notices(sum(p.n_copies for p in parts)) + outcome.notices
+    return summary, notices + copies_notices(sum(p.n_copies for p in parts)) + summary.notices
 
 
-def _summarise(part: Part, reader: Reader, policy: Policy, n_labelled: int) -> _Summary:
-    scores, positions, n_classes = part.scores, part.positions, len(reader.schema.classes)
-    candidates = past_cut(scores, policy, policy.cut(np.ones(n_classes)))
-    return _Summary(
-        Tally.of(scores, positions, candidates, policy, n_classes),
+def _summarise(part: Part, reader: Reader, rule: Rule, n_labelled: int) -> _PartSummary:
+    scores, positions = part.scores, part.positions
+    return _PartSummary(
+        class_counts(scores, part.decide(rule), rule),
         Conflicts.of(part.results["conflict"].to_numpy(), scores.codes, positions),
         [column.strays for column in reader.read(part.rows).columns],
         int(part.results["copy"].sum()),
@@ -194,48 +196,42 @@ def _excerpt(part: Part, chosen: np.ndarray) -> Part:
     return Part(part.rows.iloc[part.positions[chosen] - part.start], 0, part.results.iloc[chosen])
 
 
-def _joined(excerpts: list[Part], reader: Reader) -> tuple[Table, Scores]:
+def _joined(excerpts: list[Part], reader: Reader) -> tuple[Table, Part]:
     results = pd.concat([excerpt.results for excerpt in excerpts])
-    table = reader.read(cells.joined([excerpt.rows for excerpt in excerpts]))
-    return replace(table, rows=results["position"].to_numpy()), Scores.from_frame(results)
+    part = Part(cells.joined([excerpt.rows for excerpt in excerpts]), 0, results)
+    return replace(reader.read(part.rows), rows=part.positions), part
 
 
-def _plan(part: Part, ruling: Ruling) -> Plan:
-    scores = part.scores
-    return ruling.apply(scores, part.positions, past_cut(scores, ruling.policy, ruling.cut))
+def _flagged(part: Part, rule: Rule) -> np.ndarray:
+    return part.positions[part.decide(rule).flagged]
 
 
-def _effect(part: Part, ruling: Ruling, is_listed: bool) -> tuple[Effect, np.ndarray]:
-    plan = _plan(part, ruling)
-    return Effect.of(plan, part.scores), part.positions[plan.flagged & is_listed]
-
-
-def _selection(part: Part, ruling: Ruling, spelt: np.ndarray, keep: bool) -> Selection:
+def _selection(part: Part, rule: Rule, spelt: np.ndarray, keep: bool) -> Selection:
     """Return the rows as they are kept, or else the removed and the changed ones as they were."""
-    plan, labelled, every = (
-        _plan(part, ruling),
+    decision, labelled, every = (
+        part.decide(rule),
         part.positions - part.start,
         np.arange(len(part.rows)),
     )
-    changed, dropped = plan.codes != part.scores.codes, labelled[plan.dropped]
+    changed, dropped = decision.changed, labelled[decision.dropped]
     if not keep:
         return Selection(np.union1d(dropped, labelled[changed]))
-    labels = dict(zip(labelled[changed].tolist(), spelt[plan.codes[changed]], strict=True))
-    if ruling.policy.action == "reweight":
+    labels = dict(zip(labelled[changed].tolist(), spelt[decision.codes[changed]], strict=True))
+    if rule.settings.action == "reweight":
         weights = np.ones(len(every))
-        weights[labelled] = plan.weights.round(WEIGHT_DIGITS)
+        weights[labelled] = decision.weights.round(WEIGHT_DIGITS)
         return Selection(every, labels=labels, extra=(WEIGHT_COLUMN, weights))
     return Selection(np.delete(every, dropped), labels=labels)
 
 
-def _write(parts: Parts, scored: ScoredFrame, ruling: Ruling, outputs: dict[Path, bool]) -> None:
+def _write(parts: Parts, scored: ScoredFrame, rule: Rule, outputs: dict[Path, bool]) -> None:
     report("Writing")
     delayed, reader = require("dask", "dask").delayed, scored.reader
     staged = {folder: beside(folder.resolve()) for folder in outputs}
     try:
         for folder, keep in outputs.items():
             staged[folder].mkdir()
-            chosen = scored.each(_selection, ruling, reader.spellings.cells, keep, features=False)
+            chosen = scored.each(_selection, rule, reader.spellings.cells, keep, features=False)
             writes = []
             for at, (piece, selection) in enumerate(zip(parts.pieces, chosen, strict=True)):
                 # Numbers of one length keep the files in order for any reader.

@@ -1,7 +1,7 @@
-"""`score_labels`: the scores of a table's rows, with no decision about them."""
+"""`score_labels`: the scores of a table's rows, and which of them the default decision flags."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
 
@@ -9,12 +9,15 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.plan import Policy
-from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.limits import doubts_first
+from hostile_filter._decision.checking import sampler
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.table import Table, read_further, read_table, read_unlabelled, row_index
+from hostile_filter._messages import DataError, Notice, counted, doubts_first
+from hostile_filter._model.scoring import suggest_for_unlabelled
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.schema import Schema
-from hostile_filter._tables.table import Table, read_table
+from hostile_filter._targets.kinds import read_labels
+from hostile_filter._trust.unfamiliar import repeated_rows
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -24,7 +27,14 @@ class LabelScores:
     Attributes
     ----------
     rows : DataFrame
-        ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`.
+        ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
+        probability is the model's belief, which no protection changes. A row without a label has
+        only a suggestion.
+    flagged : Series of bool
+        The rows that `HostilityFilter` removes by default, and those that a check corrected.
+    withheld : Series of bool
+        The rows with an error probability of at least 0.5 that a protection spares. A notice says
+        which.
     noise_rate : float
         The estimated share of wrong labels, as given.
     noise_interval : (float, float) or None
@@ -37,11 +47,13 @@ class LabelScores:
     repeated : ndarray
         The positions of the rows that the reference also holds.
     unfamiliar : ndarray
-        The positions of the rows that are unlike anything in the reference. They cannot be judged:
-        their error probability is zero, and `noise_rate` leaves them out.
+        The positions of the rows that are unlike anything in the reference. They are never
+        flagged, and `noise_rate` leaves them out.
     """
 
     rows: pd.DataFrame
+    flagged: pd.Series
+    withheld: pd.Series
     noise_rate: float
     noise_interval: tuple[float, float] | None
     can_tell: bool
@@ -49,12 +61,13 @@ class LabelScores:
     repeated: np.ndarray
     unfamiliar: np.ndarray
     _draw: Callable[[int], np.ndarray]
+    _labelled: np.ndarray
 
     def to_check(self, n: int) -> np.ndarray:
         """Return the positions of the `n` unverified rows to check next, the first ones first."""
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a number of rows, not {n!r}.")
-        return self._draw(int(n))
+        return self._labelled[self._draw(int(n))]
 
     def __repr__(self) -> str:
         rate = (
@@ -82,16 +95,18 @@ def score_labels(
     X : data frame, array or sparse matrix
         The features.
     y : array-like
-        One label a row.
+        One label a row, missing where there is none.
     reference : (X, y), optional
-        A table that is trusted more. The rows are read as it is and judged by it alone, so they do
+        A table that is trusted more. The rows are read as it is and scored by it alone, so they do
         not vouch for each other.
     groups : array-like, optional
-        One value a row, such as a patient. No row is judged by a row of its own group. With a
-        `reference`, only its rows judge, so groups have no effect.
+        One value a row, such as a patient. No row is scored by a row of its own group. With a
+        `reference`, only its rows give evidence, so groups have no effect.
     verified : array-like, optional
-        One entry a row: its true class where someone has checked it, and missing elsewhere. The
-        model learns from these how the other labels go wrong.
+        The true class of each row that someone has checked. The model learns from these how the
+        other labels go wrong. A Series is matched by index, and may hold the checked rows alone.
+        An array goes by position and is missing elsewhere, and so is a Series of full length with
+        a default index, or with one that `X` lacks.
     pred_proba : data frame or array, optional
         Your own model's out-of-sample probabilities, as one more source of evidence: a column
         named for each class, or an array in sorted class order.
@@ -113,28 +128,46 @@ def score_labels(
     trusted = None if reference is None else _read_reference(reference)
     if trusted and pred_proba is not None:
         raise DataError("pred_proba cannot be combined with a reference. Leave one out.")
+    labels = read_labels(y, allow_unlabelled=True)
+    n_rows = len(labels.codes)
+    index = row_index(X, y, n_rows)
     if trusted:
-        table = Schema.of(trusted).read(X, y)
-        table = table.with_verified(verified, len(table.rows))
+        table = read_further(Schema.of(trusted), X, labels.among(trusted.labels.classes))
     else:
-        table = read_table(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
+        table = read_table(X, labels, groups=groups, pred_proba=pred_proba)
+    unlabelled = read_unlabelled(trusted or table, X, labels, pred_proba)
+    table = replace(table.with_verified(verified, index), unlabelled=unlabelled)
     settings = Settings(judged=judged, n_jobs=n_jobs, random_state=random_state)
-    analysis = analyse(table, settings, Policy(), trusted)
-    found, scores = analysis.estimate, analysis.estimate.scores
-    rows = {
-        "hostility": scores.hostility,
-        "error_probability": scores.error_probability,
-        "suggested_label": table.labels.classes[scores.suggested],
-    }
+    analysis = analyse(table, settings, DecisionSettings(), trusted)
+    scored, scores, decision = analysis.scored, analysis.scores, analysis.decision
+    suggested = table.in_input(scores.suggested, n_rows)
+    suggested[suggested < 0] = suggest_for_unlabelled(scored)
+    rows = pd.DataFrame(
+        {
+            "hostility": table.in_input(scores.hostility, n_rows, np.nan),
+            "error_probability": table.in_input(scores.error_probability, n_rows, np.nan),
+            "suggested_label": table.labels.classes[suggested],
+        },
+        X.index if isinstance(X, pd.DataFrame) else None,
+    )
+
+    def marks(name: str, marked: np.ndarray) -> pd.Series:
+        return pd.Series(table.in_input(marked, n_rows, False), rows.index, name=name)
+
+    text = f"{counted(n_rows - len(table.rows), 'row')} without a label got only a suggestion."
+    notices = [Notice("unlabelled", text)] if unlabelled else []
     return LabelScores(
-        rows=pd.DataFrame(rows, X.index if isinstance(X, pd.DataFrame) else None),
-        noise_rate=found.noise_rate,
-        noise_interval=analysis.outcome.noise_interval,
-        can_tell=analysis.outcome.can_tell,
-        notices=doubts_first(table.notices() + analysis.notices),
-        repeated=found.repeated,
-        unfamiliar=found.unfamiliar,
-        _draw=found.sampler(settings),
+        rows=rows,
+        flagged=marks("flagged", decision.flagged | decision.changed),
+        withheld=marks("withheld", decision.withheld),
+        noise_rate=scored.noise_rate,
+        noise_interval=analysis.summary.noise_interval,
+        can_tell=analysis.summary.can_tell,
+        notices=doubts_first(notices + table.notices() + analysis.summary.notices),
+        repeated=table.rows[repeated_rows(scored)],
+        unfamiliar=table.rows[scored.unfamiliar],
+        _draw=sampler(scored, settings),
+        _labelled=table.rows,
     )
 
 

@@ -6,17 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.checking import sampler
+from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Reviews
 from hostile_filter._messages import Notice
+from hostile_filter._model.calibration import interval
+from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
-from hostile_filter._model.spot_check import interval
 from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow
 from hostile_filter._saving import save
-from hostile_filter._tables.checks import UNCHECKED, WRONG
 from hostile_filter._tables.roles import Role
+from hostile_filter._targets.labels import UNCHECKED, WRONG
+from hostile_filter._trust.unfair_review import is_fair
 from hostile_filter._workflows.scoring import analyse_file
 
 N_SIMILAR = 3
@@ -44,13 +47,14 @@ class Review:
 
     def __init__(self, dataset: Dataset, reviews: Reviews, settings: Settings, path: str) -> None:
         self._dataset, self._reviews, self._path = dataset, reviews, path
-        analysis = analyse_file(dataset, settings, Policy())
-        self._found = found = analysis.estimate
-        self.notices: list[Notice] = dataset.notices + found.notices
-        self._can_tell = analysis.outcome.can_tell
-        self._reasons = explanations.Reasons(found.table, found.model)
-        self._queue, self._place = found.sampler(settings)(len(found.table.rows)), 0
-        self._answers = found.scores.answers.copy()
+        analysis = analyse_file(dataset, settings, DecisionSettings())
+        self._scored, self._scores, self._judged = analysis.scored, analysis.scores, settings.judged
+        scored = analysis.scored
+        self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
+        self._can_tell = analysis.summary.can_tell
+        self._reasons = explanations.Reasons(scored.table, scored.model)
+        self._queue, self._place = sampler(scored, settings)(len(scored.table.rows)), 0
+        self._answers = scored.scores.answers.copy()
         self._sheet = reviews.open(path) if Path(path).exists() else reviews.sheet([], path)
         self._lines = {row: at for at, row in reviews.positions(self._sheet, path).items()}
         # The sheet as it was before each row that has been answered or skipped.
@@ -58,7 +62,7 @@ class Review:
 
     @property
     def classes(self) -> list[Name]:
-        return list(self._found.table.labels.classes.tolist())
+        return list(self._scored.table.labels.classes.tolist())
 
     @property
     def id_columns(self) -> list[str]:
@@ -71,35 +75,37 @@ class Review:
     @property
     def other_columns(self) -> list[str]:
         """The features, with those that would help a person most first."""
-        ranked = (self._found.table.columns[position] for position in self._reasons.ranking.order)
+        ranked = (self._scored.table.columns[position] for position in self._reasons.ranking.order)
         return [str(column.name) for column in ranked if column.is_scalar]
 
     def _named(self, roles: set[Role]) -> list[str]:
-        return [str(column.name) for column in self._found.table.columns if column.role in roles]
+        return [str(column.name) for column in self._scored.table.columns if column.role in roles]
 
     def question(self) -> Question | None:
         if self._place == len(self._queue):
             return None
-        found, row, cells = self._found, self._queue[self._place], self._dataset.source.cells
-        described = self._reasons.describe(found.table, found.scores, [row])
+        scored, row, cells = self._scored, self._queue[self._place], self._dataset.source.cells
+        described = self._reasons.describe(scored.table, self._scores, [row])
         order = np.lexsort(
-            (-found.shares[row], np.arange(found.shares.shape[1]) != found.scores.rival[row])
+            (-scored.shares[row], np.arange(scored.shares.shape[1]) != scored.scores.rival[row])
         )
-        classes = found.table.labels.classes.tolist()
+        classes = scored.table.labels.classes.tolist()
         return Question(
             explanations.with_values(described, cells)[0],
-            explanations.similar_rows(found, row, cells, N_SIMILAR),
-            [(code, classes[code]) for code in order.tolist() if code != found.scores.codes[row]],
+            explanations.similar_rows(scored, row, cells, N_SIMILAR),
+            [(code, classes[code]) for code in order.tolist() if code != scored.scores.codes[row]],
         )
 
     def keep(self, question: Question) -> None:
-        self._answer(question, self._found.scores.codes[self._queue[self._place]], "do: keep")
+        self._answer(question, self._scored.scores.codes[self._queue[self._place]], "do: keep")
 
     def drop(self, question: Question) -> None:
         self._answer(question, WRONG, "do: drop")
 
     def relabel(self, question: Question, code: int) -> None:
-        self._answer(question, code, self._reviews.spelling(self._found.table.labels.classes[code]))
+        self._answer(
+            question, code, self._reviews.spelling(self._scored.table.labels.classes[code])
+        )
 
     def skip(self) -> None:
         self._history.append(self._sheet)
@@ -113,15 +119,15 @@ class Review:
                 self._save(before)
 
     def standing(self) -> Standing:
-        found, checked = self._found, self._answers != UNCHECKED
-        assert found.pupil is not None
-        wrong = int((self._answers != found.scores.codes)[checked].sum())
+        scored, checked = self._scored, self._answers != UNCHECKED
+        assert isinstance(scored, ModelledTable)
+        wrong = int((self._answers != scored.scores.codes)[checked].sum())
         if not checked.any():
-            return Standing(0, 0, found.noise_rate if self._can_tell else None, None)
-        copies = found.table.copies
-        taught = found.pupil.teach(self._answers[copies.originals] if copies else self._answers)
-        rate = taught.rate if self._can_tell or taught.deviation is not None else None
-        return Standing(int(checked.sum()), wrong, rate, interval(taught.rate, taught.deviation))
+            return Standing(0, 0, scored.noise_rate if self._can_tell else None, None)
+        fair = is_fair(scored, self._answers)
+        _, rate, deviation = scored.calibration(self._answers, self._judged, fair)
+        known = rate if self._can_tell or fair else None
+        return Standing(int(checked.sum()), wrong, known, interval(rate, deviation))
 
     def _answer(self, question: Question, answer: int, decision: str) -> None:
         decision, line = self._reviews.plainly(decision), self._lines.get(question.row.row - 1)

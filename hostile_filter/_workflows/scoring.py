@@ -4,22 +4,23 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hostile_filter._decision.analysis import Analysis, Outcome, analyse
-from hostile_filter._decision.plan import Policy
+from hostile_filter._decision.analysis import Analysis, analyse
+from hostile_filter._decision.checking import sampler
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.summary import Summary
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import OWN_COLUMNS, Reviews
 from hostile_filter._messages import DataError, Notice
-from hostile_filter._model.results import reference_notices
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, summaries
 from hostile_filter._report.findings import Explanation, ReferenceUse, Scoring, Suspect
 from hostile_filter._saving import save
 
 
-def analyse_file(dataset: Dataset, settings: Settings, policy: Policy) -> Analysis:
+def analyse_file(dataset: Dataset, settings: Settings, asked: DecisionSettings) -> Analysis:
     reference = dataset.reference.table if dataset.reference else None
-    return analyse(dataset.table, settings, policy, reference)
+    return analyse(dataset.table, settings, asked, reference)
 
 
 @dataclass(frozen=True)
@@ -34,24 +35,24 @@ class Listing:
 def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | None) -> Scoring:
     """List rows, and write them to the review file `output` if one is named."""
     formats.check_size(output, 0, dataset.source.frame.shape[1] - 1 + len(OWN_COLUMNS))
-    analysis = analyse_file(dataset, settings, Policy())
-    found = analysis.estimate
+    analysis = analyse_file(dataset, settings, DecisionSettings())
+    scored = analysis.scored
     if listing.as_sample and listing.top:
-        rows = found.sampler(settings)(listing.top)
+        rows = sampler(scored, settings)(listing.top)
     else:
-        rows = found.scores.suspects(listing.top, listing.any_kind)
-    suspects = explanations.describe(found, rows)
+        rows = analysis.scores.suspects(listing.top, listing.any_kind)
+    suspects = explanations.describe(analysis, rows)
     if output:
         reviews = Reviews(dataset)
         save({output: reviews.as_bytes(reviews.sheet(suspects, output), output)})
     return scoring_findings(
-        analysis.outcome, len(dataset.source.frame), suspects, dataset.notices + analysis.notices,
-        summaries.reference_use(found), output,
+        analysis.summary, len(dataset.source.frame), suspects,
+        dataset.notices + analysis.summary.notices, summaries.reference_use(scored), output,
     )  # fmt: skip
 
 
 def scoring_findings(
-    outcome: Outcome,
+    summary: Summary,
     n_rows: int,
     suspects: list[Suspect],
     notices: list[Notice],
@@ -61,15 +62,15 @@ def scoring_findings(
     return Scoring(
         notices=notices,
         rows=n_rows,
-        mislabelled=int(outcome.total("mislabelled")),
-        ambiguous=int(outcome.total("ambiguous")),
-        noise_rate=outcome.noise_rate,
-        can_tell=outcome.can_tell,
-        noise_interval=outcome.noise_interval,
-        checked=int(outcome.total("checked")),
-        remaining_errors=outcome.unchecked_errors,
+        mislabelled=int(summary.total("mislabelled")),
+        ambiguous=int(summary.total("ambiguous")),
+        noise_rate=summary.noise_rate,
+        can_tell=summary.can_tell,
+        noise_interval=summary.noise_interval,
+        checked=int(summary.total("checked")),
+        remaining_errors=summary.total("unchecked errors"),
         suspects=suspects,
-        conflicts=summaries.conflicts(outcome),
+        conflicts=summaries.conflicts(summary),
         reference=reference,
         output=output,
     )
@@ -82,14 +83,15 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
     row = int(np.searchsorted(table.rows, number - 1))
     if row == len(table.rows) or table.rows[row] != number - 1:
         raise DataError(f"Row {number} has no label, so it was not scored. Choose another.")
-    found = analyse_file(dataset, settings, Policy()).estimate
-    (shown,) = explanations.with_values(explanations.describe(found, [row]), source.cells)
+    analysis = analyse_file(dataset, settings, DecisionSettings())
+    scored = analysis.scored
+    (shown,) = explanations.with_values(explanations.describe(analysis, [row]), source.cells)
     return Explanation(
         **vars(shown),
-        notices=dataset.notices + reference_notices(found) + found.notices,
-        surroundings=explanations.layers(found, row),
-        pooled=explanations.ranked_shares(found, found.shares[row]),
-        similar=explanations.similar_rows(found, row, (dataset.reference or dataset).source.cells),
+        notices=dataset.notices + analysis.summary.doubts,
+        surroundings=explanations.layers(scored, row),
+        pooled=explanations.ranked_shares(scored, scored.shares[row]),
+        similar=explanations.similar_rows(scored, row, (dataset.reference or dataset).source.cells),
         similar_from_reference=dataset.reference is not None,
         target=source.target,
     )

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from hostile_filter._tables.labels import read_labels
+from hostile_filter._targets.kinds import read_labels
 from hostile_filter.measures import HostilityResult
 from hostile_filter.plot._canvas import WIDTH, axes, class_style, legend, texts
 

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from scipy import linalg
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.folds import coordinate_relevance
-from hostile_filter._evidence.views import discriminant_view
+from hostile_filter._inputs.table import Table, read_table
 from hostile_filter._tables.encoding import encode
-from hostile_filter._tables.table import Table, read_table
 from hostile_filter.plot._canvas import axes, class_style, legend, texts
 
 if TYPE_CHECKING:
@@ -19,8 +20,8 @@ MAP_ROWS = 3_000
 def row_map(X: Any, y: Any, flagged: Any = None, *, ax: "Axes | None" = None) -> "Axes":
     """Draw up to 3,000 rows on the plane that best separates the classes.
 
-    `flagged` is a boolean for each row, such as ``cleaner.error_probability_ >= 0.5``; those
-    rows get a ring.
+    `flagged` is a boolean for each row, such as ``score_labels(X, y).flagged``; those rows get a
+    ring.
     """
     return draw_map(read_table(X, y), flagged, ax)
 
@@ -62,13 +63,23 @@ def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd  # Slow to import, and `rank` does without it.
 
     codes = np.unique(codes, return_inverse=True)[1]
-    points = points - points.mean(axis=0)
-    every = np.arange(len(codes))
-    ranking = coordinate_relevance(points, codes, every)[1]
-    seen = discriminant_view(points, codes, every, ranking).see(points)
+    ranking = coordinate_relevance(points, codes, np.arange(len(codes)))[1]
+    points = (points - points.mean(axis=0))[:, ranking[: tuning.MAX_INPUTS]].astype(float)
+    seen = points @ _discriminants(points, codes)
     if seen.shape[1] > 1:
         return seen[:, :2]
     # Two classes have one discriminant; the widest spread that is left gives the other axis.
     first = seen[:, :1]
     rest = points - first @ (first.T @ points) / max((first**2).sum(), 1e-30)
     return np.hstack([first, randomized_svd(rest, 1, random_state=0)[0]])
+
+
+def _discriminants(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """Return the best one or two linear discriminants of centred points, as columns."""
+    (n_rows, width), sizes = points.shape, np.bincount(codes)
+    own_means = (np.eye(len(sizes))[codes].T @ points / sizes[:, None])[codes]
+    between, within = (each.T @ each for each in (own_means, points - own_means))
+    # Unshrunk, a wide table's classes would lie apart whatever their labels.
+    ridge = (np.trace(within) / n_rows + 1e-6 * np.trace(between) / width) or 1
+    directions = linalg.eigh(between, within + ridge * np.eye(width))[1]
+    return directions[:, ::-1][:, : np.clip(len(sizes) - 1, 1, 2)]

@@ -66,7 +66,7 @@ def heed_ctrl_c():
 def test_one_job_starts_no_thread(cli, pets, monkeypatch, command):
     pets.write_text(pets.read_text() + pets.read_text().split("\n", 1)[1] * 30)
     monkeypatch.setattr("hostile_filter._files.records.BLOCK_CELLS", 1)
-    monkeypatch.setattr("hostile_filter._model.noise_model.MIN_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr("hostile_filter._runtime.threads.MIN_CELLS_FOR_THREADS", 0)
     monkeypatch.setattr(threading.Thread, "start", lambda _: pytest.fail("a thread was started"))
     assert cli.json(command, pets, "-t", "kind", "--jobs", "1")
 

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier, audit
+from hostile_filter._inputs.table import read_table
 from hostile_filter._runtime.threads import serial_blas
-from hostile_filter._tables.table import read_table
 
 
 def test_numpys_global_seed_makes_none_repeatable(blobs):

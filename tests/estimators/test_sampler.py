@@ -37,13 +37,12 @@ def test_a_number_cuts_on_hostility(blobs, method):
 
 
 @pytest.mark.parametrize(("amount", "count"), [(0, 0), (5, 5), (0.1, 20)])
-def test_n_remove_takes_the_most_hostile(blobs, amount, count):
+def test_n_remove_takes_the_likeliest_errors(blobs, amount, count):
     cleaner = HostilityFilter(n_remove=amount).fit(*blobs)
     gone = np.setdiff1d(range(200), cleaner.sample_indices_)
     assert len(gone) == count
-    assert (
-        cleaner.hostility_[gone].min(initial=1) >= cleaner.hostility_[cleaner.sample_indices_].max()
-    )
+    error = cleaner.error_probability_
+    assert error[gone].min(initial=1) >= error[cleaner.sample_indices_].max()
 
 
 def test_the_minority_delta_spares_the_small_classes(imbalanced):

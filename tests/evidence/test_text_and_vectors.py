@@ -16,8 +16,8 @@ from scipy import sparse
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import Ridge
 
-from hostile_filter import F5Selector, HostilityFilter, score_labels
-from hostile_filter._evidence import text as text_source
+from hostile_filter import F5Selector, HostilityFilter, _tuning, score_labels
+from hostile_filter._evidence.linear import fit_ridge
 from hostile_filter._tables import text
 
 N, WRONG = 300, list(range(12))
@@ -135,10 +135,10 @@ def test_the_compiled_counts_match_a_slow_count(texts):
 
 
 def test_the_ridge_regression_matches_scikit_learns(monkeypatch):
-    monkeypatch.setattr(text_source, "STEPS", 40)
+    monkeypatch.setattr(_tuning, "RIDGE_STEPS", 40)
     X, codes = sparse.random(60, 90, 0.2, "csr", np.float32, 0), np.arange(60) % 3
-    slow = Ridge(text_source.RIDGE, fit_intercept=False).fit(X.toarray(), np.eye(3)[codes] - 1 / 3)
-    np.testing.assert_allclose(text_source.fit_ridge(X, codes, 3), slow.coef_.T, atol=1e-4)
+    slow = Ridge(_tuning.RIDGE, fit_intercept=False).fit(X.toarray(), np.eye(3)[codes] - 1 / 3)
+    np.testing.assert_allclose(fit_ridge(X, codes, 3), slow.coef_.T, atol=1e-4)
 
 
 VECTORS = (np.random.default_rng(0).normal(size=(N, 16)) + 1.7 * TRUTH[:, None]).round(3)

@@ -20,7 +20,7 @@ from hostile_filter._files import formats, workbook
 from hostile_filter._files.dataset import load
 from hostile_filter._files.review import fingerprint
 from hostile_filter._files.source import ReadOptions
-from hostile_filter._tables.frames import Layout
+from hostile_filter._inputs.frames import Layout
 from hostile_filter._workflows import cleaning
 
 

@@ -15,8 +15,8 @@ from hostile_filter._files import formats, records
 from hostile_filter._files.dataset import load
 from hostile_filter._files.records import Dialect, find_records
 from hostile_filter._files.source import ReadOptions, Selection
+from hostile_filter._inputs.frames import Layout
 from hostile_filter._messages import DataError
-from hostile_filter._tables.frames import Layout
 
 
 def outcome(cli, path, *options):

@@ -29,14 +29,14 @@ def test_bisection_finds_far_apart_groups_in_any_lane():
 
 
 @given(st.integers(0, 2**32), st.integers(2, 200), st.integers(1, 100))
-def test_rows_that_do_not_vote_join_the_clusters_without_shaping_them(seed, n_voters, n_others):
+def test_rows_that_do_not_vote_join_the_clusters_without_shaping_them(seed, n_training, n_others):
     rng = np.random.default_rng(seed)
-    voters = rng.normal(size=(n_voters, 5)).astype(np.float32)
-    twins = rng.integers(n_voters, size=n_others)
+    voters = rng.normal(size=(n_training, 5)).astype(np.float32)
+    twins = rng.integers(n_training, size=n_others)
     both = np.vstack([voters, voters[twins], 9 + voters[twins]])
-    alone = bisect(voters, max(n_voters // 5, 1), seed)[0]
-    leaf_of = bisect(both, max(n_voters // 5, 1), seed, n_voters=n_voters)[0]
-    assert leaf_of[: n_voters + n_others].tolist() == [*alone, *alone[twins]]
+    alone = bisect(voters, max(n_training // 5, 1), seed)[0]
+    leaf_of = bisect(both, max(n_training // 5, 1), seed, n_training=n_training)[0]
+    assert leaf_of[: n_training + n_others].tolist() == [*alone, *alone[twins]]
     assert set(leaf_of) == set(alone)
 
 
@@ -65,7 +65,7 @@ def test_a_large_table_is_cut_as_well_through_subtrees(monkeypatch):
 
     whole = bisect(points, 6000, 0)[0]
     monkeypatch.setattr(hierarchy, "SUBTREE_BYTES", 2**14)
-    leaf_of, (leaves, wide) = bisect(both, 6000, 0, sigma=5, n_layers=2, n_voters=30_000)
+    leaf_of, (leaves, wide) = bisect(both, 6000, 0, sigma=5, n_layers=2, n_training=30_000)
     assert leaf_of[:30_000].tolist() != whole.tolist()
     assert sorted(set(leaf_of)) == leaves.tolist() and 5900 < len(leaves) <= 6000
     assert 1000 < len(set(wide)) < 1500 and (leaf_of[30_000:] == leaf_of[:500]).all()

@@ -205,7 +205,7 @@ def test_a_wide_sparse_matrix_is_never_densified():
 
 @pytest.mark.parametrize("method", ["ensemble", "paper"])
 def test_threads_do_not_change_the_result(blobs, method, monkeypatch):
-    monkeypatch.setattr("hostile_filter._model.noise_model.MIN_CELLS_FOR_THREADS", 0)
+    monkeypatch.setattr("hostile_filter._runtime.threads.MIN_CELLS_FOR_THREADS", 0)
     one, two = (HostilityFilter(method=method, n_jobs=n).fit(*blobs) for n in (1, 2))
     np.testing.assert_array_equal(one.error_probability_, two.error_probability_)
 

@@ -3,13 +3,18 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from hostile_filter._inputs.table import read_further, read_table
 from hostile_filter._tables.encoding import Encoder
 from hostile_filter._tables.schema import Schema
-from hostile_filter._tables.table import read_table
+from hostile_filter._targets.kinds import read_labels
+
+
+def read_like(table, X, y):
+    return read_further(Schema.of(table), X, read_labels(y))
 
 
 def points_of(table, X, y):
-    return Encoder.fit(table, "robust").points(Schema.of(table).read(X, y))
+    return Encoder.fit(table, "robust").points(read_like(table, X, y))
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(3, 4), slice(150, 170)])
@@ -36,7 +41,7 @@ def test_further_rows_of_a_wide_sparse_matrix():
 
 def test_another_unit_is_not_read_as_the_first():
     table = read_table(pd.DataFrame({"w": ["1.5 kg", "2 kg", "4 kg"]}), [0, 1, 1])
-    further = Schema.of(table).read(pd.DataFrame({"w": ["500 g", "700 g"]}), [0, 1])
+    further = read_like(table, pd.DataFrame({"w": ["500 g", "700 g"]}), [0, 1])
     assert np.isnan(further.columns[0].values).all()
     assert "2 cells read as missing: '500 g', '700 g'" in further.notices()[0]
 

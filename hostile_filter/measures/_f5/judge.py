@@ -7,12 +7,12 @@ import pandas as pd
 
 from hostile_filter._evidence.folds import split
 from hostile_filter._evidence.interface import Rows
+from hostile_filter._inputs.table import Table
 from hostile_filter._intervals.binning import Bins
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect, grow_tree
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.duplicates import row_hashes
 from hostile_filter._tables.encoding import encode_column
-from hostile_filter._tables.table import Table
 
 SAMPLE_ROWS, MAX_CLASSES = 2_000, 50
 HIERARCHIES, SIGMA, LAYERS = 6, 5, 2
@@ -43,7 +43,7 @@ class Judge:
 
     def hostility_losses(self, sets: Sequence[Sequence[int]]) -> np.ndarray:
         """Return [set, row]: the Brier score of the class shares in each row's clusters."""
-        n_leaves = max(int(self.rows.n_voters / SIGMA / self.rows.redundancy), 2)
+        n_leaves = max(int(self.rows.n_training / SIGMA / self.rows.redundancy), 2)
 
         def judge(points: np.ndarray) -> np.ndarray:
             votes = self._votes(LAYERS)
@@ -70,12 +70,12 @@ class Judge:
     @property
     def blind_losses(self) -> np.ndarray:
         """Each row's Brier score with no column at all."""
-        return self._brier(np.tile(self.rows.prior, (self.rows.n_voters, 1)))
+        return self._brier(np.tile(self.rows.prior, (self.rows.n_training, 1)))
 
     def standard_error(self, differences: np.ndarray) -> np.ndarray:
         """Of the mean along the last axis."""
         return np.asarray(
-            differences.std(axis=-1) * np.sqrt(self.rows.redundancy / self.rows.n_voters)
+            differences.std(axis=-1) * np.sqrt(self.rows.redundancy / self.rows.n_training)
         )
 
     def _points(self, columns: Sequence[int]) -> np.ndarray:
@@ -84,7 +84,7 @@ class Judge:
         return np.ascontiguousarray(np.hstack([self._encoded[column] for column in columns]))
 
     def _votes(self, n_layers: int) -> Votes:
-        return Votes(np.arange(self.rows.n_voters), self.rows.codes, self.rows.prior, n_layers)
+        return Votes(np.arange(self.rows.n_training), self.rows.codes, self.rows.prior, n_layers)
 
     def _counted(self, leaf_of: np.ndarray, layers: np.ndarray) -> Hierarchy:
         rows = self.rows

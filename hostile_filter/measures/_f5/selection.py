@@ -4,9 +4,9 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import find_column
-from hostile_filter._tables.table import Table
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 
 

@@ -6,14 +6,14 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
+from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import warn
-from hostile_filter._model.estimate import estimate
 from hostile_filter._model.published import running_means
-from hostile_filter._model.results import Estimate
+from hostile_filter._model.scored_table import ScoredTable
+from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import ROUNDING, Method, Settings, hostility_cut
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.duplicates import label_counts
-from hostile_filter._tables.table import read_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,13 +118,13 @@ def hostility(
     table = read_table(X, y)
     cut = hostility_cut(delta, table.labels.sizes)
     warn(table.notices(usable=table.distance_roles) if method == "paper" else table.notices())
-    return summarise(estimate(table, settings, cut), cut)
+    return summarise(score_table(table, settings, cut), cut)
 
 
-def summarise(found: Estimate, delta: float) -> HostilityResult:
-    labels, instance = found.table.labels, found.scores.hostility
+def summarise(scored: ScoredTable, delta: float) -> HostilityResult:
+    labels, instance = scored.table.labels, scored.scores.hostility
     hostile = instance >= delta - ROUNDING
-    rows, causes = np.nonzero(found.shares >= delta - ROUNDING)
+    rows, causes = np.nonzero(scored.shares >= delta - ROUNDING)
     pairwise = np.zeros((len(labels.classes),) * 2)
     counts = label_counts(labels.codes[rows], causes, len(labels.classes))
     pairwise[: len(counts)] = counts
@@ -136,23 +136,23 @@ def summarise(found: Estimate, delta: float) -> HostilityResult:
             pairwise / labels.sizes[:, None], labels.index, labels.index.rename("caused by")
         ),
         dataset=float(hostile.mean()),
-        layers=_layers(found, delta),
-        layer=found.surroundings.n_layers,
+        layers=_layers(scored, delta),
+        layer=scored.n_layers,
         delta=delta,
     )
 
 
-def _layers(found: Estimate, delta: float) -> pd.DataFrame:
-    labels, hierarchy = found.table.labels, found.surroundings.hierarchy
+def _layers(scored: ScoredTable, delta: float) -> pd.DataFrame:
+    labels, hierarchy = scored.table.labels, scored.hierarchy
     own = np.empty((hierarchy.n_layers, len(labels.codes)))
     for block in slices(len(labels.codes), 200_000 // len(labels.classes)):
         rows = np.arange(block.start, block.stop)
-        own[:, block] = running_means(found.surroundings.layer_shares(rows))[
+        own[:, block] = running_means(scored.layer_shares(scored.places[rows]))[
             :, rows - block.start, labels.codes[block]
         ]
     # The ensemble's shares are smoothed, so they are never exactly one.
     pure = hierarchy.counts[:, :-1].max(axis=1) == hierarchy.counts[:, -1]
-    leaves = hierarchy.leaf_of[found.surroundings.place(np.arange(len(labels.codes)))]
+    leaves = hierarchy.leaf_of[scored.places]
     frames = []
     for layer, shares in enumerate(own):
         counts = hierarchy.layer_counts(layer)

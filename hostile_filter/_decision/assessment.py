@@ -1,0 +1,72 @@
+"""Each row's scores with the doubts laid beside them, and the kind of row that makes it."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+import numpy as np
+
+from hostile_filter._decision.conflicts import tied_rows
+from hostile_filter._decision.settings import LIKELY
+from hostile_filter._model.scores import Scores
+from hostile_filter._tables.duplicates import Twins
+from hostile_filter._trust.doubt import Doubt
+
+
+class Kind(StrEnum):
+    MISLABELLED = "likely mislabelled"
+    AMBIGUOUS = "ambiguous"
+    FINE = "looks right"
+    UNKNOWN = "cannot tell"
+    CHECKED_RIGHT = "checked and right"
+    CHECKED_WRONG = "checked and wrong"
+
+
+@dataclass(frozen=True)
+class Assessment(Scores):
+    # A doubt says that the scores cannot speak for the row.
+    unknown: np.ndarray
+    # Its label ties for the lead among identical rows, so none of those is the likely error.
+    tied: np.ndarray
+
+    @classmethod
+    def beside(cls, scores: Scores, doubts: list[Doubt], twins: Twins) -> "Assessment":
+        unknown = np.isin(scores.codes, [code for doubt in doubts for code in doubt.classes])
+        unknown[[row for doubt in doubts for row in doubt.rows]] = True
+        return cls(**vars(scores), unknown=unknown, tied=tied_rows(twins, scores.codes))
+
+    @property
+    def doubted(self) -> np.ndarray:
+        return (self.unknown | self.tied) & ~self.checked
+
+    @property
+    def is_wrong(self) -> np.ndarray:
+        """Marks the labels that were found wrong, or are likely wrong with no doubt about it."""
+        return (self.error_probability >= LIKELY) & ~self.doubted
+
+    @property
+    def mislabelled(self) -> np.ndarray:
+        return self.is_wrong & ~self.checked
+
+    @property
+    def ambiguous(self) -> np.ndarray:
+        return (self.hostility >= LIKELY) & ~(self.is_wrong | self.checked | self.unknown)
+
+    @property
+    def suggested(self) -> np.ndarray:
+        return np.where(self.is_wrong, self.rival, self.codes)
+
+    def kind(self, row: int) -> Kind:
+        one = self.take(np.array([row]))
+        if one.checked:
+            return Kind.CHECKED_WRONG if one.is_wrong else Kind.CHECKED_RIGHT
+        if one.unknown:
+            return Kind.UNKNOWN
+        return Kind.MISLABELLED if one.is_wrong else Kind.AMBIGUOUS if one.ambiguous else Kind.FINE
+
+    def by_suspicion(self, rows: np.ndarray) -> np.ndarray:
+        return rows[np.lexsort((-self.hostility[rows], -self.error_probability[rows]))]
+
+    def suspects(self, top: int | None = None, any_kind: bool = False) -> np.ndarray:
+        """Return the mislabelled and the ambiguous rows, or any, the likeliest wrong first."""
+        listed = ~self.checked if any_kind else self.mislabelled | self.ambiguous
+        return self.by_suspicion(np.flatnonzero(listed))[:top]

@@ -1,0 +1,152 @@
+"""Choose the rows to drop, weigh down or relabel.
+
+A rule proposes rows, and protections spare some of them. Only the floors need the whole table, so
+the parts of a table first pool their `mildest` rows, and then each decides by itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.assessment import Assessment
+from hostile_filter._decision.settings import LIKELY, DecisionSettings
+from hostile_filter._messages import DataError
+from hostile_filter._model.settings import ROUNDING
+from hostile_filter._targets.labels import WRONG
+
+
+@dataclass(frozen=True)
+class Decision:
+    """One entry a row."""
+
+    flagged: np.ndarray
+    # Proposed by the rule, but spared by a protection; and those of them that a floor spared.
+    withheld: np.ndarray
+    floored: np.ndarray
+    # The flagged rows that get no new label, and so go unless they are weighted instead.
+    dropped: np.ndarray
+    weights: np.ndarray
+    # Each row's class afterwards, and whether that is a new one.
+    codes: np.ndarray
+    changed: np.ndarray
+
+    def sample_by_weight(self, floor: int, rng: np.random.Generator) -> np.ndarray:
+        """Keep each row with probability equal to its weight, and each class above the floor."""
+        # Systematic sampling along the weights keeps the expected number of rows at every weight.
+        order = np.lexsort((rng.random(len(self.codes)), -self.weights, self.codes))
+        steps = np.floor(np.cumsum(self.weights[order]) + rng.random())
+        kept = (np.diff(steps, prepend=0) > 0) | (self.weights[order] == 1)
+        return np.sort(order[kept | (_places_in_class(self.codes[order]) < floor)])
+
+
+@dataclass(frozen=True)
+class Rule:
+    """The settings, as they apply to one table."""
+
+    settings: DecisionSettings
+    cut: float
+    # For each class: whether the settings let it lose rows, and whether it has rows to lose.
+    eligible: np.ndarray
+    above_floor: np.ndarray
+    # The positions of rows that nothing may touch, and of those that keep a class at its floor.
+    spared: np.ndarray
+    floored: np.ndarray = field(default_factory=lambda: np.empty(0, int))
+
+    @classmethod
+    def of(
+        cls, settings: DecisionSettings, classes: np.ndarray, sizes: np.ndarray,
+        spared: Sequence[int] = (),
+    ) -> "Rule":  # fmt: skip
+        eligible, above_floor = settings.eligible(classes, sizes), sizes > settings.min_class_size
+        return cls(settings, settings.cut(sizes), eligible, above_floor, np.array(spared, int))
+
+    def suspicion(self, scores: Assessment) -> np.ndarray:
+        return scores.hostility if self.settings.rule == "delta" else scores.error_probability
+
+    def proposed(self, scores: Assessment) -> np.ndarray:
+        return (self.suspicion(scores) >= self.cut - ROUNDING) & self._actionable(scores)
+
+    def _actionable(self, scores: Assessment) -> np.ndarray:
+        """Relabelling leaves alone a label that is probably right."""
+        is_believed = (scores.error_probability < LIKELY) & (self.settings.action == "relabel")
+        return ~scores.checked & ~is_believed
+
+    def exposed(self, scores: Assessment, positions: np.ndarray) -> np.ndarray:
+        """Mark the rows that no protection covers, floors aside."""
+        # Doubts are about the probabilities. They do not bind a cut on hostility, or a set number.
+        doubted = scores.doubted & (self.settings.rule == "threshold")
+        return self.eligible[scores.codes] & ~doubted & ~np.isin(positions, self.spared)
+
+    def mildest(
+        self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray
+    ) -> pd.DataFrame:
+        """Return as many of each class's least suspect rows as its floor asks for."""
+        goes = proposed & self.exposed(scores, positions)
+        rows = pd.DataFrame({"code": scores.codes, "goes": goes, "position": positions})
+        rows["suspicion"] = self.suspicion(scores)
+        staying = rows[~goes].groupby("code").head(self.settings.min_class_size)
+        return self._first_to_stay(pd.concat([staying, rows[goes]]))
+
+    def with_floors(self, mildest: Sequence[pd.DataFrame]) -> "Rule":
+        staying = self._first_to_stay(pd.concat(mildest))
+        return replace(self, floored=staying["position"][staying["goes"]].to_numpy())
+
+    def _first_to_stay(self, rows: pd.DataFrame) -> pd.DataFrame:
+        order = np.lexsort((-rows["position"], rows["suspicion"], rows["goes"]))
+        return rows.iloc[order].groupby("code").head(self.settings.min_class_size)
+
+    def decide(self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray) -> Decision:
+        floored = np.isin(positions, self.floored)
+        exposed = self.exposed(scores, positions) & self.above_floor[scores.codes] & ~floored
+        flagged = proposed & exposed
+        weighted = exposed & ~scores.checked if self.settings.rule == "threshold" else flagged
+        # A row that a person called wrong, without naming its class, always goes.
+        rejected = scores.answers == WRONG
+        weights = np.where(weighted, 1 - self.suspicion(scores), ~rejected)
+        relabelled = flagged & (self.settings.action == "relabel")
+        relabelled &= scores.rival_probability >= LIKELY
+        codes = np.where(scores.answers >= 0, scores.answers, scores.codes)
+        codes[relabelled] = scores.rival[relabelled]
+        return Decision(
+            flagged | rejected, proposed & ~exposed, floored, flagged & ~relabelled | rejected,
+            weights, codes, codes != scores.codes,
+        )  # fmt: skip
+
+    def for_whole_table(self, scores: Assessment) -> tuple["Rule", Decision]:
+        rule, positions = self, np.arange(len(scores.codes))
+        if self.settings.rule == "n_remove":
+            proposed, cut = self._likeliest(scores, positions)
+            rule = replace(self, cut=cut)
+        else:
+            proposed = self.proposed(scores)
+        rule = rule.with_floors([rule.mildest(scores, positions, proposed)])
+        return rule, rule.decide(scores, positions, proposed)
+
+    def asked_for(self, n_rows: int) -> int:
+        amount = self.settings.n_remove or 0
+        return int(amount) if isinstance(amount, Integral) else round(amount * n_rows)
+
+    def _likeliest(self, scores: Assessment, positions: np.ndarray) -> tuple[np.ndarray, float]:
+        """Go down by error probability until enough rows are found that no floor will spare."""
+        count, n_rows = self.asked_for(len(positions)), len(positions)
+        if count >= n_rows:
+            raise DataError(
+                f"Cannot remove {count:,} rows from a table of {n_rows:,}. Ask for fewer."
+            )
+        rows = scores.by_suspicion(
+            positions[self.exposed(scores, positions) & self._actionable(scores)]
+        )
+        rows = rows[np.argsort(scores.doubted[rows], kind="stable")]  # Doubted rows come last.
+        codes, spare = scores.codes[rows], np.bincount(scores.codes) - self.settings.min_class_size
+        removable = _places_in_class(codes) < spare[codes]
+        reach = int(np.searchsorted(removable.cumsum(), count)) + (count > 0)
+        cut = scores.error_probability[rows[:reach][removable[:reach]]].min(initial=1)
+        return np.isin(positions, rows[:reach]), float(cut)
+
+
+def _places_in_class(codes: np.ndarray) -> np.ndarray:
+    """Number the rows of each class from 0, in the order given."""
+    return pd.Series(codes).groupby(codes).cumcount().to_numpy()

@@ -1,0 +1,90 @@
+"""What holds for a table as a whole, whether it was decided in memory or in parts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.assessment import Assessment
+from hostile_filter._decision.conflicts import Conflicts
+from hostile_filter._decision.decision import Decision, Rule
+from hostile_filter._messages import Notice, can_tell, counted, listed, quoted
+from hostile_filter._model.calibration import interval
+
+
+def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataFrame:
+    """Count by class. The counts of a table's parts add up."""
+    n_classes, is_weighted = len(rule.eligible), rule.settings.action == "reweight"
+    error, kept = scores.error_probability, decision.weights if is_weighted else ~decision.dropped
+    marked = {
+        "mislabelled": scores.mislabelled,
+        "ambiguous": scores.ambiguous,
+        "checked": scores.checked,
+        "flagged": decision.flagged,
+        "withheld": decision.withheld & scores.doubted,
+        "floored": decision.floored,
+        "removed": decision.dropped & (not is_weighted),
+        "relabelled": decision.changed,
+    }
+    summed = {
+        "errors": error,
+        "unchecked errors": error * ~scores.checked,
+        "errors afterwards": np.where(decision.changed, 1 - scores.rival_probability, error) * kept,
+    }
+    return pd.DataFrame(
+        {name: np.bincount(scores.codes[rows], None, n_classes) for name, rows in marked.items()}
+        | {name: np.bincount(scores.codes, each, n_classes) for name, each in summed.items()}
+        | {"rows": np.bincount(scores.codes, None, n_classes)}
+        | {"rows afterwards": np.bincount(decision.codes, kept, n_classes)}
+    )
+
+
+@dataclass(frozen=True)
+class Summary:
+    classes: np.ndarray
+    by_class: pd.DataFrame
+    rule: Rule
+    conflicts: Conflicts
+    noise_rate: float
+    rate_deviation: float | None
+    # What cannot be told, and what cleaning would do to single categories.
+    doubts: list[Notice]
+    cautions: list[Notice]
+
+    @property
+    def noise_interval(self) -> tuple[float, float] | None:
+        return interval(self.noise_rate, self.rate_deviation)
+
+    @property
+    def can_tell(self) -> bool:
+        return can_tell(self.doubts)
+
+    def total(self, name: str) -> float:
+        return float(self.by_class[name].sum())
+
+    @property
+    def notices(self) -> list[Notice]:
+        counts, settings, notices = self.by_class, self.rule.settings, []
+        asked, flagged = self.rule.asked_for(int(self.total("rows"))), int(self.total("flagged"))
+        if flagged < asked:
+            text = f"Only {flagged:,} of the {asked:,} rows asked for may be removed."
+            notices.append(Notice("fewer-removed", text))
+        kept = {
+            "floored": (
+                "class-floor",
+                f"no class falls below {counted(settings.min_class_size, 'row')}",
+            ),
+            "withheld": ("withheld", "nothing is done where the scores are in doubt"),
+        }
+        for name, (code, aim) in kept.items():
+            if count := int(self.total(name)):
+                where = quoted(self.classes[counts[name] > 0])
+                text = f"Kept {counted(count, 'suspect row')} of class {where}, so that {aim}."
+                notices.append(Notice(code, text))
+        lost = counts["flagged"] / counts["rows"].clip(1)
+        if heavy := [
+            f"'{self.classes[at]}' ({share:.0%})" for at, share in lost[lost > 0.5].items()
+        ]:
+            text = f"Cleaning takes more than half of class {listed(heavy)}. Check those rows."
+            notices.append(Notice("heavy-loss", text))
+        return self.doubts + settings.notices + notices + self.conflicts.notices + self.cautions

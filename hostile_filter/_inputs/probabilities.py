@@ -1,0 +1,51 @@
+"""Check the caller's own class probabilities, and put their columns in the classes' order."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import DataError, quoted
+from hostile_filter._tables.containers import as_pandas, text_of
+from hostile_filter._tables.parsing import label_keys
+
+# Probabilities that were rounded for a file may miss a sum of 1 by this much.
+SUM_TOLERANCE = 0.05
+
+
+def read_probabilities(
+    given: Any, classes: np.ndarray, n_rows: int, labelled: np.ndarray
+) -> np.ndarray | None:
+    if given is None:
+        return None
+    given = as_pandas(given)
+    if isinstance(given, pd.DataFrame):
+        given = given.iloc[:, _class_columns(given.columns, classes)]
+    if np.shape(given) != (n_rows, len(classes)):
+        raise DataError(
+            f"pred_proba has shape {np.shape(given)}, but must have a row for each of the "
+            f"{n_rows:,} rows and a column for each of the classes {quoted(classes)}."
+        )
+    cells = pd.DataFrame(given).iloc[labelled].apply(pd.to_numeric, errors="coerce")
+    proba = cells.to_numpy(np.float32, na_value=np.nan)
+    valid = (proba >= 0).all(axis=1) & (np.abs(proba.sum(axis=1) - 1) <= SUM_TOLERANCE)
+    if not valid.all():
+        raise DataError(
+            f"The probabilities of row {labelled[valid.argmin()] + 1} (counting from 1) are "
+            f"{quoted(proba[valid.argmin()])}. Give numbers from 0 to 1 that sum to 1 in each row."
+        )
+    return proba
+
+
+def _class_columns(names: pd.Index, classes: np.ndarray) -> np.ndarray:
+    def keys(values: Any) -> pd.Index:
+        exact = pd.Series(list(map(text_of, values)), dtype=object)
+        return pd.Index(label_keys(exact) if loosely else exact)
+
+    for loosely in (False, True):  # noqa: B007  `keys` reads it.
+        if sorted(keys(names)) == sorted(keys(classes)) and keys(names).is_unique:
+            return keys(names).get_indexer(keys(classes))
+    raise DataError(
+        f"The probabilities have columns for {quoted(names)}, but the classes are "
+        f"{quoted(classes)}. Give one column for each class, under its name."
+    )

@@ -1,0 +1,116 @@
+"""A multinomial logit for the true class c of a row with a given label, under a Gaussian prior.
+
+logit(c) = w · terms(c) + b(c) + M(given, c) + place · W(c)
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import linalg, sparse
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._runtime.arrays import softmax
+
+
+@dataclass(frozen=True)
+class Inputs:
+    given: np.ndarray
+    # [row, class, term]
+    terms: np.ndarray
+    places: np.ndarray
+
+    def proba(self, pairs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        _, n_classes, n_terms = self.terms.shape
+        ends = np.cumsum([n_terms, n_classes, len(pairs)])
+        by_term, by_class, by_pair, by_place = np.split(weights, ends)
+        table = np.tile(by_class, n_classes)
+        table[pairs] += by_pair
+        logits = self.terms @ by_term + table.reshape(n_classes, n_classes)[self.given]
+        return softmax((logits + self.places @ by_place.reshape(-1, n_classes)).T).T
+
+    def design(self, pairs: np.ndarray) -> sparse.csr_array:
+        """Return what each weight adds to each logit, with one row for each row and class."""
+        n_rows, n_classes, n_terms = self.terms.shape
+        classes = sparse.eye_array(n_classes)
+        cells = (self.given[:, None] * n_classes + np.arange(n_classes)).ravel()
+        rows = np.flatnonzero(np.isin(cells, pairs))
+        by_pair = (np.ones(len(rows)), (rows, np.searchsorted(pairs, cells[rows])))
+        parts = [
+            sparse.csr_array(self.terms.reshape(-1, n_terms)),
+            sparse.kron(np.ones((n_rows, 1)), classes, "csr"),
+            sparse.csr_array(by_pair, shape=(len(cells), len(pairs))),
+            sparse.kron(self.places, classes, "csr"),
+        ]
+        return sparse.hstack(parts, format="csr")
+
+    def pull(self, pairs: np.ndarray, by_logit: np.ndarray) -> np.ndarray:
+        """Turn a gradient by the logits into one by the weights."""
+        by_pair = np.zeros((by_logit.shape[1],) * 2)
+        np.add.at(by_pair, self.given, by_logit)
+        by_term = np.einsum("rc,rct->t", by_logit, self.terms)
+        by_place = (self.places.T @ by_logit).ravel()
+        return np.concatenate([by_term, by_logit.sum(axis=0), by_pair.ravel()[pairs], by_place])
+
+
+@dataclass(frozen=True)
+class Logit:
+    """One fitted logit, with the Laplace approximation of its uncertainty."""
+
+    # The cells of M that have a weight, as given × classes + c.
+    pairs: np.ndarray
+    weights: np.ndarray
+    precision_root: np.ndarray
+    log_evidence: float
+
+    @classmethod
+    def fit(
+        cls, inputs: Inputs, possible: np.ndarray, term_means: np.ndarray, spreads: np.ndarray
+    ) -> "Logit":
+        """Find the likeliest weights by Newton's method, given each row's `possible` classes.
+
+        `spreads` are the prior's standard deviations: one for each term, then for b, M and W.
+        """
+        n_rows, n_classes = possible.shape
+        rows, answers = np.nonzero(possible & (possible.sum(axis=1, keepdims=True) == 1))
+        seen = np.unique(inputs.given[rows] * n_classes + answers)[: tuning.MAX_WEIGHTS]
+        pairs = np.arange(n_classes**2) if n_classes**2 <= tuning.MAX_WEIGHTS else seen
+        counts = [n_classes, len(pairs), inputs.places.shape[1] * n_classes]
+        precision = np.repeat(spreads, [1] * len(term_means) + counts) ** -2.0
+        weights = mean = np.append(term_means, np.zeros(sum(counts)))
+        if not n_rows:
+            return cls(pairs, mean, np.diag(np.sqrt(precision)), 0)
+        design = inputs.design(pairs)
+        by_row = sparse.kron(sparse.eye_array(n_rows), np.ones((1, n_classes)), "csr")
+
+        def loss(weights: np.ndarray) -> float:
+            likelihood = (inputs.proba(pairs, weights) * possible).sum(axis=1)
+            return float(precision @ (weights - mean) ** 2 / 2 - np.log(likelihood).sum())
+
+        for _ in range(30):
+            proba = inputs.proba(pairs, weights)
+            answered = proba * possible / (proba * possible).sum(axis=1, keepdims=True)
+            slope = inputs.pull(pairs, proba - answered) + precision * (weights - mean)
+            weighted = design * proba.reshape(-1, 1)
+            expected = (by_row @ weighted).toarray()
+            curvature = (design.T @ weighted).toarray() - expected.T @ expected + np.diag(precision)
+            root = linalg.cholesky(curvature, lower=True)
+            step, before = linalg.cho_solve((root, True), slope), loss(weights)
+            if slope @ step < 1e-3:
+                break
+            while loss(weights - step) > before:
+                step /= 2
+            weights = weights - step
+        log_evidence = np.log(precision).sum() / 2 - np.log(root.diagonal()).sum() - loss(weights)
+        return cls(pairs, weights, root, float(log_evidence))
+
+    def error_rate(self, inputs: Inputs) -> tuple[float, float, float]:
+        """Return the rows' mean error probability, its variance as an estimate, and a row's."""
+        proba, own = (
+            inputs.proba(self.pairs, self.weights),
+            (range(len(inputs.given)), inputs.given),
+        )
+        by_logit = proba * proba[own][:, None]
+        by_logit[own] -= proba[own]
+        slope = inputs.pull(self.pairs, by_logit / len(proba))
+        variance = (linalg.solve_triangular(self.precision_root, slope, lower=True) ** 2).sum()
+        return 1 - proba[own].mean(), variance, (proba[own] * (1 - proba[own])).mean()

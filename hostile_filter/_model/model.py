@@ -1,0 +1,158 @@
+"""The fitted model:  P(true class | row) ∝ surroundings(class) × P(record | class)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.special import expit
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.interface import Rows
+from hostile_filter._evidence.sources import AllEvidence
+from hostile_filter._model.calibration import Calibration, Cases
+from hostile_filter._model.pool import Pool, fit_pool, refit_noise
+from hostile_filter._model.scores import Scores
+from hostile_filter._runtime.arrays import CACHED_CELLS, slices
+from hostile_filter._runtime.progress import report
+from hostile_filter._runtime.threads import run_all
+from hostile_filter._tables.duplicates import Twins, average_within
+from hostile_filter._targets.labels import Labels
+
+
+@dataclass(frozen=True)
+class Model:
+    """All that was learnt from a table. Nothing in it grows with the number of rows."""
+
+    pool: Pool
+    noise: np.ndarray
+    # For each class, the probability that the surroundings tell it from the others.
+    class_beliefs: np.ndarray
+    # How far overlap could explain each class's strays, and the probability that noise does.
+    overlap: np.ndarray
+    noise_belief: float
+    # The weight of each coordinate in a squared distance.
+    relevance: np.ndarray
+    sigma: float
+    n_layers: int
+    # Whether free text says anything about the labels.
+    text_tells: bool
+    calibration: Calibration | None = None
+
+    @classmethod
+    def fit(cls, evidence: AllEvidence, labels: Labels, sigma: float) -> tuple["Model", np.ndarray]:
+        """Return the model, and the surroundings of the training rows."""
+        report("Pooling")
+        rows, sample = evidence.rows, evidence.sample
+        shares, record = evidence.shares(sample), labels.at(sample).record()
+        # A sample seldom holds two rows of one group, so its rows are worth more each.
+        row_weight = 1 / (1 + (rows.redundancy - 1) * len(sample) / rows.n_training)
+        pool, noise = fit_pool(shares, record, labels.sizes, row_weight)
+        proba = surroundings(evidence, pool, np.arange(rows.n_training))
+
+        def gain(shares: np.ndarray) -> np.ndarray:
+            """By how many nats the shares make the sample's labels likelier than the priors do."""
+            own = shares[..., np.arange(len(sample)), rows.codes[sample]]
+            return row_weight * np.log(own / rows.prior[rows.codes[sample]]).sum(axis=-1)
+
+        table_belief = expit(gain(record.shares(noise, proba[sample])) - tuning.TABLE_BAR)
+        entropies, losses = _class_losses(labels, noise, proba)
+        class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
+        # Overlap explains more strays the less of a class is explained, and the smaller it is.
+        overlap = class_beliefs * losses / entropies / (rows.prior * len(rows.prior)).clip(max=1)
+        text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
+        return cls(
+            pool, noise, table_belief * class_beliefs,
+            overlap, _noise_belief(proba[sample], labels.at(sample), noise, overlap, row_weight),
+            evidence.relevance, sigma, evidence.clusters.first.n_layers,
+            text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
+        ), proba  # fmt: skip
+
+    def refitted(self, shares: list[np.ndarray], labels: Labels) -> "Model":
+        """Fit the class balance and the noise anew, to rows that were labelled apart."""
+        pool, noise = refit_noise(self.pool, shares, labels.record())
+        belief = _noise_belief(pool.proba(shares), labels, noise, self.overlap, 1)
+        return replace(self, pool=pool, noise=noise, noise_belief=belief)
+
+    def surroundings(self, rows: Rows, seed: int) -> np.ndarray:
+        """Let other rows of the same table give evidence about one another."""
+        rng = np.random.default_rng(seed)
+        evidence = AllEvidence.gather(rows, self.sigma, self.n_layers, None, rng)
+        return surroundings(evidence, self.pool, np.arange(rows.n_training))
+
+    def posterior(self, proba: np.ndarray, labels: Labels) -> np.ndarray:
+        """Return P(true class | record, surroundings) as [row, class], before any calibration."""
+        record = labels.record()
+        noisy, exact = record.likelihood(self.noise).T, record.likelihood(None).T
+        # A sample with no errors shows only that they are rare, so that account keeps a trace.
+        common, rare = (_by_bayes(proba, each) for each in (noisy, exact + tuning.FLOOR * noisy))
+        posterior = self.noise_belief * common + (1 - self.noise_belief) * rare
+        # Where the surroundings say nothing of a class, the record is all that there is to go by.
+        belief = self.class_beliefs[labels.codes, None]
+        return belief * posterior + (1 - belief) * exact
+
+    def cases(self, proba: np.ndarray, labels: Labels, points: np.ndarray) -> Cases:
+        record, posterior = labels.record(), self.posterior(proba, labels)
+        if_noisy = _by_bayes(proba, record.likelihood(self.noise).T)
+        shares = record.shares(self.noise, proba)
+        return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points)
+
+    def score(
+        self, proba: np.ndarray, labels: Labels, points: np.ndarray, twins: Twins
+    ) -> tuple[Scores, np.ndarray]:
+        """Return the scores, and how often each class is recorded in each row's surroundings."""
+        # Identical rows share their shares. For the true class that holds only within a label:
+        # a twin's shares count the row's own label, which would then vouch for itself.
+        rows, sets = twins
+        average_within(proba, rows, sets * proba.shape[1] + labels.codes[rows])
+        shares = labels.record().shares(self.noise, proba)
+        average_within(shares, rows, sets)
+
+        def posterior(block: slice) -> np.ndarray:
+            own = proba[block], labels.at(block)
+            if self.calibration:
+                return self.calibration.posterior(self.cases(*own, points[block]))
+            return self.posterior(*own)
+
+        return Scores.of(posterior, shares, labels.codes), shares
+
+
+def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np.ndarray:
+    """Return P(true class) as [row, class], from every label but the row's own."""
+    proba = np.empty((len(positions), len(pool.prior)), np.float32)
+
+    def fill(block: slice) -> None:
+        proba[block] = pool.proba(evidence.shares(positions[block]))
+
+    # Blocks keep channels × rows × classes from ever being held at once.
+    blocks = slices(len(positions), max(CACHED_CELLS // len(pool.prior), 500))
+    run_all(fill, blocks, evidence.n_jobs, "Scoring")
+    return proba
+
+
+def _by_bayes(proba: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+    joint = np.multiply(proba, likelihood, dtype=float)
+    return joint / (joint @ np.ones(joint.shape[1]))[:, None]
+
+
+def _noise_belief(
+    proba: np.ndarray, labels: Labels, noise: np.ndarray, overlap: np.ndarray, row_weight: float
+) -> float:
+    """Weigh noise against none. The bar rises with the overlap of the rows that it calls wrong."""
+    likelihood, is_right = (labels.record().likelihood(each).T for each in (noise, None))
+    noisy, exact = (
+        np.einsum("rc,rc->r", proba, each, dtype=float) for each in (likelihood, is_right)
+    )
+    wrong = np.einsum("rc,rc->r", proba, likelihood * (1 - is_right), dtype=float) / noisy
+    bar = tuning.NOISE_BAR * np.average(overlap[labels.codes], weights=wrong)
+    return float(expit(row_weight * np.log(noisy / exact).sum() - bar))
+
+
+def _class_losses(labels: Labels, noise: np.ndarray, proba: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Return the nats that it takes to tell each class from the rest: by prior, and by shares."""
+    sizes, prior, losses = labels.sizes, labels.sizes / len(proba), np.zeros(proba.shape[1])
+    for block in slices(len(proba), max(CACHED_CELLS // len(sizes), 500)):
+        part = labels.at(block)
+        shares = part.record().shares(noise, proba[block]).clip(1e-7, 1 - 1e-7)
+        own = shares[np.arange(len(shares)), part.codes]
+        losses -= np.ones(len(own)) @ np.log(1 - shares)
+        losses -= np.bincount(part.codes, np.log(own / (1 - own)), len(sizes))
+    return -sizes * np.log(prior) - (len(proba) - sizes) * np.log1p(-prior), losses

@@ -1,0 +1,109 @@
+"""From a table to each row's scores: by its own rows, by a reference, or as the paper does."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.familiarity import unfamiliar_rows
+from hostile_filter._evidence.interface import Rows
+from hostile_filter._evidence.sources import AllEvidence, sample_of
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import DataError
+from hostile_filter._model.model import Model, surroundings
+from hostile_filter._model.published import as_published
+from hostile_filter._model.scored_table import ModelledTable, ScoredTable
+from hostile_filter._model.settings import Settings
+from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._tables.duplicates import Twins
+from hostile_filter._tables.encoding import Encoder
+
+
+def score_table(
+    table: Table, settings: Settings, delta: float = 0.5, reference: Table | None = None
+) -> ScoredTable:
+    """Score the rows, with no help from checks. `delta` matters only to the paper's layers."""
+    if settings.method == "paper":
+        given = {
+            "A reference table": reference,
+            "Learning from checked rows": table.labels.checks is not None,
+            "Using given probabilities": table.proba is not None,
+            "Treating labels as judged": settings.judged,
+        }
+        for option in (option for option, is_given in given.items() if is_given):
+            raise DataError(f"{option} needs the method 'ensemble', not 'paper'.")
+        return as_published(table, settings, delta)
+    if not len(table.rows):
+        raise DataError(f"There are no rows with a value for the target '{table.labels.name}'.")
+    others = [each for each in (reference and table, table.unlabelled) if each]
+    with serial_blas():
+        own = _by_own_rows(reference or table, others, settings)
+        return _by_reference(table, own, settings) if reference else own
+
+
+def suggest_for_unlabelled(scored: ScoredTable) -> np.ndarray:
+    """With nothing recorded, a row's likeliest class is that of its surroundings."""
+    if not isinstance(scored, ModelledTable) or (unlabelled := scored.table.unlabelled) is None:
+        return np.empty(0, int)
+    places = np.arange(len(scored.points) - len(unlabelled.rows), len(scored.points))
+    with serial_blas():
+        return surroundings(scored.evidence, scored.model.pool, places).argmax(axis=1)
+
+
+def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> ModelledTable:
+    """Score each original once, and give its copies the same scores. `others` are only placed."""
+    training = table.without_copies()
+    rows = _encoded(training, others, settings)
+    # A layer is used while it has enough clusters, and there is always one.
+    clusters = (
+        rows.n_training / rows.redundancy / settings.sigma ** np.arange(2.0, tuning.LAYERS + 1)
+    )
+    available = 1 + int((clusters >= (settings.k_min or 2)).sum())
+    n_layers, rng = settings.layers(available, available), settings.generator()
+    evidence = AllEvidence.gather(rows, settings.sigma, n_layers, settings.n_jobs, rng)
+    model, proba = Model.fit(evidence, training.labels, settings.sigma)
+    points = rows.points[: rows.n_training]
+    scores, shares = model.score(proba, training.labels, points, training.twins)
+    places = table.copies.places if table.copies else np.arange(rows.n_training)
+    return ModelledTable(
+        table=table, training=training, points=rows.points, places=places,
+        scores=scores.take(places) if table.copies else scores,
+        shares=shares[places] if table.copies else shares,
+        relevance=model.relevance, hierarchy=evidence.clusters.first, n_layers=n_layers,
+        layer_shares=lambda places: np.mean(evidence.clusters.by_view(places), axis=0),
+        model=model, evidence=evidence, distinct=training, distinct_points=points, proba=proba,
+    )  # fmt: skip
+
+
+def _by_reference(table: Table, reference: ModelledTable, settings: Settings) -> ModelledTable:
+    """The reference gives the surroundings, and the table its own class balance and noise."""
+    model, evidence, labels = reference.model, reference.evidence, table.labels
+    places = evidence.rows.n_training + np.arange(len(table.rows))
+    points = reference.points[places[0] : places[-1] + 1]
+    is_unfamiliar = unfamiliar_rows(points, reference.distinct_points, model.relevance)
+    if len(familiar := np.flatnonzero(~is_unfamiliar)):
+        sample = familiar[sample_of(len(familiar), len(labels.classes), settings.generator())]
+        model = model.refitted(evidence.shares(places[sample]), labels.at(sample))
+    proba = surroundings(evidence, model.pool, places)
+    proba[is_unfamiliar] = model.pool.prior  # These have no surroundings.
+    # The rows do not vouch for each other, so their twins have no say.
+    scores, shares = model.score(proba, labels, points, Twins.none())
+    return replace(
+        reference, table=replace(table, twins=Twins.by_key(table.row_hashes())), places=places,
+        scores=scores, shares=shares, model=model, distinct=table, distinct_points=points,
+        proba=proba, reference=reference, unfamiliar=np.flatnonzero(is_unfamiliar),
+    )  # fmt: skip
+
+
+def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
+    if training.groups and len(training.groups.sizes) == 1:
+        raise DataError("Apart from copies, all rows are in one group. Group by another column.")
+    encoder, labels = Encoder.fit(training, settings.scaling), training.labels
+    points, text = encoder.points(training, settings.n_jobs), encoder.text(training)
+    prior, proba = labels.sizes / len(points), training.proba
+    for more in others:
+        points = np.concatenate([points, encoder.points(more, settings.n_jobs)])
+        text = None if text is None else sparse.vstack([text, encoder.text(more)], format="csr")
+        proba = None if proba is None or more.proba is None else np.vstack([proba, more.proba])
+    return Rows(points, labels.codes, prior, text=text, proba=proba).in_groups(training.groups)

@@ -1,0 +1,67 @@
+"""What people found when they checked rows."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import DataError, Notice, counted, quoted
+from hostile_filter._tables import parsing
+from hostile_filter._tables.containers import one_per_row, text_of
+from hostile_filter._tables.copies import Copies
+from hostile_filter._tables.parsing import label_keys
+from hostile_filter._targets.labels import UNCHECKED
+
+
+def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
+    """Put a Series into the order of the rows, which have this `index`. Leave anything else."""
+    if not isinstance(verified, pd.Series) or verified.index.equals(index):
+        return verified, []
+    known, is_unique = verified.index.isin(index), index.is_unique and verified.index.is_unique
+    is_default = verified.index.equals(pd.RangeIndex(len(verified)))
+    if len(verified) == len(index) and (is_default or not (known.all() and is_unique)):
+        text = (
+            "verified was read by position, though its index shares values with the rows'. To "
+            "match it by index, pass only the checked rows. To keep the order, pass an array."
+        )
+        return verified, [Notice("verified-by-position", text)] * bool(known.any())
+    if not is_unique or not (known.any() or verified.empty):
+        why = "none of its index is among the rows'" if is_unique else "an index value is repeated"
+        raise DataError(
+            f"verified must have one entry for each of the {len(index):,} rows, but has "
+            f"{len(verified):,}, and cannot be matched by index: {why}."
+        )
+    # Cross-validation hands all the checked rows to every fold.
+    absent = verified.index[~known & verified.notna()]
+    text = f"Left out {counted(len(absent), 'verified row')} that X lacks: {quoted(absent, 3)}."
+    return verified.astype(object).reindex(index), [Notice("verified-absent", text)] * (
+        len(absent) > 0
+    )
+
+
+def read_answers(verified: Any, classes: np.ndarray, n_rows: int) -> np.ndarray:
+    """Return each row's true class, or `UNCHECKED`. Case and spacing do not matter."""
+    codes, distinct = pd.factorize(one_per_row(verified, "verified", n_rows))
+    places = pd.Index(classes, dtype=object).get_indexer(pd.Index(distinct.tolist(), dtype=object))
+    keys, known = _keys(distinct), _keys(classes)
+    unambiguous = pd.Series(range(len(known)), known)[~known.duplicated(keep=False)]
+    places = np.where(places < 0, unambiguous.reindex(keys, fill_value=UNCHECKED), places)
+    if (new := (places < 0) & ~keys.isin(parsing.BLANKS)).any():
+        raise DataError(
+            f"The verified labels include {quoted(distinct[new])}, but the classes are "
+            f"{quoted(classes)}. Give each checked row its true class, and leave the others empty."
+        )
+    return np.append(places, UNCHECKED).astype(np.int32)[codes]
+
+
+def shared_answers(answers: np.ndarray, copies: Copies | None) -> np.ndarray:
+    """Let each answer hold for the row's unchecked copies too."""
+    if copies is None:
+        return answers
+    checked, shared = answers != UNCHECKED, np.full(len(copies.originals), UNCHECKED, np.int32)
+    shared[copies.places[checked]] = answers[checked]
+    return np.where(checked, answers, shared[copies.places])
+
+
+def _keys(cells: Any) -> pd.Index:
+    return pd.Index(label_keys(pd.Series(list(map(text_of, cells)), dtype=object)))

@@ -1,0 +1,126 @@
+"""What every kind of target offers, and all that the model asks of one.
+
+A new kind is a subclass of `Labels`, with a `Record` of its own, and a line in `kinds.py`.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import DataError, Notice, quoted
+
+# In place of a true class: nobody looked; the label is wrong, and no class of the table is named.
+UNCHECKED, WRONG = -1, -2
+
+
+class Parameters(NamedTuple):
+    """Where the fit of some parameters starts, their bounds, and how sharply rows can fix them."""
+
+    start: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    information: np.ndarray
+
+
+class Record(Protocol):
+    """P(what was recorded | true class) for some rows. The model fits its `noise` parameters."""
+
+    def parameters(self, row_weight: float) -> Parameters:
+        """Describe the noise parameters, for rows that each count `row_weight`."""
+
+    def likelihood(self, noise: np.ndarray | None) -> np.ndarray:
+        """Return [true class, row]. With None, every record is right."""
+
+    def penalty(
+        self, noise: np.ndarray, by_likelihood: np.ndarray, row_weight: float
+    ) -> tuple[float, np.ndarray]:
+        """Return minus the log prior, and the gradient by `noise` of that plus a loss.
+
+        `by_likelihood` is the loss's gradient by the likelihood.
+        """
+
+    def shares(self, noise: np.ndarray, proba: np.ndarray) -> np.ndarray:
+        """Return how often each class would be recorded, given P(true class) as [row, class]."""
+
+
+@dataclass(frozen=True)
+class Labels(ABC):
+    """What was recorded about each row.
+
+    The evidence and the measures count classes. So whatever the kind of target, `codes` gives each
+    row the one of `classes` that stands for its record, or -1 where nothing was recorded.
+    """
+
+    name: str
+    codes: np.ndarray
+    classes: np.ndarray
+    notices: tuple[Notice, ...] = ()
+    # Each row's true class, `WRONG` or `UNCHECKED`. None until a row is checked.
+    checks: np.ndarray | None = None
+
+    @classmethod
+    @abstractmethod
+    def read(cls, y: Any) -> Self | None:
+        """Read a caller's `y`, or return None if it is of another kind."""
+
+    @abstractmethod
+    def validate(self) -> None:
+        """Refuse labelled rows that pose no problem of this kind, or are past the limits."""
+
+    @abstractmethod
+    def record(self) -> Record:
+        """Return how these rows' labels arise from their true classes."""
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self.classes))
+
+    @property
+    def index(self) -> pd.Index:
+        return pd.Index(self.classes, name="class")
+
+    @property
+    def answers(self) -> np.ndarray:
+        return np.full(len(self.codes), UNCHECKED, np.int32) if self.checks is None else self.checks
+
+    @property
+    def best_codes(self) -> np.ndarray:
+        """Each row's checked class, or else its given one."""
+        return np.where(self.answers >= 0, self.answers, self.codes)
+
+    def means(self, values: np.ndarray) -> np.ndarray:
+        """Average one value a row within each class."""
+        return np.bincount(self.codes, values, len(self.classes)) / self.sizes
+
+    def at(self, rows: np.ndarray | slice) -> Self:
+        """Keep some rows, and all the classes."""
+        checks = None if self.checks is None else self.checks[rows]
+        return replace(self, codes=self.codes[rows], checks=checks)
+
+    def without_empty_classes(self) -> Self:
+        """An answer that names a class which goes becomes `WRONG`."""
+        if (present := self.sizes > 0).all():
+            return self
+        codes = np.append(np.where(present, present.cumsum() - 1, WRONG), [WRONG, UNCHECKED])
+        codes = codes.astype(np.int32)
+        checks = None if self.checks is None else codes[self.checks]
+        return replace(self, codes=codes[self.codes], classes=self.classes[present], checks=checks)
+
+    def among(self, classes: np.ndarray) -> Self:
+        """Number the labels by the classes of the reference table."""
+        places = pd.Index(classes, dtype=object).get_indexer(self.classes.astype(object))
+        if (places < 0).any():
+            raise new_class_error(self.name, self.classes[places < 0], classes)
+        codes = np.append(places, -1).astype(np.int32)[self.codes]
+        return replace(self, codes=codes, classes=classes)
+
+
+def new_class_error(target: str, new: Any, classes: np.ndarray) -> DataError:
+    return DataError(
+        f"The target '{target}' has the class {quoted(new)}, which the reference lacks; its "
+        f"classes are {quoted(classes)}. Mend the spelling or type, add rows of that class to the "
+        "reference, or leave those rows out."
+    )

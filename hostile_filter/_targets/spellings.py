@@ -1,0 +1,117 @@
+"""Labels as people type them: several spellings of one class, and several of none."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import Notice, counted, quoted
+from hostile_filter._tables import parsing
+from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.levels import EXACT, merged_notice, merged_spellings
+from hostile_filter._tables.parsing import label_keys
+from hostile_filter._targets.classes import Classes
+from hostile_filter._targets.labels import Labels, new_class_error
+
+
+@dataclass(frozen=True)
+class Spellings:
+    """The classes of a target column. It is fitted on counts, which Dask can supply too."""
+
+    classes: np.ndarray
+    # For each class: its commonest cell, and what all its spellings have in common.
+    cells: np.ndarray
+    keys: pd.Index
+    notices: tuple[Notice, ...]
+    exact: bool
+
+    @classmethod
+    def fit(
+        cls,
+        counts: Counter[Any],
+        decimal_comma: bool = False,
+        exact: bool = False,
+        has_nulls: bool = False,
+    ) -> "Spellings":
+        """`counts` is the result of `count_cells`, or a sum of such results.
+
+        In a format that `has_nulls`, words such as NA are labels.
+        """
+        # The commonest spelling comes first, and names the class.
+        cells = pd.Series([cell for cell, _ in counts.most_common()], dtype=object)
+        spellings = _texts(cells)
+        keys = label_keys(spellings, exact)
+        filled = (keys != "").to_numpy(bool) if exact or has_nulls else ~_blank(spellings, keys)
+        words = spellings[~filled & (keys != "")].tolist()
+        cells, spellings, keys = cells[filled], spellings[filled], keys[filled]
+        first = ~keys.duplicated().to_numpy()
+        named = Classes.read(pd.Series(_class_names(spellings[first], keys[first], decimal_comma)))
+        order = np.argsort(named.codes)
+        notices = _unlabelled(counts.total() - sum(counts[cell] for cell in cells), words)
+        if merged := merged_spellings(spellings, keys):
+            notices = (merged_notice("merged-labels", "one class each", merged), *notices)
+        keys = pd.Index(keys[first])[order]
+        return cls(named.classes, cells.to_numpy()[first][order], keys, notices, exact)
+
+    def as_stored(self) -> "Spellings":
+        """Name the classes by a frame's own values, rather than as a file's are named."""
+        named = Classes.read(
+            pd.Series([c.strip() if isinstance(c, str) else c for c in self.cells])
+        )
+        order = np.argsort(named.codes)
+        return replace(self, classes=named.classes, cells=self.cells[order], keys=self.keys[order])
+
+    def read(self, cells: pd.Series) -> Labels:
+        codes, distinct = pd.factorize(cells)
+        spellings = _texts(distinct)
+        keys = label_keys(spellings, self.exact)
+        places = self.keys.get_indexer(keys)
+        if (new := (places < 0) & ~keys.isin([""] if self.exact else parsing.BLANKS)).any():
+            raise new_class_error(str(cells.name), spellings[new], self.classes)
+        codes = np.append(places, -1).astype(np.int32)[codes]
+        return Classes(str(cells.name), codes, self.classes, self.notices)
+
+    def read_further(self, cells: pd.Series) -> Labels:
+        """Read the labels of another table, with notices about that table alone."""
+        labels = self.read(cells)
+        return replace(labels, notices=_unlabelled(int((labels.codes < 0).sum())))
+
+
+def count_cells(cells: pd.Series) -> Counter[Any]:
+    """Count each distinct cell, in order of appearance. Missing cells count under None."""
+    codes, distinct = pd.factorize(cells)
+    counts = np.bincount(codes + 1, minlength=len(distinct) + 1)
+    return Counter(dict(zip([None, *distinct.tolist()], counts.tolist(), strict=True)))
+
+
+def _texts(cells: Iterable[object]) -> pd.Series:
+    return pd.Series([text_of(cell) for cell in cells], dtype=object)
+
+
+def _unlabelled(count: int, words: Sequence[str] = ()) -> tuple[Notice, ...]:
+    text = f"{counted(count, 'row')} without a label will pass through unscored."
+    if words:
+        text += f" That includes {quoted(words)}; for a class of that name, use {EXACT}."
+    return (Notice("unlabelled", text),) if count else ()
+
+
+def _blank(spellings: pd.Series, keys: pd.Series) -> np.ndarray:
+    blank = keys.isin(parsing.BLANKS)
+    others = spellings[~blank].str.strip()
+    if others.str.fullmatch("[A-Z]{2,4}").all() and (others.str.len() == 2).any():
+        blank &= spellings != "NA"  # Among codes such as US and DE, NA is one too.
+    return blank.to_numpy(bool)
+
+
+def _class_names(
+    spellings: pd.Series, keys: pd.Series, decimal_comma: bool
+) -> list[str] | list[int]:
+    """Whole numbers become numbers again, so that 10 sorts after 9."""
+    if keys.str.fullmatch("0|-?[1-9][0-9]{0,14}").all():
+        return [int(key) for key in keys]
+    if decimal_comma and keys.str.fullmatch("-?[0-9]+(?:,[0-9]+)?").all():
+        return [key.replace(",", ".") for key in keys]
+    return [spelling.strip() for spelling in spellings]

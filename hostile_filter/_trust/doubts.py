@@ -1,0 +1,58 @@
+"""Score a table, raise every doubt about the result, and let checked rows settle what they can."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import CANNOT_TELL, Notice, listed
+from hostile_filter._model.scored_table import ModelledTable, ScoredTable
+from hostile_filter._model.scoring import score_table
+from hostile_filter._model.settings import Settings
+from hostile_filter._tables.roles import Role
+from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.mixed_cores import mixed_cores
+from hostile_filter._trust.near_copies import near_copies
+from hostile_filter._trust.unfair_review import is_fair, unfair_review
+from hostile_filter._trust.unfamiliar import unfamiliar_batch
+from hostile_filter._trust.vouching import in_sample_probabilities, vouching_columns
+from hostile_filter._trust.weak_features import weak_features
+
+Question = Callable[[ModelledTable, Settings], Doubt | None]
+
+# These are asked of the rows that the model learnt from: the table's own, or the reference's.
+OF_THE_TRAINING_ROWS: list[Question] = [
+    near_copies,
+    vouching_columns,
+    in_sample_probabilities,
+    mixed_cores,
+]
+OF_THE_SCORED_ROWS: list[Question] = [unfamiliar_batch, weak_features, unfair_review]
+
+
+def score_and_doubt(
+    table: Table, settings: Settings, delta: float = 0.5, reference: Table | None = None
+) -> tuple[ScoredTable, list[Doubt]]:
+    scored = score_table(table, settings, delta, reference)
+    if not isinstance(scored, ModelledTable):
+        return scored, [Doubt(_unused_by_the_paper(table))]
+    found = [ask(scored, settings) for ask in OF_THE_SCORED_ROWS]
+    # Where the features say nothing, there is no all-clear to question.
+    if (scored.model.class_beliefs >= 0.5).any():
+        found += [ask(scored.reference or scored, settings) for ask in OF_THE_TRAINING_ROWS]
+    doubts, fair = [doubt for doubt in found if doubt], is_fair(scored, table.labels.answers)
+    if fair:  # A fair sample measures the rate that the features could not tell.
+        doubts = [
+            replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts
+        ]
+    return scored.calibrated(settings.judged, fair), doubts
+
+
+def _unused_by_the_paper(table: Table) -> list[Notice]:
+    notices = []
+    if table.groups or table.copies:
+        text = "The method 'paper' lets copies and rows of one group vouch for each other."
+        notices.append(Notice("groups-unused", text))
+    if table.texts and Role.TEXT not in table.distance_roles:
+        names = listed([column.name for column in table.texts])
+        notices.append(Notice("left-out", f"The method 'paper' leaves out free text: {names}."))
+    return notices

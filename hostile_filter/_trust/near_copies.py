@@ -1,0 +1,102 @@
+"""Rows may come in near copies, such as repeated measurements of one sample.
+
+Near copies share their label and vouch for it. Distance alone cannot show that: in two columns,
+many unrelated rows lie close. The sign is in the dissenters, the rows with another label deep in
+a class's region. Their nearest neighbour agrees with them far more often than chance explains.
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.interface import Rows
+from hostile_filter._messages import Notice
+from hostile_filter._model.scored_table import ModelledTable
+from hostile_filter._model.settings import Settings
+from hostile_filter._partitions.hierarchy import Hierarchy
+from hostile_filter._runtime.arrays import softmax
+from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._tables.features import Features
+from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.mixed_cores import dissent
+
+# Limits on the search, and the ranks of the neighbours from which chance agreement is read.
+MAX_DISSENTERS, MAX_CANDIDATES, WIDER = 800, 2_000, slice(10, 30)
+
+
+def near_copies(scored: ModelledTable, _: Settings) -> Doubt | None:
+    if not len(pairs := _vouching_pairs(scored)):
+        return None
+    first, second = scored.training.rows[pairs[0]] + 1
+    name = _likely_group(scored.training, pairs)
+    likely = "" if name is None else f" The column '{name}' looks like it."
+    advice = (
+        f"Many rows seem to have near copies, such as rows {first} and {second} (counting from 1). "
+        "If rows share a patient, a sample or the like, name that column with --group (groups= in "
+        f"Python).{likely} If the table was oversampled, clean it before that step."
+    )
+    why = "near copies vouch for each other's labels."
+    return Doubt([rate_unknown(why), Notice("near-copies", advice)])
+
+
+def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
+    """Return dissenters beside their near copies, one pair a row; none if there is no such sign."""
+    evidence, none = scored.evidence, np.empty((0, 2), int)
+    rows, sample = evidence.rows, evidence.sample
+    # A few near copies cannot sway the coarsest clusters, or the densities.
+    with serial_blas():
+        broad = [layers[-1] for layers in evidence.clusters.by_view(sample)]
+        broad += list(each.shares(sample)) if (each := evidence.by_source.get("densities")) else []
+    likeness = softmax(np.log(broad).mean(axis=0).T).T
+    share, dissents = dissent(likeness, rows.codes[sample], tuning.OUTER_CORE)
+    signs = [sign[1:] for sign in tuning.NEAR_COPY_SIGNS if share >= sign[0]]
+    if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.noise_rate:
+        return none
+    dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
+    dissenters, neighbours = _neighbours(rows, scored.hierarchy, dissenters)
+    agrees = rows.codes[neighbours] == rows.codes[dissenters, None]
+    chance = agrees[:, WIDER].mean(axis=1)
+    variance = (chance * (1 - chance)).sum() + 1
+    for count, least, errors in signs:
+        excess = (agrees[:, :count].mean(axis=1) - chance).sum()
+        if excess > max(least * len(chance), errors * np.sqrt(variance / count)):
+            return np.column_stack([dissenters, neighbours[:, 0]])[agrees[:, 0]]
+    return none
+
+
+def _neighbours(
+    rows: Rows, hierarchy: Hierarchy, wanted: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the wanted rows that have enough neighbours of other groups, and those neighbours."""
+    # Leaves with near numbers lie near each other, and a split seldom parts near copies.
+    by_leaf = np.argsort(hierarchy.leaf_of[: rows.n_training], kind="stable")
+    places = np.searchsorted(hierarchy.leaf_of[by_leaf], hierarchy.leaf_of[wanted])
+    starts = (places - MAX_CANDIDATES // 2).clip(0, max(rows.n_training - MAX_CANDIDATES, 0))
+    groups = np.arange(rows.n_training) if rows.groups is None else rows.groups
+    found = {}
+    for row, start in zip(wanted, starts, strict=True):
+        others = by_leaf[start : start + MAX_CANDIDATES]
+        others = others[groups[others] != groups[row]]
+        if len(others) >= WIDER.stop:
+            offsets = rows.points[others] - rows.points[row]
+            # Among equal distances, the order of the table must not choose the nearest.
+            ties = np.random.default_rng(row).random(len(others))
+            found[row] = others[
+                np.lexsort((ties, np.einsum("ij,ij->i", offsets, offsets)))[: WIDER.stop]
+            ]
+    return np.array(list(found), int), np.array(list(found.values()), int).reshape(-1, WIDER.stop)
+
+
+def _likely_group(table: Features, pairs: np.ndarray) -> Hashable | None:
+    """Name the column of many values on which the pairs agree most."""
+    best, name = 0.5, None
+    for column in (column for column in table.columns if len(column.values)):
+        levels = pd.factorize(column.keys, use_na_sentinel=False)[0]
+        if ((np.bincount(levels) / len(levels)) ** 2).sum() < 0.05:
+            agreement = (levels[pairs[:, 0]] == levels[pairs[:, 1]]).mean()
+            # Of equals, the column with more values says more.
+            if (score := agreement + levels.max() / len(levels) / 100) > best:
+                best, name = score, column.name
+    return name

@@ -1,0 +1,37 @@
+"""A reference cannot speak for rows that are unlike its own, nor test those that it holds."""
+
+import numpy as np
+
+from hostile_filter._messages import Notice, counted, listed
+from hostile_filter._model.scored_table import ModelledTable, ScoredTable
+from hostile_filter._model.settings import Settings
+from hostile_filter._trust.doubt import Doubt, rate_unknown
+
+
+def unfamiliar_batch(scored: ModelledTable, _: Settings) -> Doubt | None:
+    def rows(positions: np.ndarray) -> str:
+        numbers = listed((scored.table.rows[positions] + 1).tolist(), 5)
+        return f"{counted(len(positions), 'row')} ({numbers}; counting from 1)"
+
+    notices = []
+    if 2 * len(scored.unfamiliar) > len(scored.table.rows):
+        notices.append(rate_unknown("most rows are unlike the reference's."))
+    if len(repeated := repeated_rows(scored)):
+        text = (
+            f"Already in the reference, in every used column: {rows(repeated)}. "
+            "In a test set, such rows flatter a model that was trained on the reference."
+        )
+        notices.append(Notice("repeats-reference", text))
+    if len(scored.unfamiliar):
+        text = (
+            f"Unlike anything in the reference: {rows(scored.unfamiliar)}. Their labels cannot be "
+            "scored, so they are kept and left out of the noise rate."
+        )
+        notices.append(Notice("unlike-reference", text))
+    return Doubt(notices, rows=scored.unfamiliar.tolist()) if notices else None
+
+
+def repeated_rows(scored: ScoredTable) -> np.ndarray:
+    if scored.reference is None:
+        return np.empty(0, int)
+    return np.flatnonzero(np.isin(scored.table.row_hashes(), scored.training.row_hashes()))

@@ -1,0 +1,139 @@
+"""A dirty table is never called clean, and a clean one is not harmed unannounced."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hostile_filter import DataWarning, HostilityFilter, score_labels
+from hostile_filter._inputs.table import read_table
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.mark.parametrize(
+    "leak",
+    [
+        lambda dog: np.where(dog, RNG.choice(["bit", "ran off", "barked"], 200), None),
+        lambda dog: pd.Series(pd.date_range("2024", periods=200)).where(dog),
+        lambda dog: pd.Series(RNG.normal(size=200)).where(dog & (RNG.random(200) < 0.8)),
+        lambda dog: [f"breed {2 * RNG.integers(8) + own}" for own in dog],
+        lambda dog: (2 * dog - 1) * RNG.exponential(size=200),
+    ],
+)
+def test_a_leak_is_named_and_the_rate_is_not_trusted(mixed, leak):
+    y = mixed.pop("kind")
+    scores = score_labels(mixed.assign(after=leak((y == "dog").to_numpy())), y)
+    (notice,) = [notice for notice in scores.notices if notice.code == "leak"]
+    assert "'after'" in notice and "may be a true rule" in notice
+    assert not scores.can_tell or scores.noise_rate > 0.02
+
+
+def test_a_true_rule_that_the_other_columns_confirm_leaves_the_rate_trusted():
+    y = np.arange(300) % 2
+    scores = score_labels(RNG.normal(size=(300, 4)) + np.outer(y, [12, 3, 3, 3]), y)
+    assert [notice.code for notice in scores.notices] == ["leak"]
+    assert scores.can_tell and scores.noise_rate < 0.01
+
+
+def test_a_column_that_sets_one_of_three_classes_apart_is_no_leak():
+    y = np.arange(300) % 3
+    table = read_table(RNG.normal(size=(300, 2)) + 20 * (y == 0)[:, None], y)
+    assert not any(column.leak for column in table.columns)
+
+
+def test_the_weights_that_clean_wrote_are_no_feature(cli, pets):
+    cli("clean", pets, "-t", "kind", "-o", "weighted.csv", "--action", "reweight")
+    result = cli.json("score", "weighted.csv", "-t", "kind")
+    assert result["mislabelled"] == 8 and "sample_weight (row weight)" in result["notices"][0]
+
+
+@pytest.mark.parametrize(
+    "numbers", [np.delete(np.arange(230), np.arange(3, 213, 7)), np.arange(200.0)]
+)
+def test_the_row_number_of_a_sorted_table_is_no_feature(mixed, numbers):
+    X = mixed.drop(columns="id").sort_values("kind").assign(n=numbers)
+    scores = score_labels(X.drop(columns="kind"), X["kind"])
+    assert "n (identifier)" in scores.notices[0]
+    assert (scores.rows["error_probability"] >= 0.5).sum() == 8
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.2, 0.3, 0.35, 0.4, 0.45])
+def test_heavy_noise_from_each_class_to_the_next_is_found_or_admitted(rate):
+    rng = np.random.default_rng(0)
+    truth, wrong = rng.integers(5, size=1500), rng.random(1500) < rate
+    scores = score_labels(rng.normal(size=(1500, 5)) + 8 * np.eye(5)[truth], (truth + wrong) % 5)
+    found = scores.noise_rate == pytest.approx(wrong.mean(), abs=0.03)
+    assert found == scores.can_tell and (found or rate >= 0.4)
+
+
+def test_impure_cores_that_the_rate_does_not_explain_are_announced():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1500, 3))
+    with pytest.warns(DataWarning, match="most typical") as caught:
+        cleaner = HostilityFilter().fit(
+            X, np.digitize(X[:, 0] + 1.2 * rng.normal(size=1500), [-1.3, -0.4, 0.4, 1.3])
+        )
+    assert caught[0].message.code == "cannot-tell" and not cleaner.can_tell_
+
+
+def test_every_output_leads_with_cannot_tell_on_shuffled_labels(cli, mixed):
+    mixed.assign(kind=np.random.default_rng(5).permutation(mixed["kind"])).to_csv(
+        "in.csv", index=False
+    )
+    table = "in.csv", "-t", "kind"
+    for words in (
+        ["clean", "-o", "out.csv"],
+        ["score"],
+        ["evaluate", "--model", "tree"],
+        ["report", "--model", "tree"],
+    ):
+        result = cli(*words, *table)
+        assert result.stdout.startswith("Cannot tell") and "0.0%." not in result.stdout
+    result = cli.json("score", *table)
+    assert (result["can_tell"], result["notice_codes"][0]) == (False, "cannot-tell")
+    assert "<h2>Cannot tell how many" in Path("report.html").read_text("utf-8")
+    assert "cannot be told" in cli.error("score", *table, "--fail-above", "50%", status=3)
+
+
+def test_fail_above(cli, pets):
+    table = "score", pets, "-t", "kind", "--fail-above"
+    assert "Estimated share of wrong labels: 4.0%" in cli(*table, "0.05").stdout
+    assert "the limit is 3.00%" in cli.error(*table, "3%", "--json", status=3)
+    assert "such as 5%" in cli.error(*table, "5", status=2)
+
+
+def test_a_small_class_beside_a_similar_large_one_stays():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(1600, 4))
+    y = np.digitize(X[:, 0] + 0.5 * rng.normal(size=1600), [0, 1.2, 2.5])
+    cleaner = HostilityFilter().fit(X, y)
+    assert 10 < (y == 3).sum() == (y[cleaner.sample_indices_] == 3).sum() < 30
+
+
+def test_a_higher_threshold_removes_fewer_rows(cli):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=500)
+    X, y = rng.normal(size=(500, 2)) + 2 * y[:, None], y ^ (rng.random(500) < 0.15)
+    cleaner = HostilityFilter(threshold=0.9).fit(X, y)
+    sure = np.flatnonzero(cleaner.error_probability_ >= 0.9)
+    assert np.setdiff1d(range(500), cleaner.sample_indices_).tolist() == sure.tolist()
+    assert 0 < len(sure) < (cleaner.error_probability_ >= 0.5).sum() and cleaner.delta_ == 0.9
+    pd.DataFrame(X).assign(y=y).to_csv("in.csv", index=False)
+    result = cli.json("clean", "in.csv", "-t", "y", "-o", "out.csv", "--threshold", "90%")
+    assert result["flagged_rows"] == (sure + 1).tolist()
+    after = pd.read_csv("out.csv")["y"].mean()
+    assert [result["classes"][1][key] for key in ("share_before", "share_after")] == pytest.approx(
+        [y.mean(), after]
+    )
+
+
+def test_top_lists_as_many_rows_as_asked(cli, pets):
+    assert len(cli.json("score", pets, "-t", "kind", "--top", "200")["suspects"]) == 200
+
+
+def test_explain_shows_the_shares_that_its_reason_quotes(cli, pets):
+    _, reason, *lines = cli("explain", pets, "-t", "kind", "--row", "8").stdout.splitlines()
+    quoted = next(line for line in lines if "as quoted above" in line).split()[-2:]
+    assert all(share in reason for share in quoted)
