@@ -15,8 +15,9 @@ from benchmarks.real_errors import gold_answers
 from hostile_filter import _tuning as tuning
 from hostile_filter import score_labels
 from hostile_filter._evidence.sources import AllEvidence
-from hostile_filter._model import model, pool
+from hostile_filter._model import model, pool, scoring
 from hostile_filter._targets import classes
+from hostile_filter._trust import doubts
 
 NAMES = [name for name in vars(tuning) if name.isupper()]
 OF_THE_EVIDENCE = NAMES[: NAMES.index("MIN_CLASS_ROWS")]
@@ -25,8 +26,12 @@ gather_anew, shares_anew = AllEvidence.gather, AllEvidence.shares
 
 @contextmanager
 def evidence_kept():
-    """Gather a table's evidence once for each seed and each set of the evidence's constants."""
-    evidence, shares = {}, {}
+    """Encode a table once, and gather its evidence once for each seed and set of constants."""
+    encoded, evidence, shares, encode = [], {}, {}, scoring._encoded
+
+    def encode_once(*arguments):
+        encoded.append(encoded[0] if encoded else encode(*arguments))
+        return encoded[0]
 
     def gather_once(*arguments):
         key = str(arguments[-1].bit_generator.state), *(getattr(tuning, n) for n in OF_THE_EVIDENCE)
@@ -38,7 +43,12 @@ def evidence_kept():
     def look_up(self, positions):
         return [each[:, positions] for each in shares[id(self)]]
 
-    with patch.multiple(AllEvidence, gather=gather_once, shares=look_up):
+    with (
+        patch.multiple(AllEvidence, gather=gather_once, shares=look_up),
+        patch.object(scoring, "_encoded", encode_once),
+        # These doubts change no flag, and some of them score another table.
+        patch.object(doubts, "OF_THE_TRAINING_ROWS", []),
+    ):
         yield
 
 
@@ -97,8 +107,8 @@ EVIDENCE = {
     "no naive Bayes on text": silenced("text", slice(1, None)),
 } | constants(
     FOLDS=2, WIDE=16, MAX_INPUTS=32, MAX_HIERARCHIES=12, HIERARCHIES_PER_DEAL=48,
-    SURELY_RELEVANT=1e9, RELEVANCE_FLOOR=1e-6, LAYERS=1, DROPOUT=0, NODE_SIZE=1,
-    SHRINKING_ROWS=0.001, TAIL_DEGREES=10_000, FLOOR=1e-9, REGRESSION_FLOOR=0.001, RIDGE=0.01,
+    SURELY_RELEVANT=1000, LAYERS=1,
+    SHRINKING_ROWS=0.001, FLOOR=1e-9, REGRESSION_FLOOR=0.001, RIDGE=0.01,
     RIDGE_STEPS=1, SMOOTHING=0.001,
 )  # fmt: skip
 MODEL = {
@@ -112,17 +122,31 @@ MODEL = {
 )  # fmt: skip
 CALIBRATION = constants(
     JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREAD=0.001,
-    TRUSTING=1, REGION_RELEVANCE=0, WIDENING=1, LEAST_DRAW_WEIGHT=100,
+    TRUSTING=1, REGION_RELEVANCE=0, RELEVANCE_FLOOR=1e-6, WIDENING=1, LEAST_DRAW_WEIGHT=100,
 )  # fmt: skip
-CASES = [(t, s) for s in ("clean", "uniform", "pair", "junk", "heavy") for t in tables.NOISE]
+SETTINGS = ("clean", "uniform", "pair", "junk", "heavy")
+CASES = [(table, setting) for setting in SETTINGS for table in tables.NOISE]
 CASES += [(table, "real") for table in tables.NATURAL]
-CASES += [(table, "rare") for table in tables.IMBALANCE]
+CASES += [(table, "text") for table in tables.TEXT]
+# These test the model's priors alone.
+PRIORS_CASES = [(table, "rare") for table in tables.IMBALANCE]
+PRIORS_CASES += [(t, setting) for setting in ("cycle", "typos", "shuffled") for t in tables.NOISE]
 
 
 def labelled(table: str, setting: str) -> tuple:
-    if setting == "real":
-        return tables.natural(table)
-    return tables.noisy_case(table, "clean" if setting == "rare" else setting, 0)[:3]
+    rng = np.random.default_rng(0)
+    if setting in ("real", "text"):
+        X, given, truth = tables.natural(table)
+        return X, given if setting == "real" else tables.flip_uniformly(truth, rng), truth
+    X, given, truth, *_ = tables.noisy_case(table, "clean" if setting == "rare" else setting, 0)
+    if setting == "cycle":
+        given = (truth + (rng.random(len(X)) < 0.25)) % (truth.max() + 1)
+    elif setting == "typos":
+        given[:3] = truth[:3] = truth.max() + np.arange(1, 4)
+    elif setting == "shuffled":
+        X, given = X[:100], rng.permutation(truth)[:100]
+        truth = given
+    return X, given, truth
 
 
 def finding(scores, wrong: np.ndarray, rows=slice(None)) -> dict[str, float]:
@@ -171,7 +195,7 @@ def one_case(case: tuple[str, str], measure, variants: dict) -> list[dict]:
 def compare(title: str, cases: list, measure, variants: dict) -> None:
     results = gather(one_case, cases, measure=measure, variants=variants)
     means = results.groupby("variant", sort=False).mean()
-    means.iloc[1:] -= means.iloc[0]
+    means.iloc[1:] = (means.iloc[1:] - means.iloc[0]).round(3) + 0
     show(f"{title}: the change from everything", means)
 
 
@@ -180,7 +204,7 @@ def evidence() -> None:
 
 
 def pooling() -> None:
-    compare("The model", CASES, unchecked, MODEL)
+    compare("The model", CASES + PRIORS_CASES, unchecked, MODEL)
 
 
 def calibration() -> None:

@@ -16,25 +16,19 @@ WIDE = 48
 # The most relevant coordinates that a dense model reads. Its cost grows with their cube.
 MAX_INPUTS = 512
 # Hierarchies × rows to spend. A small table needs many hierarchies, and can afford them.
-EFFORT, MIN_HIERARCHIES, MAX_HIERARCHIES = 1_400_000, 3, 48
+EFFORT, MIN_HIERARCHIES, MAX_HIERARCHIES = 1_000_000, 3, 48
 # The folds are dealt anew after this many hierarchies, so that no one deal decides a row's fate.
 HIERARCHIES_PER_DEAL = 12
 # A coordinate that beats chance by this many deviations is fully relevant: the question is whether
 # it matters, not how much it does alone.
 SURELY_RELEVANT = 6
-# No coordinate is silenced outright: it may matter only together with others.
+# No coordinate is silenced outright: a labeller may have been misled by it.
 RELEVANCE_FLOOR = 0.02
 # Clusters of σ, σ² and σ³ rows. Coarser layers add nothing.
 LAYERS = 3
-# Each split ignores this share of the coordinates, so that the hierarchies differ more.
-DROPOUT = 0.4
-# A tree's nodes are this much of a cluster in size, as its splits follow the labels.
-NODE_SIZE = 0.5
 # The pooled covariance is shrunk toward a sphere, and each class's toward the pooled one, as if by
 # this many rows for each direction.
 SHRINKING_ROWS = 0.4
-# Student's t with these degrees of freedom keeps a far-out row from getting a certain class.
-TAIL_DEGREES = 10
 # No share falls below this much of its prior: for a probability, and for a mere regression.
 FLOOR, REGRESSION_FLOOR = 0.001, 0.1
 # The ridge penalty, for rows of unit length, and the steps of conjugate gradients that fit it.

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Context, Rows
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect
 from hostile_filter._runtime.threads import run_all
@@ -44,11 +43,7 @@ def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
     n_leaves = max(int(rows.n_training / context.sigma / rows.redundancy), min(2, rows.n_training))
 
     def plan(weights: np.ndarray, count: int) -> list[tuple[np.ndarray, int]]:
-        """Give each hierarchy a seed, and some metrics from which each split draws one."""
-        kept = rng.random((64, len(weights)), np.float32) >= tuning.DROPOUT
-        kept[0] = True
-        metrics = (kept * weights).astype(np.float32)
-        return [(metrics, seed) for seed in rng.integers(2**62, size=count)]
+        return [(weights.astype(np.float32), seed) for seed in rng.integers(2**62, size=count)]
 
     def grow(job: tuple[np.ndarray, int]) -> Hierarchy:
         leaf_of, layers = bisect(

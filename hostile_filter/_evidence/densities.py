@@ -1,4 +1,4 @@
-"""Evidence from a bell-shaped density for each class: linear and quadratic discriminants.
+"""Evidence from a normal density for each class: linear and quadratic discriminants.
 
 Clusters and trees see a few columns at a time. These see how many columns vary together.
 """
@@ -61,7 +61,6 @@ def _fit(rows: Rows, fold: Fold) -> Callable[[np.ndarray], np.ndarray]:
             apart = seen[:, block] - means[:, :, None]
             for out, each in zip(distances, (apart, whitening @ apart), strict=True):
                 np.einsum("cdr,cdr->cr", each, each, out=out[:, block])
-        logits = np.log(distances + tuning.TAIL_DEGREES) * (-(tuning.TAIL_DEGREES + width) / 2)
-        return np.array([softmax(each).T + floor for each in logits + offsets[:, :, None]])
+        return np.array([softmax(each).T + floor for each in offsets[:, :, None] - distances / 2])
 
     return predict

@@ -27,7 +27,9 @@ def deal_folds(
         splits = [list(split(rows, tuning.FOLDS, enough, rng)) for _ in range(n_deals)]
 
     def learn(job: tuple[np.ndarray, np.ndarray | None]) -> Fold:
-        return Fold(*job, *coordinate_relevance(rows.points, rows.codes, job[0], rows.redundancy))
+        spare = n_jobs if job[1] is None else None  # A lone fold has the threads to itself.
+        found = coordinate_relevance(rows.points, rows.codes, job[0], rows.redundancy, spare)
+        return Fold(*job, *found)
 
     folds = iter(run_all(learn, [job for deal in splits for job in deal], n_jobs, "Learning views"))
     return [[next(folds) for _ in deal] for deal in splits]
@@ -58,14 +60,16 @@ def split(
 
 
 def coordinate_relevance(
-    points: np.ndarray, codes: np.ndarray, training: np.ndarray, redundancy: float = 1
-) -> tuple[np.ndarray, np.ndarray]:
+    points: np.ndarray, codes: np.ndarray, training: np.ndarray, redundancy: float = 1,
+    n_jobs: int | None = None,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return how surely each coordinate beats chance, and the coordinates best first."""
     codes = np.unique(codes[training], return_inverse=True)[1].astype(np.int32)
-    merits = [
-        merit_alone(bin_values(points[training, block].T.copy()), codes, redundancy**0.5)
-        for block in slices(points.shape[1], COPIED_CELLS // len(training))
-    ]
+    merits = run_all(
+        lambda at: merit_alone(bin_values(points[training, at].T.copy()), codes, redundancy**0.5),
+        slices(points.shape[1], COPIED_CELLS // len(training)),
+        n_jobs,
+    )
     sure = (np.concatenate([each.surprise for each in merits]) - 1).clip(0, tuning.SURELY_RELEVANT)
     net = np.concatenate([each.net for each in merits])
     return sure / (sure.max() or 1) + tuning.RELEVANCE_FLOOR, np.argsort(-net, kind="stable")

@@ -17,7 +17,7 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
     # With rows to spare, two folds do as well as five, and every tree scores more rows.
     most = 2 * tuning.ENOUGH_ROWS
     n_folds = 2 if rows.n_training >= most else tuning.FOLDS
-    sizes = tuning.NODE_SIZE * context.sigma ** np.arange(1.0, tuning.LAYERS + 1) * rows.redundancy
+    sizes = context.sigma ** np.arange(1.0, tuning.LAYERS + 1) * rows.redundancy
     limits = np.ceil(sizes.clip(max=most)).astype(np.int64)
 
     def grow(rng: np.random.Generator) -> list[Ensemble]:

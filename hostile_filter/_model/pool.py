@@ -52,16 +52,22 @@ def fit_pool(
     lifts *= sizes >= tuning.MIN_CLASS_ROWS
     merits = _merits(shares, record.likelihood(None).T, prior)
     loss = _Loss(lifts, source_of, merits, prior, record, row_weight)
-    # Soft surroundings with little noise and sharp ones with much can each be a local optimum.
     even = (merits / channels)[source_of]
-    exponents, bias, noise = loss.minimise([even, tuning.SHARP_START * even], 0, 10)
+    best = loss.minimise(even, 0, 10)
+    # Sharp surroundings with much noise can be a second optimum. The priors shrink each of the two,
+    # but which of them holds is for the labels alone to say.
+    apart = 1.5 * best[0].sum()
+    sharp = loss.minimise(tuning.SHARP_START * even, 0, 10, give_up_at=apart)
+    if sharp[0].sum() >= apart and loss.log_likelihood(*sharp) > loss.log_likelihood(*best):
+        best = sharp
+    exponents, bias, noise = best
     return Pool(sizes, exponents, bias), noise
 
 
 def refit_noise(pool: Pool, shares: list[np.ndarray], record: Record) -> tuple[Pool, np.ndarray]:
     """Keep how the evidence is weighed, and fit the class balance and the noise to other rows."""
     loss = _Loss(pool.lift(shares)[None], np.zeros(1, int), np.ones(1), pool.prior, record, 1)
-    _, shift, noise = loss.minimise([np.ones(1)], 1, 1)
+    _, shift, noise = loss.minimise(np.ones(1), 1, 1)
     return replace(pool, bias=pool.bias + shift), noise
 
 
@@ -86,11 +92,13 @@ class _Loss:
         self.source_of, self.merits, self.prior, self.record = source_of, merits, prior, record
         self.row_weight, self.rows = row_weight, lifts.shape[1] * row_weight
 
-    def minimise(self, starts: list[np.ndarray], low: float, high: float) -> list[np.ndarray]:
-        """Start from each of these sets of exponents, and keep them within these bounds."""
-        each, ones = np.ones_like(starts[0]), np.ones_like(self.prior)
+    def minimise(
+        self, exponents: np.ndarray, low: float, high: float, give_up_at: float = 0
+    ) -> list[np.ndarray]:
+        """Keep the exponents within bounds, and stop if their sum falls under `give_up_at`."""
+        each, ones = np.ones_like(exponents), np.ones_like(self.prior)
         parts = [
-            Parameters(each, low * each, high * each, self.rows / 20 * each),
+            Parameters(exponents, low * each, high * each, self.rows / 20 * each),
             Parameters(0 * ones, -10 * ones, 10 * ones, self.rows / 7 * self.prior),
             self.record.parameters(self.row_weight),
         ]
@@ -102,16 +110,19 @@ class _Loss:
             value, gradient = self(*np.split(point / scale, ends))
             return value, gradient / scale
 
-        bounds = np.column_stack([lows, highs]) * scale[:, None]
-        options = {"ftol": 1e-7, "gtol": 0.01, "maxiter": 100, "maxcor": 20}
-        points = (np.append(exponents, start[len(each) :]) * scale for exponents in starts)
-        found = (
-            minimize(scaled, x, (), "L-BFGS-B", True, bounds=bounds, options=options)
-            for x in points
-        )
-        optima = [np.split(each.x / scale, ends) for each in found]
-        # The priors shrink each optimum. Which of them holds is for the labels alone to say.
-        return max(optima, key=lambda each: np.log(self._fitted(*each)[2]).sum(dtype=float))
+        def watch(point: np.ndarray) -> None:
+            if (point / scale)[: len(each)].sum() < give_up_at:
+                raise StopIteration
+
+        found = minimize(
+            scaled, start * scale, jac=True, method="L-BFGS-B", callback=watch,
+            bounds=np.column_stack([lows, highs]) * scale[:, None],
+            options={"ftol": 1e-6, "gtol": 0.01, "maxiter": 100, "maxcor": 20},
+        )  # fmt: skip
+        return np.split(found.x / scale, ends)
+
+    def log_likelihood(self, *parameters: np.ndarray) -> float:
+        return float(np.log(self._fitted(*parameters)[2]).sum(dtype=float))
 
     def _fitted(self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray) -> tuple:
         """Return the surroundings, the record's likelihood, and each row's P(record)."""

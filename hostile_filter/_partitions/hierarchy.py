@@ -111,12 +111,12 @@ class Votes:
 
 
 def bisect(
-    points: np.ndarray, n_leaves: int, seed: int, metrics: np.ndarray | None = None, *,
+    points: np.ndarray, n_leaves: int, seed: int, weights: np.ndarray | None = None, *,
     sigma: float = 1, n_layers: int = 1, n_training: int | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return each row's leaf, and each leaf's cluster in layers that grow `sigma`-fold."""
-    if metrics is None:
-        metrics = np.ones((1, points.shape[1]), np.float32)
+    if weights is None:
+        weights = np.ones(points.shape[1], np.float32)
     # Nodes under a limit average about 0.7 of it.
     limits = np.array([1] + [int(1.4 * sigma**layer) for layer in range(1, n_layers)], np.int64)
     n_training = len(points) if n_training is None else n_training
@@ -128,16 +128,16 @@ def bisect(
         MAX_SUBTREES,
     )
     if n_subtrees < MIN_SUBTREES:
-        leaf_of, opens, _ = kernel.bisect(points, n_training, metrics, n_leaves, limits, seed, none)
+        leaf_of, opens, _ = kernel.bisect(points, n_training, weights, n_leaves, limits, seed, none)
         return leaf_of, kernel.number_clusters(opens, n_layers)
 
     rng, leaf_of = np.random.default_rng(seed), np.empty(len(points), np.uint32)
     all_opens, n_done = [], 0
-    for rows in _subtrees(points, n_training, metrics, int(n_subtrees), rng):
+    for rows in _subtrees(points, n_training, weights, int(n_subtrees), rng):
         n_own = int(np.count_nonzero(rows < n_training))
         quota, seed = max(n_leaves * n_own // n_training, 1), int(rng.integers(2**62))
         own, opens, _ = kernel.bisect(
-            points.take(rows, 0), n_own, metrics, quota, limits, seed, none
+            points.take(rows, 0), n_own, weights, quota, limits, seed, none
         )
         leaf_of[rows] = own + np.uint32(n_done)
         all_opens.append(opens)
@@ -146,13 +146,13 @@ def bisect(
 
 
 def _subtrees(
-    points: np.ndarray, n_training: int, metrics: np.ndarray, count: int, rng: np.random.Generator
+    points: np.ndarray, n_training: int, weights: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Return the rows of each subtree, in order. Each has training rows."""
     sample = points.take(rng.integers(n_training, size=SUBTREE_SAMPLE * count), 0)
     planes, seed = np.empty((count, points.shape[1] + 1), np.float32), int(rng.integers(2**62))
     children = kernel.bisect(
-        sample, len(sample), metrics, count, np.ones(1, np.int64), seed, planes
+        sample, len(sample), weights, count, np.ones(1, np.int64), seed, planes
     )[2]
     subtree_of = kernel.descend_planes(points, planes, children)
     found = np.split(np.argsort(subtree_of, kind="stable"), np.bincount(subtree_of).cumsum()[:-1])

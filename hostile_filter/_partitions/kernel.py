@@ -41,7 +41,7 @@ def _draw(seed: int, counter: int, bound: int) -> np.intp:
 def bisect(
     points: np.ndarray,
     n_training: int,
-    metrics: np.ndarray,
+    weights: np.ndarray,
     n_leaves: int,
     limits: np.ndarray,
     seed: int,
@@ -49,10 +49,10 @@ def bisect(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Cut the rows into at most `n_leaves` clusters by recursive 2-means.
 
-    Each split weighs the coordinates by a random row of `metrics`, and shares its quota of leaves
-    between the halves by size. The highest node with a quota of at most `limits[l]` is a cluster
-    of layer l. Returns each row's leaf, for each leaf how many layers start a cluster there, and
-    the children. If `planes` has rows, it gets each split's normal and, last, its offset.
+    Each split has `weights` for the coordinates in a squared distance, and shares its quota of
+    leaves between the halves by size. The highest node with a quota of at most `limits[l]` is a
+    cluster of layer l. Returns each row's leaf, for each leaf how many layers start a cluster
+    there, and the children. If `planes` has rows, it gets each split's normal and then its offset.
     """
     n_rows, width = points.shape
     order = np.empty(n_rows, np.uint32)
@@ -76,10 +76,9 @@ def bisect(
         start, stop = stack[depth, 0], stack[depth, 1]
         quota, unopened = stack[depth, 2], stack[depth, 3]
         size, n_left, trained_left, cut = stack[depth, 4], 0, 0, np.float32(0)
-        # A random metric may be blind to all that differs here; metric 0 sees every coordinate.
-        for attempt in range(3 if quota > 1 else 0):
+        # Rounding can leave one side empty.
+        for _attempt in range(3 if quota > 1 else 0):
             draws += SPLIT_SAMPLE + 3
-            metric = _draw(seed, draws - 1, len(metrics)) if attempt == 0 else 0
             first = order[start + _draw(seed, draws - 2, size)]
             other = _draw(seed, draws - 3, size)
             for _ in range(size):
@@ -87,7 +86,7 @@ def bisect(
                 second = order[start + other]
                 for j in range(width):
                     work[0, j] = work[1, j] = 0
-                    work[2, j] = (points[second, j] - points[first, j]) * metrics[metric, j]
+                    work[2, j] = (points[second, j] - points[first, j]) * weights[j]
                     work[3, j] = points[second, j] + points[first, j]
                 if _dot(work, 2, work, 2) > 0:
                     break
@@ -105,7 +104,7 @@ def bisect(
                 per_left, per_right = np.float32(1 / (sampled - n_right)), np.float32(1 / n_right)
                 for j in range(width):
                     left, right = work[0, j] * per_left, work[1, j] * per_right
-                    work[2, j] = (right - left) * metrics[metric, j]
+                    work[2, j] = (right - left) * weights[j]
                     work[3, j] = right + left
                 cut = _dot(work, 2, work, 3) * np.float32(0.5)
 
