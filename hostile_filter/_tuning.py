@@ -80,10 +80,10 @@ WIDENING = 1.1
 INNER_CORE, OUTER_CORE = 0.25, 0.5
 # The rate means little if the cores are this impure, and this many times more so than it says.
 MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.08, 2.5
-# Near copies: with this share of dissenters in the cores, so many nearest neighbours agree with
-# them so much more than chance, by so many standard errors. In a crowded table, a near copy is
-# only one of several close rows, and the second, fainter sign is needed.
-NEAR_COPY_SIGNS = (0.08, 1, 0.1, 3.5), (0.15, 3, 0.03, 2.5)
+# Near copies: with this share of dissenters in the cores, their nearest neighbours agree with them
+# this much more than chance. Among few dissenters the sign must be strong, since a class's ragged
+# edge gives a faint one too. Either sign must reach so many standard errors.
+NEAR_COPY_SIGNS, NEAR_COPY_ERRORS = ((0.02, 0.33), (0.15, 0.03)), 3
 # A column or a model vouches for wrong labels if this much more noise is found without it.
 HIDDEN_NOISE = 0.02
 # Probabilities that miss more labels than this cannot have been fitted to them.

@@ -24,6 +24,8 @@ from hostile_filter._trust.mixed_cores import dissent
 
 # Limits on the search, and the ranks of the neighbours from which chance agreement is read.
 MAX_DISSENTERS, MAX_CANDIDATES, WIDER = 800, 2_000, slice(10, 30)
+# A row may have just one near copy. In a crowded table, its copies are among several close rows.
+NEAREST = (1, 3)
 
 
 def near_copies(scored: ModelledTable, _: Settings) -> Doubt | None:
@@ -45,13 +47,13 @@ def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
     """Return dissenters beside their near copies, one pair a row; none if there is no such sign."""
     evidence, none = scored.evidence, np.empty((0, 2), int)
     rows, sample = evidence.rows, evidence.sample
-    # A few near copies cannot sway the coarsest clusters, or the densities.
+    # A few near copies cannot sway the plain view's coarsest clusters, or the linear density.
     with serial_blas():
-        broad = [layers[-1] for layers in evidence.clusters.by_view(sample)]
-        broad += list(each.shares(sample)) if (each := evidence.by_source.get("densities")) else []
+        broad = [evidence.clusters.by_view(sample)[0][-1]]
+        broad += [evidence.by_source["densities"].shares(sample)[0]]
     likeness = softmax(np.log(broad).mean(axis=0).T).T
     share, dissents = dissent(likeness, rows.codes[sample], tuning.OUTER_CORE)
-    signs = [sign[1:] for sign in tuning.NEAR_COPY_SIGNS if share >= sign[0]]
+    signs = [excess for least, excess in tuning.NEAR_COPY_SIGNS if share >= least]
     if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.noise_rate:
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
@@ -59,9 +61,9 @@ def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
     agrees = rows.codes[neighbours] == rows.codes[dissenters, None]
     chance = agrees[:, WIDER].mean(axis=1)
     variance = (chance * (1 - chance)).sum() + 1
-    for count, least, errors in signs:
-        excess = (agrees[:, :count].mean(axis=1) - chance).sum()
-        if excess > max(least * len(chance), errors * np.sqrt(variance / count)):
+    for count in NEAREST:
+        excess, error = (agrees[:, :count].mean(axis=1) - chance).sum(), np.sqrt(variance / count)
+        if excess > max(min(signs) * len(chance), tuning.NEAR_COPY_ERRORS * error):
             return np.column_stack([dissenters, neighbours[:, 0]])[agrees[:, 0]]
     return none
 

@@ -100,6 +100,13 @@ def test_without_groups_a_notice_asks_for_them_and_names_the_column(panel):
     assert "--group" in advice and "'chart'" in advice
 
 
+@pytest.mark.parametrize("n_wrong", [15, 30])
+def test_near_copies_are_announced_at_a_low_rate_too(panel, n_wrong):
+    X, y, person = panel
+    scores = score_labels(X, y ^ ((person >= n_wrong) & (person < 45)))
+    assert not scores.can_tell and "near-copies" in codes_of(scores)
+
+
 def test_a_table_after_smote_is_not_called_clean():
     rng = np.random.default_rng(0)
     truth = rng.random(1000) < 0.1
