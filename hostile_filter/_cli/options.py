@@ -126,7 +126,7 @@ threshold = click.option(
 group = click.option(
     "--group",
     metavar="COL",
-    help="Rows with the same value here, such as a patient's, do not judge each other.",
+    help="Rows with the same value here, such as a patient's, do not score each other.",
 )
 metric = click.option(
     "--metric",
@@ -148,7 +148,7 @@ reference = click.option(
     "--reference",
     type=click.Path(exists=True),
     metavar="FILE",
-    help="Judge the rows by this trusted table, not by each other.",
+    help="Score the rows by this trusted table, not by each other.",
 )
 scheduler = click.option(
     "--scheduler", metavar="ADDRESS", help="Score a Parquet folder on this Dask scheduler."

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
     from hostile_filter._report.findings import Cleaning, Scoring, ShownSuspect, SimilarRow
 
-# The options that say how to read and to judge a table, which a next command must repeat.
+# The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
     "target ignore id categorical numeric text group proba judged verified_column sep encoding "
     "sheet no_header exact".split()

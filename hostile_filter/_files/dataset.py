@@ -24,7 +24,7 @@ class Dataset:
     table: Table
     spellings: Spellings
     notices: list[Notice]
-    # The trusted table that this one is read like and judged by.
+    # The trusted table that this one is read like and scored by.
     reference: "Dataset | None" = None
 
 

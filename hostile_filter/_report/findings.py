@@ -90,7 +90,7 @@ class ShownSuspect(Suspect):
 
 @dataclass(frozen=True)
 class ReferenceUse:
-    """The rows that the reference also holds, and those that it cannot judge."""
+    """The rows that the reference also holds, and those that it cannot score."""
 
     rows: int
     repeated_rows: list[int]

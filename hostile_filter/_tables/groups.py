@@ -56,7 +56,7 @@ def read_groups(values: Any, n_rows: int, labelled: np.ndarray) -> Groups | None
     groups = Groups.of(one_per_row(values, "groups", n_rows).iloc[labelled])
     if len(groups.sizes) == 1:
         raise DataError(
-            "All rows are in one group, so no row is left to judge them. Group by a column that "
+            "All rows are in one group, so no row is left to score them. Group by a column that "
             "has a value for each patient, sample or the like."
         )
     return groups
