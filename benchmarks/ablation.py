@@ -46,8 +46,8 @@ def evidence_kept():
     with (
         patch.multiple(AllEvidence, gather=gather_once, shares=look_up),
         patch.object(scoring, "_encoded", encode_once),
-        # These doubts change no flag, and some of them score another table.
-        patch.object(doubts, "OF_THE_TRAINING_ROWS", []),
+        # The other doubts change no flag, and some of them score another table.
+        patch.object(doubts, "OF_THE_TRAINING_ROWS", [doubts.mixed_cores]),
     ):
         yield
 
@@ -81,7 +81,7 @@ def equal_merits(shares, *_):
 
 
 def noise_is_certain():
-    return patch.object(model, "_noise_belief", lambda *_: 1.0)
+    return patch.object(model, "noise_belief", lambda *_: 1.0)
 
 
 def classes_are_told():
@@ -118,11 +118,13 @@ MODEL = {
     "classes are never doubted": classes_are_told,
 } | constants(
     MIN_CLASS_ROWS=0, CHANNEL_SPREAD=100, SOURCE_SPREAD=100, BIAS_SPREAD=100, IMAGINARY_ERRORS=0,
-    PAIR_SPREAD=100, PAIR_COST=0, SHARP_START=1, TABLE_BAR=0, CLASS_BAR=0, NOISE_BAR=0,
+    PAIR_SPREAD=100, PAIR_COST=0, SHARP_START=1, TABLE_BAR=0, CLASS_BAR=0, PARAMETER_BAR=0,
+    TOO_MUCH_OVERLAP=(1, 2),
 )  # fmt: skip
 CALIBRATION = constants(
-    JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREAD=0.001,
-    TRUSTING=1, REGION_RELEVANCE=0, RELEVANCE_FLOOR=1e-6, WIDENING=1, LEAST_DRAW_WEIGHT=100,
+    JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREADS=(0.001,),
+    TRUSTING=0.001, REGION_RELEVANCE=0, RELEVANCE_FLOOR=1e-6, SLIP_ODDS=1e-30,
+    WIDENING=1, LEAST_DRAW_WEIGHT=100,
 )  # fmt: skip
 SETTINGS = ("clean", "uniform", "pair", "junk", "heavy")
 CASES = [(table, setting) for setting in SETTINGS for table in tables.NOISE]

@@ -15,7 +15,7 @@ CHOICES = {
     "cells": ["numbers", "numbers", "mixed", "categories", "text", "vector"],
     "missing": [0, 0, 0.05, 0.2],
     "errors": ["none"] * 3 + ["uniform", "pair", "region", "annotator", "period", "default"],
-    "dependence": ["none"] * 5 + ["exact", "near", "bootstrap", "groups", "named groups"],
+    "dependence": ["none"] * 6 + ["exact", "visits", "near", "bootstrap", "groups", "named groups"],
     "copied": [0.2, 1],
     "giveaway": ["none"] * 8 + ["one", "raters", "vote counts", "one-hot", "annotator", "time"],
     "review": [
@@ -74,6 +74,8 @@ class Case:
     X: pd.DataFrame
     given: np.ndarray
     truth: np.ndarray
+    # Equal for exact copies of a row.
+    originals: np.ndarray
     # Only where the recipe names them.
     groups: np.ndarray | None = None
 
@@ -83,12 +85,13 @@ class Case:
 
     def take(self, rows: np.ndarray) -> "Case":
         groups = None if self.groups is None else self.groups[rows]
-        return Case(self.recipe, self.X.iloc[rows], self.given[rows], self.truth[rows], groups)
+        labels = self.given[rows], self.truth[rows]
+        return Case(self.recipe, self.X.iloc[rows], *labels, self.originals[rows], groups)
 
 
 def draw(seed: int, **fixed) -> Case:
     """Return the table of a seed. `fixed` overrides parts of its recipe."""
-    recipe = replace(_recipe(seed), **fixed)
+    recipe = replace(recipe_of(seed), **fixed)
     # A table of thirty rows cannot hold thirty classes.
     recipe = replace(recipe, n_classes=min(recipe.n_classes, max(recipe.n_rows // 15, 2)))
     rng = recipe.generator("rows")
@@ -98,17 +101,21 @@ def draw(seed: int, **fixed) -> Case:
     annotator, time = rng.integers(N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
     given = _labels(recipe, truth, points, annotator, time)
     extra = _giveaways(recipe, given, annotator, time)
-    if recipe.dependence in ("exact", "bootstrap"):
+    are_copies = recipe.dependence in ("exact", "visits", "bootstrap")
+    if are_copies:
         X = _frame(recipe, points, rng).join(extra).iloc[source]
+        if recipe.dependence == "visits":
+            X = X.assign(visit=X.groupby(level=0).cumcount().to_numpy() + 1)
     else:
         jitter = {"none": 0, "near": 0.03}.get(recipe.dependence, 0.4)
         points = points[source] + jitter * rng.normal(size=(len(source), points.shape[1]))
         X = _frame(recipe, points, rng).join(extra.iloc[source].reset_index(drop=True))
     groups = source if recipe.dependence == "named groups" else None
-    return Case(recipe, X.reset_index(drop=True), given[source], truth[source], groups)
+    originals = source if are_copies else np.arange(len(source))
+    return Case(recipe, X.reset_index(drop=True), given[source], truth[source], originals, groups)
 
 
-def _recipe(seed: int) -> Recipe:
+def recipe_of(seed: int) -> Recipe:
     rng = np.random.default_rng(seed)
 
     def between(low: float, high: float, skew: float = 1) -> float:
@@ -297,4 +304,4 @@ def batch(recipe: Recipe) -> tuple[Case, Case]:
         "unlabelled": np.where(rng.random(len(truth)) < 0.85, np.nan, truth),
         "new class": np.where(broken, recipe.n_classes, truth),
     }.get(recipe.batch, truth)
-    return reference, Case(recipe, X, given, truth)
+    return reference, Case(recipe, X, given, truth, np.arange(len(truth)))

@@ -63,8 +63,12 @@ def reviewed(case: generator.Case) -> dict:
     verified = generator.review(case, score)
     if np.isnan(verified).all():
         return {}
-    cleaner, labels = cleaned(case, verified, action="relabel")
-    found = {"harmful review": harm(case, labels, np.isnan(verified)) >= 0.02}
+    action = str(case.recipe.generator("action").choice(["remove", "relabel"]))
+    cleaner, labels = cleaned(case, verified, action=action)
+    # An answer settles the row's copies too, so they count as checked.
+    others = ~np.isin(case.originals, case.originals[~np.isnan(verified)])
+    done, without = (harm(case, each, others) for each in (labels, cleaned(case, action=action)[1]))
+    found = {"harmful review": done >= 0.02, "harm added": done - max(without, 0) >= 0.02}
     if cleaner.noise_interval_:
         low, high = cleaner.noise_interval_
         found["interval holds"] = low <= case.wrong.mean() <= high
@@ -120,7 +124,8 @@ FIGURES = {
     "class halved": ("Clean tables in which a class loses half", 0, 0),
     "false all-clear": ("Dirty tables with a confident estimate under half the truth", 0, 0.05),
     "needless doubt": ('Clean tables, classes apart, that say "cannot tell"', 0, 0.1),
-    "harmful review": ("Reviews that harm 2% of the rows", 0, 0.02),
+    "harmful review": ("Reviews after which 2% of the rows are harmed", 0, 0.02),
+    "harm added": ("The same, beyond the harm without a review", 0, 0.02),
     "interval holds": ("90% intervals that hold the true rate", 0.87, 0.97),
     "miscalibration": ("Largest gap between probability and share wrong, of five bins", 0, 0.1),
     "broken batch passed": ("Broken batches that get no failing verdict", 0, 0),

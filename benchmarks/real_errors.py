@@ -88,6 +88,36 @@ def checked() -> None:
     show("Rows checked; scores are of the other rows", results.groupby("checked").mean())
 
 
+def relabelling_case(table: str, seed: int) -> list[dict]:
+    warnings.simplefilter("ignore")
+    X, given, truth = tables.natural(table)
+    asked = score_labels(X, given, random_state=seed).to_check(60)
+    cleaner, labels = HostilityFilter(action="relabel", random_state=seed), given.copy()
+    new = cleaner.fit_resample(X, given, verified=gold_answers(truth, asked))[1]
+    labels[cleaner.sample_indices_] = new
+    labels, given, truth, dropped = (
+        np.delete(each, asked) for each in (labels, given, truth, dropped_by(cleaner))
+    )
+    wrong = given != truth
+    mended, broken = (wrong & (labels == truth)).sum(), (~wrong & (labels != truth)).sum()
+    return [
+        {
+            "mended": mended,
+            "broken": broken,
+            "runs with net harm above 0.5%": (broken - mended) / len(X) > 0.005,
+            "net share of errors mended": (mended - broken) / wrong.sum(),
+            "wrong rows dropped": (dropped & wrong).sum(),
+            "right rows dropped": (dropped & ~wrong).sum(),
+        }
+    ]
+
+
+def relabelling() -> None:
+    means = gather(relabelling_case, tables.NATURAL, SEEDS).mean()
+    means["mended for each one broken"] = means["mended"] / means["broken"]
+    show("Relabelling the other rows, after 60 are checked", means.to_frame("mean"))
+
+
 def training_case(table: str, seed: int) -> list[dict]:
     warnings.simplefilter("ignore")
     X, given, truth = tables.natural(table)
@@ -160,6 +190,6 @@ def harm() -> None:
 
 
 def main(*parts: str) -> None:
-    for part in (unchecked, checked, training, harm):
+    for part in (unchecked, checked, relabelling, training, harm):
         if not parts or part.__name__ in parts:
             part()

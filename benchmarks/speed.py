@@ -9,6 +9,7 @@ import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -18,14 +19,15 @@ from sklearn.metrics import average_precision_score
 from benchmarks.printing import show
 from benchmarks.tables import flip_uniformly
 from hostile_filter import F5Selector, HostilityFilter, hostility
+from hostile_filter._trust import doubts
 
 
-def table(n_rows: int, width: int = 20, n_classes: int = 3, informative: int = 10):
+def table(n_rows: int, width: int = 20, n_classes: int = 3, informative: int = 10, rate=0.2):
     """Return rows, noisy labels, and which labels are wrong."""
     X, truth = make_classification(
         n_rows, width, n_informative=informative, n_classes=n_classes, flip_y=0, random_state=0
     )
-    given = flip_uniformly(truth, np.random.default_rng(0))
+    given = flip_uniformly(truth, np.random.default_rng(0), rate)
     return X, given, given != truth
 
 
@@ -91,6 +93,25 @@ def filtering() -> None:
                 "their AP": max(average_precision_score(wrong, s) for s in rankings.values()),
             }
     show("The default filter", pd.DataFrame(rows).T)
+
+
+def checks() -> None:
+    X, noisy, _ = table(100_000)
+    clean, rng = table(100_000, rate=0)[1], np.random.default_rng(0)
+    days = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(300, size=len(X)), "D")
+    mixed = pd.DataFrame(X).assign(day=days, shop=rng.choice(list("abcd"), len(X)))
+    tables = {
+        "20% noise": (X, noisy),
+        "clean": (X, clean),
+        "clean, with a date and a category": (mixed, clean),
+    }
+    rows = {}
+    for name, case in tables.items():
+        seconds = timed(ours, *case, repeats=11)[0]
+        with patch.object(doubts, "OF_THE_TRAINING_ROWS", []):
+            without = timed(ours, *case, repeats=11)[0]
+        rows[name] = {"seconds": seconds, "without the doubts": without, "ratio": seconds / without}
+    show("What the doubts cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
 
 
 def _alone(folder: str, n_jobs: int) -> tuple[float, float]:
@@ -233,6 +254,6 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, growth, others, classics, shell, review):
+    for part in (filtering, checks, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -1,4 +1,4 @@
-"""Every tuned constant of the evidence, the model and the doubts, each with its reason.
+"""Every tuned constant, from the evidence to the decision, each with its reason.
 
 Code reads them as `tuning.NAME`, so that `benchmarks/ablation.py` can change one at a time. A nat
 is the unit of a natural logarithm of likelihood.
@@ -57,41 +57,64 @@ PAIR_COST = 0.5
 # The nats by which the surroundings must beat the class priors to be even odds. Shuffled labels
 # seldom come near it. One class needs fewer, since no exponent was fitted to it alone.
 TABLE_BAR, CLASS_BAR = 10.0, 2.0
-# The nats by which noise must beat no noise, for a class of average size that overlaps the others.
-NOISE_BAR = 4.0
+# The nats by which noise must beat no noise, for each spare parameter, times the overlap. With many
+# classes most pairs have no stray at all, so at most this many parameters count for each error.
+PARAMETER_BAR, PARAMETERS_PER_ERROR = 1.2, 3
+# Noise is measured where the surroundings are certain. Between these overlaps, such rows run out.
+TOO_MUCH_OVERLAP = (0.38, 0.44)
 # How people err: the weights of the model's log posterior, the log share, the log prior and the
 # given label.
 JUDGED_WEIGHTS = (0.2, 0.7, -0.5, 0.1)
-# How far checked rows may move those logs' weights, the labels' weights, and a region's.
-TERM_SPREAD, LABEL_SPREAD, REGION_SPREAD = 0.25, 0.7, 1.8
-# If the model was about right, they may move them this share as far.
-TRUSTING = 0.15
+# How far checked rows may move those logs' weights, and the labels' weights.
+TERM_SPREAD, LABEL_SPREAD = 0.25, 0.7
+# The same for a region's weights: people's errors follow the features a little, or closely.
+REGION_SPREADS = (0.7, 3.0)
+# If the model was about right, checked rows may move each weight this far.
+TRUSTING = 0.5
 # A labeller may be misled by a column that says little about the labels, so regions weigh columns
 # by only this power of their relevance.
 REGION_RELEVANCE = 0.25
 # The most weights for regions, and for pairs of classes. Newton's method costs their cube.
 MAX_WEIGHTS = 480
+# A reviewer is either careful, or wrong this often. These are the prior odds of the second.
+SLIP_RATE, SLIP_ODDS = 0.2, 0.25
 # The interval is this much wider than Laplace's approximation, which is only that.
 WIDENING = 1.1
 
 # --- Doubts and checks ---
 
-# A class's cores are the rows that look most like it, these shares of its size in number.
-INNER_CORE, OUTER_CORE = 0.25, 0.5
+# A class's core is the rows that look most like it, this share of its size in number.
+CORE = 0.5
 # The rate means little if the cores are this impure, and this many times more so than it says.
-MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.08, 2.5
+MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.04, 2
 # Near copies: with this share of dissenters in the cores, their nearest neighbours agree with them
 # this much more than chance. Among few dissenters the sign must be strong, since a class's ragged
 # edge gives a faint one too. Either sign must reach so many standard errors.
 NEAR_COPY_SIGNS, NEAR_COPY_ERRORS = ((0.02, 0.33), (0.15, 0.03)), 3
-# A column or a model vouches for wrong labels if this much more noise is found without it.
-HIDDEN_NOISE = 0.02
-# Probabilities that miss more labels than this cannot have been fitted to them.
-MOST_MISSED_IN_SAMPLE = 0.03
+# A column of few values repeats the label from this correlation with one class up. Under half of
+# that, it says so little of the label that it may name who gave it.
+LABEL_LIKE = 0.6
+# A column or a model vouches for wrong labels if this much more noise is found without it, and
+# twice as much. So many rows are enough to see that.
+HIDDEN_NOISE, SECOND_OPINION_ROWS = 0.02, 2_000
+# Columns, and probabilities, that miss more labels than this were not simply made from them.
+MOST_MISSED_BY_COLUMNS, MOST_MISSED_IN_SAMPLE = 0.015, 0.03
 # A row is unfamiliar if it is this much further from the reference than nearly all of the
 # reference's own rows are from their nearest different row.
 UNFAMILIAR_MARGIN, NEARLY_ALL = 1.5, 0.99
-# A fair sample has this many rows. It speaks for a class, or a half of the table, with this many.
-MIN_CHECKED, MIN_CHECKED_IN_PART = 20, 4
+# A fair sample has this many rows. It speaks for a class with this many.
+MIN_CHECKED, MIN_CHECKED_IN_CLASS = 20, 4
+# A reviewer who answers less of a list than this is choosing the rows. One who overturns more of
+# the labels than this has left out the right ones, or has misread the question.
+LEAST_ANSWERED, MOST_OVERTURNED = 0.8, 0.75
+# Rows of unknown origin are no fair sample if a random draw would be so lopsided less often.
+UNFAIR_P_VALUE = 0.003
 # Even the plainest row is drawn for checking now and then: a systematic mistake looks plain.
 LEAST_DRAW_WEIGHT = 0.05
+
+# --- Decision ---
+
+# A wrong removal loses a row, but a wrong new label adds an error. So it must be this sure.
+SURE_TO_RELABEL = 0.6
+# Up to this size, a class that lies beside a larger one looks just like that class's stray labels.
+SMALL_CLASS = 80

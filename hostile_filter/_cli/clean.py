@@ -43,8 +43,8 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
     default="remove",
     show_default=True,
-    help="reweight keeps every row and adds a sample_weight column. relabel gives a flagged row "
-    "the suggested label, or removes it if no class is likely.",
+    help="reweight keeps every row and adds a sample_weight column. relabel gives a row the "
+    "suggested label where that is at least 60% sure.",
 )
 @options.delta
 @options.threshold
@@ -106,6 +106,7 @@ def clean(
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._workflows import cleaning
+    from hostile_filter._workflows.decisions import Decisions
 
     run = Invocation(outputs=(output, removed), other_inputs=decisions, **shared)
     asked = DecisionSettings(action=action, delta=delta, threshold=threshold, n_remove=amount)
@@ -119,9 +120,13 @@ def clean(
         run.check_table_outputs(output, removed)
         with run.dataset() as dataset:
             if decisions:
-                findings = cleaning.by_decisions(dataset, run.reviews.decisions(decisions), outputs)
+                findings = cleaning.by_decisions(
+                    dataset, Decisions.read(run.reviews, decisions), outputs
+                )
             else:
-                findings = cleaning.by_scores(dataset, run.settings, asked, outputs, run.decisions)
+                findings = cleaning.by_scores(
+                    dataset, run.settings, asked, outputs, run.decisions.answers
+                )
     run.finish(findings, _show)
 
 

@@ -14,13 +14,16 @@ if TYPE_CHECKING:
 
 @click.command()
 @options.table
+@options.tested_action
 @options.model
 @options.metric
 @options.delta
 @options.threshold
 @options.scoring
 @options.reading
-def evaluate(model: str, metric: str, delta: float | str, threshold: float, **shared: Any) -> None:
+def evaluate(
+    action: str | None, model: str, metric: str, delta: float | str, threshold: float, **shared: Any
+) -> None:
     """Test whether cleaning helps a model, by cross-validation.
 
     \b
@@ -34,7 +37,8 @@ def evaluate(model: str, metric: str, delta: float | str, threshold: float, **sh
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
-        asked, trial = DecisionSettings(delta=delta, threshold=threshold), Trial(model, metric)
+        asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
+        trial = Trial(model, metric, action=action)
         result = evaluation.evaluate(dataset.table, run.settings, asked, trial)
     run.finish(replace(result, notices=dataset.notices + result.notices), _show)
 

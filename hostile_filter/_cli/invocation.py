@@ -10,12 +10,13 @@ import click
 from hostile_filter._cli.terminal import Terminal
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, load, load_with_reference
-from hostile_filter._files.review import Reviews, with_decisions
+from hostile_filter._files.review import Reviews
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report.findings import Findings, as_json
 from hostile_filter._saving import check_outputs
+from hostile_filter._workflows.decisions import Decisions
 
 if TYPE_CHECKING:
     from hostile_filter._workflows.folders import Job
@@ -121,8 +122,8 @@ class Invocation:
             else:
                 dataset = load(self.data, options, self.layout)
             self.reviews = Reviews(dataset, self.encoding)
-            self.decisions = self.reviews.decisions(self.verified)
-            yield with_decisions(dataset, self.decisions) if self.decisions else dataset
+            self.decisions = Decisions.read(self.reviews, self.verified)
+            yield self.decisions.given_to(dataset)
 
     def finish(self, findings: Found, show: Callable[[Terminal, Found], None]) -> None:
         self.terminal.notices(findings.notices)

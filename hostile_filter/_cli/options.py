@@ -123,6 +123,11 @@ threshold = click.option(
     metavar="P",
     help="Flag rows from this error probability up. A higher one flags fewer.",
 )
+tested_action = click.option(
+    "--action",
+    type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
+    help="The action to test. By default, the better of remove and reweight.",
+)
 group = click.option(
     "--group",
     metavar="COL",

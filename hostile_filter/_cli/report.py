@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     help="Where the page goes; report.html unless --json is given.",
 )
 @options.top(50, "List this many suspects.")
+@options.tested_action
 @options.model
 @options.metric
 @options.delta
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 def report(
     output: str | None,
     top: int,
+    action: str | None,
     model: str,
     metric: str,
     delta: float | str,
@@ -65,8 +67,9 @@ def report(
             command=_command(click.get_current_context()),
             review_command=wording.review_command(folders=False),
         )
-        asked = DecisionSettings(delta=delta, threshold=threshold)
-        findings, pictured = examine(subject, run.settings, asked, Trial(model, metric), top)
+        asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
+        trial = Trial(model, metric, action=action)
+        findings, pictured = examine(subject, run.settings, asked, trial, top)
         if output:
             save({output: page.render(findings, pictured).encode()})
     run.finish(Report(**vars(findings), output=output), _show)

@@ -33,10 +33,11 @@ OTHER_LINES = 13
     metavar="REVIEW",
     help="The review file (.csv, .tsv or .xlsx). If it exists, the review goes on from it.",
 )
+@click.option("--reviewer", default="", metavar="NAME", help="Record this name with each answer.")
 @options.learning
 @options.tuning
 @options.reading
-def review(output: str, **shared: Any) -> None:
+def review(output: str, reviewer: str, **shared: Any) -> None:
     """Check rows one by one, to teach the model how labels go wrong.
 
     \b
@@ -58,7 +59,7 @@ def review(output: str, **shared: Any) -> None:
     run = Invocation(outputs=(output,), verified=tuple(others), **shared)
     run.verified += (output,) * Path(output).exists()
     with run.dataset() as dataset:
-        session = Review(dataset, run.reviews, run.settings, output)
+        session = Review(dataset, run.reviews, run.settings, output, reviewer)
         question = session.question()
     screen = run.screen()
     try:
@@ -85,13 +86,16 @@ def review(output: str, **shared: Any) -> None:
 
 def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
     """Show one row and act on one key. Return False to quit."""
+    from hostile_filter._files import review_words as words
+
+    said = {"k": words.RIGHT, "d": words.WRONG_CLASS_UNKNOWN, "?": words.UNSURE}
     screen.clear()
     _show_row(screen, session, question)
     numbered = _class_keys(session, question)
     classes = [f"{key} {short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
     likeliest = short(str(question.others[0][1]), 20)
     classes += ["c another"] * (len(numbered) < len(question.others))
-    screen.say("k  the label is right    d  it is wrong, class unknown")
+    screen.say("k  the label is right    d  it is wrong, class unknown    ?  unsure")
     screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
     screen.say(_standing(session.standing()))
     screen.say("s  skip    u  undo    q  quit")
@@ -99,10 +103,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
         key = click.getchar().lower()[:1]
         if key in ("q", ""):
             return False
-        if key == "k":
-            session.keep(question)
-        elif key == "d":
-            session.drop(question)
+        if key in said:
+            session.say(question, said[key])
         elif key in numbered:
             session.relabel(question, numbered[key][0])
         elif key == "a":

@@ -123,6 +123,6 @@ def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
     if result.output not in (None, "-"):
         terminal.say(
             f"Wrote {counted(len(result.suspects), 'row')} to {result.output}. "
-            "Fill in its decision column with keep, drop, accept or a label, "
-            "then run clean with --verified."
+            "Fill in the decision column of every row, with 'label is right' or the true class. "
+            "Then run clean with --verified."
         )

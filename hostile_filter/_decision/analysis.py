@@ -1,6 +1,6 @@
 """From a table to the decision. Every workflow in memory starts here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.cautions import category_notices, caution_rows
@@ -25,7 +25,7 @@ class Analysis:
 def analyse(
     table: Table, settings: Settings, asked: DecisionSettings, reference: Table | None = None
 ) -> Analysis:
-    labels = table.labels
+    labels, asked = table.labels, replace(asked, by_reference=reference is not None)
     scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
     # A batch's rows have no say about each other.
     scores = Assessment.beside(scored.scores, doubts, table.twins)
@@ -38,8 +38,7 @@ def analyse(
         class_counts(scores, decision, rule),
         rule,
         Conflicts.of(sets, labels.codes, table.rows),
-        scored.noise_rate,
-        scored.rate_deviation,
+        scored.rate,
         [notice for doubt in doubts for notice in doubt.notices],
         category_notices(table, sample, decision.flagged[sample], asked),
     )

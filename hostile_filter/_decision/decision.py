@@ -11,6 +11,7 @@ from numbers import Integral
 import numpy as np
 import pandas as pd
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.settings import LIKELY, DecisionSettings
 from hostile_filter._messages import DataError
@@ -33,13 +34,14 @@ class Decision:
     codes: np.ndarray
     changed: np.ndarray
 
-    def sample_by_weight(self, floor: int, rng: np.random.Generator) -> np.ndarray:
-        """Keep each row with probability equal to its weight, and each class above the floor."""
+    def sample_by_weight(self, floors: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+        """Keep each row with probability equal to its weight, and each class above its floor."""
         # Systematic sampling along the weights keeps the expected number of rows at every weight.
         order = np.lexsort((rng.random(len(self.codes)), -self.weights, self.codes))
         steps = np.floor(np.cumsum(self.weights[order]) + rng.random())
         kept = (np.diff(steps, prepend=0) > 0) | (self.weights[order] == 1)
-        return np.sort(order[kept | (_places_in_class(self.codes[order]) < floor)])
+        codes = self.codes[order]
+        return np.sort(order[kept | (_places_in_class(codes) < floors[codes])])
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,11 @@ class Rule:
 
     settings: DecisionSettings
     cut: float
-    # For each class: whether the settings let it lose rows, and whether it has rows to lose.
+    # For each class: whether the settings let it lose rows, the fewest rows that it keeps, the
+    # fewest if they are probably right, and whether it has rows to lose.
     eligible: np.ndarray
+    floors: np.ndarray
+    floors_below_likely: np.ndarray
     above_floor: np.ndarray
     # The positions of rows that nothing may touch, and of those that keep a class at its floor.
     spared: np.ndarray
@@ -60,8 +65,11 @@ class Rule:
         cls, settings: DecisionSettings, classes: np.ndarray, sizes: np.ndarray,
         spared: Sequence[int] = (),
     ) -> "Rule":  # fmt: skip
-        eligible, above_floor = settings.eligible(classes, sizes), sizes > settings.min_class_size
-        return cls(settings, settings.cut(sizes), eligible, above_floor, np.array(spared, int))
+        floors = settings.floors(sizes)
+        return cls(
+            settings, settings.cut(sizes), settings.eligible(classes, sizes), floors,
+            settings.floors_below_likely(sizes), sizes > floors, np.array(spared, int),
+        )  # fmt: skip
 
     def suspicion(self, scores: Assessment) -> np.ndarray:
         return scores.hostility if self.settings.rule == "delta" else scores.error_probability
@@ -70,9 +78,9 @@ class Rule:
         return (self.suspicion(scores) >= self.cut - ROUNDING) & self._actionable(scores)
 
     def _actionable(self, scores: Assessment) -> np.ndarray:
-        """Relabelling leaves alone a label that is probably right."""
-        is_believed = (scores.error_probability < LIKELY) & (self.settings.action == "relabel")
-        return ~scores.checked & ~is_believed
+        """Relabelling leaves alone a label that may well be right."""
+        is_unsure = scores.error_probability < tuning.SURE_TO_RELABEL
+        return ~scores.checked & ~(is_unsure & (self.settings.action == "relabel"))
 
     def exposed(self, scores: Assessment, positions: np.ndarray) -> np.ndarray:
         """Mark the rows that no protection covers, floors aside."""
@@ -87,7 +95,7 @@ class Rule:
         goes = proposed & self.exposed(scores, positions)
         rows = pd.DataFrame({"code": scores.codes, "goes": goes, "position": positions})
         rows["suspicion"] = self.suspicion(scores)
-        staying = rows[~goes].groupby("code").head(self.settings.min_class_size)
+        staying = rows[~goes].groupby("code").head(self.floors_below_likely.max())
         return self._first_to_stay(pd.concat([staying, rows[goes]]))
 
     def with_floors(self, mildest: Sequence[pd.DataFrame]) -> "Rule":
@@ -95,8 +103,11 @@ class Rule:
         return replace(self, floored=staying["position"][staying["goes"]].to_numpy())
 
     def _first_to_stay(self, rows: pd.DataFrame) -> pd.DataFrame:
-        order = np.lexsort((-rows["position"], rows["suspicion"], rows["goes"]))
-        return rows.iloc[order].groupby("code").head(self.settings.min_class_size)
+        rows = rows.iloc[np.lexsort((-rows["position"], rows["suspicion"], rows["goes"]))]
+        codes = rows["code"].to_numpy()
+        is_mild = rows["suspicion"].to_numpy() < LIKELY
+        floors = np.where(is_mild, self.floors_below_likely[codes], self.floors[codes])
+        return rows[_places_in_class(codes) < floors]
 
     def decide(self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray) -> Decision:
         floored = np.isin(positions, self.floored)
@@ -107,7 +118,7 @@ class Rule:
         rejected = scores.answers == WRONG
         weights = np.where(weighted, 1 - self.suspicion(scores), ~rejected)
         relabelled = flagged & (self.settings.action == "relabel")
-        relabelled &= scores.rival_probability >= LIKELY
+        relabelled &= scores.rival_probability >= tuning.SURE_TO_RELABEL
         codes = np.where(scores.answers >= 0, scores.answers, scores.codes)
         codes[relabelled] = scores.rival[relabelled]
         return Decision(
@@ -140,7 +151,10 @@ class Rule:
             positions[self.exposed(scores, positions) & self._actionable(scores)]
         )
         rows = rows[np.argsort(scores.doubted[rows], kind="stable")]  # Doubted rows come last.
-        codes, spare = scores.codes[rows], np.bincount(scores.codes) - self.settings.min_class_size
+        codes, spare = (
+            scores.codes[rows],
+            np.bincount(scores.codes, None, len(self.floors)) - self.floors,
+        )
         removable = _places_in_class(codes) < spare[codes]
         reach = int(np.searchsorted(removable.cumsum(), count)) + (count > 0)
         cut = scores.error_probability[rows[:reach][removable[:reach]]].min(initial=1)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._messages import DataError, Notice, quoted
 from hostile_filter._model.settings import hostility_cut
 
@@ -22,6 +23,8 @@ class DecisionSettings:
     sampling_strategy: Any = "auto"
     min_class_size: int = 5
     threshold: float = LIKELY
+    # Whether a reference shows where each class lies, however few rows of it the table has.
+    by_reference: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.threshold, Real) and 0 < self.threshold <= 1):
@@ -35,6 +38,10 @@ class DecisionSettings:
         return "threshold" if self.delta == "auto" else "delta"
 
     @property
+    def spares_half(self) -> bool:
+        return self.rule == "threshold" and not self.by_reference
+
+    @property
     def notices(self) -> list[Notice]:
         given = {"delta": self.delta != "auto", "threshold": self.threshold != LIKELY}
         unused = [name for name, is_given in given.items() if is_given and name != self.rule]
@@ -42,7 +49,8 @@ class DecisionSettings:
             text = f"{self.rule} chooses the rows, so {' and '.join(unused)} will not count."
         elif self.action == "relabel" and self.threshold < LIKELY:
             text = (
-                "A label that is probably right is never changed, so the threshold counts as 0.5."
+                "A label that may well be right is never changed, so the threshold counts as "
+                f"{tuning.SURE_TO_RELABEL}."
             )
         else:
             return []
@@ -50,6 +58,16 @@ class DecisionSettings:
 
     def cut(self, sizes: np.ndarray) -> float:
         return self.threshold if self.delta == "auto" else hostility_cut(self.delta, sizes)
+
+    def floors(self, sizes: np.ndarray) -> np.ndarray:
+        """Return the fewest rows that each class keeps. No threshold takes half of a small one."""
+        most = np.minimum(sizes, tuning.SMALL_CLASS) // 2 + 1
+        return np.maximum(self.min_class_size, most * self.spares_half)
+
+    def floors_below_likely(self, sizes: np.ndarray) -> np.ndarray:
+        """No class of any size loses half for the sake of rows that are probably right."""
+        is_low = self.rule == "threshold" and self.threshold < LIKELY
+        return np.maximum(self.floors(sizes), (sizes // 2 + 1) * is_low)
 
     def eligible(self, classes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
         """Say for each class whether it may lose rows."""

@@ -9,7 +9,7 @@ from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Decision, Rule
 from hostile_filter._messages import Notice, can_tell, counted, listed, quoted
-from hostile_filter._model.calibration import interval
+from hostile_filter._model.calibration import Rate
 
 
 def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataFrame:
@@ -45,15 +45,10 @@ class Summary:
     by_class: pd.DataFrame
     rule: Rule
     conflicts: Conflicts
-    noise_rate: float
-    rate_deviation: float | None
+    rate: Rate
     # What cannot be told, and what cleaning would do to single categories.
     doubts: list[Notice]
     cautions: list[Notice]
-
-    @property
-    def noise_interval(self) -> tuple[float, float] | None:
-        return interval(self.noise_rate, self.rate_deviation)
 
     @property
     def can_tell(self) -> bool:
@@ -69,11 +64,10 @@ class Summary:
         if flagged < asked:
             text = f"Only {flagged:,} of the {asked:,} rows asked for may be removed."
             notices.append(Notice("fewer-removed", text))
+        least = counted(settings.min_class_size, "row")
+        or_half = ", or loses half on thin evidence" * settings.spares_half
         kept = {
-            "floored": (
-                "class-floor",
-                f"no class falls below {counted(settings.min_class_size, 'row')}",
-            ),
+            "floored": ("class-floor", f"no class falls below {least}{or_half}"),
             "withheld": ("withheld", "nothing is done where the scores are in doubt"),
         }
         for name, (code, aim) in kept.items():

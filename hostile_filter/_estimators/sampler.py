@@ -32,8 +32,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     Parameters
     ----------
     action : {"remove", "reweight", "relabel"}
-        "relabel" gives a flagged row its suggested label, and drops it if no class is likely.
-        It never touches a label that is probably right.
+        "relabel" acts from an error probability of 0.6. It gives such a row its suggested label,
+        or drops it if no one class reaches 0.6.
         A pipeline cannot carry weights out of a sampler, so "reweight" keeps each row with
         probability equal to its weight. `sample_weight_` has the exact weights.
     delta : "auto", "minority" or float
@@ -51,7 +51,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         The classes that may lose rows: "all", "majority", "not minority", "not majority" or a
         list. "auto" is all, but with ``delta="minority"`` it spares classes below average size.
     min_class_size : int
-        No class is cut below this, and a smaller class is left alone.
+        No class is cut below this, and a smaller class is left alone. Under `threshold`, a class
+        of up to 80 rows also keeps more than half of them, and a larger one more than 40.
     method : {"ensemble", "paper"}
         "paper" is the published measure and rule: flag hostility ≥ 0.5.
     sigma : float
@@ -159,18 +160,17 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.hostility_ = scores.hostility
         self.error_probability_ = scores.error_probability
         self.suggested_labels_ = labels.classes[scores.suggested]
-        self.noise_rate_ = analysis.summary.noise_rate
-        self.noise_interval_ = analysis.summary.noise_interval
+        self.noise_rate_ = analysis.summary.rate.share
+        self.noise_interval_ = analysis.summary.rate.interval
         self.can_tell_ = analysis.summary.can_tell
         self.sample_weight_ = decision.weights
-        self.delta_, eligible = analysis.summary.rule.cut, analysis.summary.rule.eligible
+        rule = analysis.summary.rule
+        self.delta_, eligible = rule.cut, rule.eligible
         self.sampling_strategy_ = dict(
             zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )
         if self.action == "reweight":
-            self.sample_indices_ = decision.sample_by_weight(
-                self.min_class_size, settings.generator()
-            )
+            self.sample_indices_ = decision.sample_by_weight(rule.floors, settings.generator())
         else:
             self.sample_indices_ = np.flatnonzero(~decision.dropped)
         return analysis

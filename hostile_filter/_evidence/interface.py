@@ -24,6 +24,8 @@ class Rows:
     # Where the table has them: TF-IDF weights, and the caller's probabilities.
     text: Any = None
     proba: np.ndarray | None = None
+    # Whether the fewest hierarchies will do.
+    is_quick: bool = False
 
     def in_groups(self, groups: Groups | None) -> "Rows":
         if groups is None:
@@ -37,7 +39,7 @@ class Rows:
     def affordable(self, n_folds: int) -> int:
         """Return how many hierarchies can score each row, if every fold needs its own."""
         width = max(1, max(self.points.shape[1], len(self.prior)) / tuning.WIDE)
-        count = tuning.EFFORT / (self.n_training * (1 + n_folds) * width)
+        count = 0 if self.is_quick else tuning.EFFORT / (self.n_training * (1 + n_folds) * width)
         return int(np.clip(count, tuning.MIN_HIERARCHIES, tuning.MAX_HIERARCHIES))
 
 

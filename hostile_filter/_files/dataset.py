@@ -1,8 +1,9 @@
 """A file, and the table that is read from it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from hostile_filter._files import formats
@@ -13,6 +14,8 @@ from hostile_filter._messages import DataError, Notice
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.names import find_column
 from hostile_filter._tables.schema import Schema
+from hostile_filter._targets.checks import read_answers
+from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.spellings import Spellings, count_cells
 
 ADVICE = "To use one, name it with --categorical or --numeric."
@@ -26,6 +29,8 @@ class Dataset:
     notices: list[Notice]
     # The trusted table that this one is read like and scored by.
     reference: "Dataset | None" = None
+    # The classes that the verified column gives to rows without a label, by position.
+    verified_gaps: dict[int, int] = field(default_factory=dict)
 
 
 def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
@@ -35,7 +40,8 @@ def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
     style = Style(source.decimal_comma, layout.exact, source.categorical)
     spellings = fit_spellings(count_cells(labels), labels, style, source.format == "parquet")
     table = read_frame(frame, layout, spellings, style)
-    return Dataset(source, table, spellings, source.notices + table.notices(ADVICE))
+    notices = source.notices + table.notices(ADVICE)
+    return Dataset(source, table, spellings, notices, None, _verified_gaps(source, table, layout))
 
 
 def load_with_reference(
@@ -54,7 +60,17 @@ def load_with_reference(
         verified = source.frame[find_column(layout.verified_column, source.frame)]
         table = table.with_verified(verified, verified.index)
     notices = source.notices + table.notices(ADVICE)
-    return Dataset(source, table, reference.spellings, notices, reference)
+    gaps = _verified_gaps(source, table, layout)
+    return Dataset(source, table, reference.spellings, notices, reference, gaps)
+
+
+def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, int]:
+    if layout.verified_column is None:
+        return {}
+    cells = source.frame[find_column(layout.verified_column, source.frame)]
+    answers = read_answers(cells, table.labels.classes, len(cells))
+    answers[table.rows] = UNCHECKED
+    return {int(at): int(answers[at]) for at in np.flatnonzero(answers != UNCHECKED)}
 
 
 def class_cells(dataset: Dataset) -> list[Any]:

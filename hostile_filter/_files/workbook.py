@@ -4,8 +4,9 @@ import datetime
 import io
 import math
 from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hostile_filter._files.cells import fits_float, spelt, written_as_text
@@ -26,6 +27,14 @@ class _AllDigits(float):
         return repr(float(self)).removesuffix(".0")
 
 
+class Choices(NamedTuple):
+    """A column's drop-down list, and the hint that shows when one of its cells is chosen."""
+
+    column: str
+    offered: list[str]
+    hint: str
+
+
 def check_size(n_rows: int, n_columns: int) -> None:
     if n_rows > MAX_ROWS or n_columns > MAX_COLUMNS:
         raise DataError(
@@ -34,10 +43,7 @@ def check_size(n_rows: int, n_columns: int) -> None:
         )
 
 
-def excel_bytes(
-    cells: pd.DataFrame, choices: dict[str, list[str]] | None = None
-) -> tuple[bytes, list[Notice]]:
-    """`choices` gives some columns a drop-down list."""
+def excel_bytes(cells: pd.DataFrame, choices: Choices | None = None) -> tuple[bytes, list[Notice]]:
     check_size(*cells.shape)
     buffer, as_text = io.BytesIO(), set()
     with require("xlsxwriter", "excel").Workbook(buffer, {"in_memory": True}) as book:
@@ -59,19 +65,27 @@ def excel_bytes(
                     sheet.write_string(row, at, text)
                     as_text.update([] if isinstance(cell, str) else [name])
         sheet.autofit()
-        for name, offered in (choices or {}).items():
-            _offer(book, sheet, cells.columns.get_loc(name), len(cells), offered)
+        if choices:
+            # The hint shows at each cell, so a column that repeats it need not be read in full.
+            for at in np.flatnonzero((cells[:1] == choices.hint).any()).tolist():
+                sheet.set_column(at, at, 24)
+            _offer(book, sheet, cells.columns.get_loc(choices.column), len(cells), choices)
     return buffer.getvalue(), written_as_text((n for n in cells if n in as_text), "a sheet")
 
 
-def _offer(book: Any, sheet: Any, at: int, n_rows: int, offered: list[str]) -> None:
+def _offer(book: Any, sheet: Any, at: int, n_rows: int, choices: Choices) -> None:
     # A list inside the rule could hold only 255 characters, and no comma.
     hidden = book.add_worksheet()
     hidden.hide()
-    for row, text in enumerate(offered):
+    for row, text in enumerate(choices.offered):
         hidden.write_string(row, 0, text)
-    source = f"={hidden.name}!$A$1:$A${len(offered)}"
-    rule = {"validate": "list", "source": source, "show_error": False}
+    source = f"={hidden.name}!$A$1:$A${len(choices.offered)}"
+    rule = {
+        "validate": "list",
+        "source": source,
+        "show_error": False,
+        "input_message": choices.hint,
+    }
     sheet.data_validation(1, at, max(n_rows, 1), at, rule)
     sheet.set_column(at, at, 16)
 

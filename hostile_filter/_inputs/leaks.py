@@ -14,6 +14,8 @@ AGREEMENT = 0.99
 FEW_ROWS, MANY_ROWS = 200, 50_000
 # A threshold or a gap can part smaller classes by chance.
 MIN_CLASS_ROWS = 10
+# A number with more values is a measurement. If they settle the label, the rows are repeats.
+MAX_LEVELS_PER_CLASS = 10
 
 
 def mark_leaks(columns: list[Column], codes: np.ndarray, rows: np.ndarray) -> None:
@@ -24,6 +26,7 @@ def mark_leaks(columns: list[Column], codes: np.ndarray, rows: np.ndarray) -> No
     few = many[np.random.default_rng(0).permutation(len(many))[:FEW_ROWS]]
     few_codes, many_codes = codes[few], pd.factorize(codes[many])[0]
     most_changes = len(np.unique(few_codes)) + 0.05 * len(few)
+    most_levels = MAX_LEVELS_PER_CLASS * int(many_codes.max() + 1)
     for column in (each for each in columns if each.is_scalar or each.role is Role.TEXT):
         if column.role is Role.TEXT:
             blank = np.array([not text for text in column.levels] + [True])
@@ -45,7 +48,7 @@ def mark_leaks(columns: list[Column], codes: np.ndarray, rows: np.ndarray) -> No
             column.leak = (
                 _by_gaps(np.isnan(values), many_codes)
                 or _by_thresholds(values, many_codes)
-                or _by_level(values, many_codes)
+                or (len(pd.unique(values)) <= most_levels and _by_level(values, many_codes))
             )
 
 

@@ -50,6 +50,12 @@ class Table(Features):
         checks = shared_answers(answers, self.copies) if (answers != UNCHECKED).any() else None
         return replace(self, labels=replace(self.labels, checks=checks))
 
+    def with_sample(self, sampled: np.ndarray) -> Self:
+        """Record that the marked rows, and so their copies, were drawn as a fair sample."""
+        if self.copies:
+            sampled = np.isin(self.copies.places, self.copies.places[sampled])
+        return replace(self, labels=replace(self.labels, sampled=sampled))
+
     def with_verified(self, verified: Any, index: pd.Index) -> Self:
         """`index` is that of the whole input."""
         if verified is None:

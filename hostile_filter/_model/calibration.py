@@ -5,11 +5,12 @@ that a whole region can carry the wrong label while nothing in it looks hostile.
 """
 
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.special import expit, logit, ndtri
+from scipy.special import ndtri
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._model.logit import Inputs, Logit
@@ -60,6 +61,32 @@ class Directions:
         return Inputs(cases.codes, np.stack(terms, axis=2), places)
 
 
+class Account(NamedTuple):
+    """One way in which labels may go wrong: its prior odds, and its prior for a logit's weights."""
+
+    odds: float
+    term_means: np.ndarray
+    spreads: np.ndarray
+
+
+class Rate(NamedTuple):
+    """The share of wrong labels, and its standard error where a fair sample supports one."""
+
+    share: float
+    deviation: float | None = None
+
+    @property
+    def interval(self) -> tuple[float, float] | None:
+        """The 90% interval. It may reach 0, and is wider upward, as that of a count is."""
+        if self.deviation is None:
+            return None
+        if not (self.share and self.deviation):
+            return self.share, self.share
+        margin = ndtri(0.95) * tuning.WIDENING * self.deviation
+        high = (self.share + margin / 2) ** 2 / self.share
+        return float(max(self.share - margin, 0)), float(min(high, 1))
+
+
 @dataclass(frozen=True)
 class Calibration:
     """A logit for each account of the errors, and how far the checked rows bear each out."""
@@ -72,42 +99,61 @@ class Calibration:
 
     @classmethod
     def fit(
-        cls, directions: Directions, cases: Cases, answers: np.ndarray, *,
-        judged: bool, is_fair: bool, reach: np.ndarray,
+        cls, directions: Directions, sample: Cases, answers: np.ndarray, *,
+        judged: bool, noise_belief: float, reach: np.ndarray,
     ) -> "Calibration":  # fmt: skip
         """`answers` holds each case's true class, or `WRONG` where only that much is known."""
-        classes, answers = np.arange(len(cases.prior)), answers[:, None]
-        possible = np.where(answers == WRONG, classes != cases.codes[:, None], classes == answers)
-        term, label = tuning.TERM_SPREAD, tuning.LABEL_SPREAD
-        spreads = np.array([term, term, term, label, label, label, tuning.REGION_SPREAD])
-        by_people = np.array(tuning.JUDGED_WEIGHTS), spreads
-        # The model was about right, but for the overall rate.
-        as_modelled = np.eye(4)[0], np.where(np.arange(7) == 3, label, tuning.TRUSTING)
-        # A few checks, or an unfair sample, must not unsettle a model that may be right.
-        priors = [by_people] if judged else [as_modelled, by_people] if is_fair else [as_modelled]
-        logits = [Logit.fit(directions.inputs(cases), possible, *prior) for prior in priors]
-        beliefs = softmax(np.array([each.log_evidence for each in logits]))
-        return cls(directions, logits, beliefs, np.maximum(reach, is_fair))
+        accounts = _accounts(len(sample.prior), noise_belief, judged)
+        reviewers = {0: 1, tuning.SLIP_RATE: tuning.SLIP_ODDS}
+        if not len(answers):  # All would come out the same.
+            accounts, reviewers = accounts[:1], {0: 1}
+        inputs, possible = directions.inputs(sample), _possible(sample, answers)
+        logits, log_odds = [], []
+        for odds, term_means, spreads in accounts:
+            for slip, slip_odds in reviewers.items():
+                logits.append(Logit.fit(inputs, possible, term_means, spreads, slip))
+                log_odds.append(logits[-1].log_evidence + np.log(odds * slip_odds))
+        beliefs = softmax(np.array(log_odds))
+        counts = beliefs > tuning.FLOOR
+        return cls(
+            directions, list(compress(logits, counts)), beliefs[counts] / beliefs[counts].sum(),
+            np.maximum(reach, len(answers) > 0),
+        )  # fmt: skip
 
     def posterior(self, cases: Cases) -> np.ndarray:
         inputs, reach = self.directions.inputs(cases), self.reach[cases.codes, None]
         each = [inputs.proba(own.pairs, own.weights) for own in self.logits]
         return reach * np.tensordot(self.beliefs, each, 1) + (1 - reach) * cases.posterior
 
-    def error_rate(self, cases: Cases, n_independent: float) -> tuple[float, float]:
-        """Return the error rate of so many rows like the cases, and its standard error."""
-        inputs = self.directions.inputs(cases)
-        rates, variances, row_variances = np.array([e.error_rate(inputs) for e in self.logits]).T
-        each = variances + (rates - self.beliefs @ rates) ** 2 + row_variances / n_independent
-        right = self.posterior(cases)[np.arange(len(cases.codes)), cases.codes]
-        return float(1 - right.mean()), float(np.sqrt(self.beliefs @ each))
+    def rate(
+        self, checked: Cases, answers: np.ndarray, others: Cases, share: float, n_others: float
+    ) -> Rate:
+        """Return a table's rate. Its unchecked `share` is worth `n_others` independent rows."""
+        known, unknown = self.directions.inputs(checked), self.directions.inputs(others)
+        rates, variances = np.empty((2, len(self.logits)))
+        for at, each in enumerate(self.logits):
+            rate, variance, row_variance = each.error_rate(unknown)
+            errors = each.errors_after_answers(known, _possible(checked, answers))
+            rates[at] = share * rate + (1 - share) * errors.mean()
+            variances[at] = share**2 * (variance + row_variance / n_others)
+            variances[at] += (1 - share) ** 2 * (errors * (1 - errors)).mean() / len(errors)
+        rate = self.beliefs @ rates
+        return Rate(float(rate), float(np.sqrt(self.beliefs @ (variances + (rates - rate) ** 2))))
 
 
-def interval(rate: float, deviation: float | None) -> tuple[float, float] | None:
-    """Return the 90% interval. On the logit's scale it stays between 0 and 1."""
-    if deviation is None:
-        return None
-    if not 0 < rate < 1 or deviation == 0:
-        return rate, rate
-    margin = ndtri(0.95) * tuning.WIDENING * deviation / (rate * (1 - rate))
-    return float(expit(logit(rate) - margin)), float(expit(logit(rate) + margin))
+def _accounts(n_classes: int, noise_belief: float, judged: bool) -> list[Account]:
+    term, label, tight = tuning.TERM_SPREAD, tuning.LABEL_SPREAD, np.full(7, tuning.TRUSTING)
+    by_people = [
+        Account(1, np.array(tuning.JUDGED_WEIGHTS), np.array([term] * 3 + [label] * 3 + [region]))
+        for region in tuning.REGION_SPREADS
+    ]
+    as_modelled = Account(1, np.eye(4)[0], np.where(np.arange(7) == 3, label, tight))
+    sure = np.eye(4)[3] * np.log(n_classes / tuning.FLOOR)
+    all_right = Account(1 - noise_belief + tuning.FLOOR, sure, tight / 3)
+    return by_people if judged else [*by_people, as_modelled, all_right]
+
+
+def _possible(cases: Cases, answers: np.ndarray) -> np.ndarray:
+    """Mark the classes that each answer allows."""
+    classes, answers = np.arange(len(cases.prior)), answers[:, None]
+    return np.where(answers == WRONG, classes != cases.codes[:, None], classes == answers)

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._runtime.arrays import softmax
+from hostile_filter._runtime.arrays import by_bayes, softmax
 
 
 @dataclass(frozen=True)
@@ -61,12 +61,15 @@ class Logit:
     weights: np.ndarray
     precision_root: np.ndarray
     log_evidence: float
+    # How often the reviewer names another class than the true one.
+    slip: float
 
     @classmethod
     def fit(
-        cls, inputs: Inputs, possible: np.ndarray, term_means: np.ndarray, spreads: np.ndarray
-    ) -> "Logit":
-        """Find the likeliest weights by Newton's method, given each row's `possible` classes.
+        cls, inputs: Inputs, possible: np.ndarray, term_means: np.ndarray, spreads: np.ndarray,
+        slip: float = 0,
+    ) -> "Logit":  # fmt: skip
+        """Find the likeliest weights by Newton's method, given the classes that answers allow.
 
         `spreads` are the prior's standard deviations: one for each term, then for b, M and W.
         """
@@ -78,20 +81,21 @@ class Logit:
         precision = np.repeat(spreads, [1] * len(term_means) + counts) ** -2.0
         weights = mean = np.append(term_means, np.zeros(sum(counts)))
         if not n_rows:
-            return cls(pairs, mean, np.diag(np.sqrt(precision)), 0)
-        design = inputs.design(pairs)
+            return cls(pairs, mean, np.diag(np.sqrt(precision)), 0, slip)
+        design, likelihood = inputs.design(pairs), _answer_likelihood(possible, slip)
         by_row = sparse.kron(sparse.eye_array(n_rows), np.ones((1, n_classes)), "csr")
 
         def loss(weights: np.ndarray) -> float:
-            likelihood = (inputs.proba(pairs, weights) * possible).sum(axis=1)
-            return float(precision @ (weights - mean) ** 2 / 2 - np.log(likelihood).sum())
+            fitted = (inputs.proba(pairs, weights) * likelihood).sum(axis=1)
+            return float(precision @ (weights - mean) ** 2 / 2 - np.log(fitted).sum())
 
         for _ in range(30):
             proba = inputs.proba(pairs, weights)
-            answered = proba * possible / (proba * possible).sum(axis=1, keepdims=True)
-            slope = inputs.pull(pairs, proba - answered) + precision * (weights - mean)
-            weighted = design * proba.reshape(-1, 1)
-            expected = (by_row @ weighted).toarray()
+            slope = inputs.pull(pairs, proba - by_bayes(proba, likelihood))
+            slope += precision * (weights - mean)
+            worth = _answer_worth(proba, slip)[:, None]
+            weighted = design * (proba * worth).reshape(-1, 1)
+            expected = (by_row @ weighted).toarray() / np.sqrt(worth)
             curvature = (design.T @ weighted).toarray() - expected.T @ expected + np.diag(precision)
             root = linalg.cholesky(curvature, lower=True)
             step, before = linalg.cho_solve((root, True), slope), loss(weights)
@@ -101,7 +105,13 @@ class Logit:
                 step /= 2
             weights = weights - step
         log_evidence = np.log(precision).sum() / 2 - np.log(root.diagonal()).sum() - loss(weights)
-        return cls(pairs, weights, root, float(log_evidence))
+        return cls(pairs, weights, root, float(log_evidence), slip)
+
+    def errors_after_answers(self, inputs: Inputs, possible: np.ndarray) -> np.ndarray:
+        """Return each checked row's error probability, allowing for the reviewer's slips."""
+        proba = inputs.proba(self.pairs, self.weights)
+        answered = by_bayes(proba, _answer_likelihood(possible, self.slip))
+        return 1 - answered[np.arange(len(answered)), inputs.given]
 
     def error_rate(self, inputs: Inputs) -> tuple[float, float, float]:
         """Return the rows' mean error probability, its variance as an estimate, and a row's."""
@@ -114,3 +124,16 @@ class Logit:
         slope = inputs.pull(self.pairs, by_logit / len(proba))
         variance = (linalg.solve_triangular(self.precision_root, slope, lower=True) ** 2).sum()
         return 1 - proba[own].mean(), variance, (proba[own] * (1 - proba[own])).mean()
+
+
+def _answer_likelihood(possible: np.ndarray, slip: float) -> np.ndarray:
+    """Return P(answer | true class) as [row, class]."""
+    other = slip / (possible.shape[1] - 1)
+    return other * possible.sum(axis=1, keepdims=True) + (1 - slip - other) * possible
+
+
+def _answer_worth(proba: np.ndarray, slip: float) -> np.ndarray:
+    """Return the share of a true class's Fisher information that an answer has, for each row."""
+    other, top = slip / (proba.shape[1] - 1), proba.max(axis=1).clip(max=1 - 1e-9)
+    named = other + (1 - slip - other) * top
+    return (1 - slip - other) ** 2 * top * (1 - top) / (named * (1 - named))

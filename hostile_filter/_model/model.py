@@ -9,9 +9,10 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model.calibration import Calibration, Cases
+from hostile_filter._model.overlap import noise_belief
 from hostile_filter._model.pool import Pool, fit_pool, refit_noise
 from hostile_filter._model.scores import Scores
-from hostile_filter._runtime.arrays import CACHED_CELLS, slices
+from hostile_filter._runtime.arrays import CACHED_CELLS, by_bayes, slices
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.duplicates import Twins, average_within
@@ -26,8 +27,7 @@ class Model:
     noise: np.ndarray
     # For each class, the probability that the surroundings tell it from the others.
     class_beliefs: np.ndarray
-    # How far overlap could explain each class's strays, and the probability that noise does.
-    overlap: np.ndarray
+    # The probability that noise, and not overlap alone, explains the stray labels.
     noise_belief: float
     # The weight of each coordinate in a squared distance.
     relevance: np.ndarray
@@ -56,12 +56,10 @@ class Model:
         table_belief = expit(gain(record.shares(noise, proba[sample])) - tuning.TABLE_BAR)
         entropies, losses = _class_losses(labels, noise, proba)
         class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
-        # Overlap explains more strays the less of a class is explained, and the smaller it is.
-        overlap = class_beliefs * losses / entropies / (rows.prior * len(rows.prior)).clip(max=1)
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
         return cls(
             pool, noise, table_belief * class_beliefs,
-            overlap, _noise_belief(proba[sample], labels.at(sample), noise, overlap, row_weight),
+            noise_belief(proba[sample], record, noise, row_weight),
             evidence.relevance, sigma, evidence.clusters.first.n_layers,
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
         ), proba  # fmt: skip
@@ -69,7 +67,7 @@ class Model:
     def refitted(self, shares: list[np.ndarray], labels: Labels) -> "Model":
         """Fit the class balance and the noise anew, to rows that were labelled apart."""
         pool, noise = refit_noise(self.pool, shares, labels.record())
-        belief = _noise_belief(pool.proba(shares), labels, noise, self.overlap, 1)
+        belief = noise_belief(pool.proba(shares), labels.record(), noise, 1, may_soften=False)
         return replace(self, pool=pool, noise=noise, noise_belief=belief)
 
     def surroundings(self, rows: Rows, seed: int) -> np.ndarray:
@@ -83,7 +81,7 @@ class Model:
         record = labels.record()
         noisy, exact = record.likelihood(self.noise).T, record.likelihood(None).T
         # A sample with no errors shows only that they are rare, so that account keeps a trace.
-        common, rare = (_by_bayes(proba, each) for each in (noisy, exact + tuning.FLOOR * noisy))
+        common, rare = (by_bayes(proba, each) for each in (noisy, exact + tuning.FLOOR * noisy))
         posterior = self.noise_belief * common + (1 - self.noise_belief) * rare
         # Where the surroundings say nothing of a class, the record is all that there is to go by.
         belief = self.class_beliefs[labels.codes, None]
@@ -91,7 +89,7 @@ class Model:
 
     def cases(self, proba: np.ndarray, labels: Labels, points: np.ndarray) -> Cases:
         record, posterior = labels.record(), self.posterior(proba, labels)
-        if_noisy = _by_bayes(proba, record.likelihood(self.noise).T)
+        if_noisy = by_bayes(proba, record.likelihood(self.noise).T)
         shares = record.shares(self.noise, proba)
         return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points)
 
@@ -126,24 +124,6 @@ def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np
     blocks = slices(len(positions), max(CACHED_CELLS // len(pool.prior), 500))
     run_all(fill, blocks, evidence.n_jobs, "Scoring")
     return proba
-
-
-def _by_bayes(proba: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
-    joint = np.multiply(proba, likelihood, dtype=float)
-    return joint / (joint @ np.ones(joint.shape[1]))[:, None]
-
-
-def _noise_belief(
-    proba: np.ndarray, labels: Labels, noise: np.ndarray, overlap: np.ndarray, row_weight: float
-) -> float:
-    """Weigh noise against none. The bar rises with the overlap of the rows that it calls wrong."""
-    likelihood, is_right = (labels.record().likelihood(each).T for each in (noise, None))
-    noisy, exact = (
-        np.einsum("rc,rc->r", proba, each, dtype=float) for each in (likelihood, is_right)
-    )
-    wrong = np.einsum("rc,rc->r", proba, likelihood * (1 - is_right), dtype=float) / noisy
-    bar = tuning.NOISE_BAR * np.average(overlap[labels.codes], weights=wrong)
-    return float(expit(row_weight * np.log(noisy / exact).sum() - bar))
 
 
 def _class_losses(labels: Labels, noise: np.ndarray, proba: np.ndarray) -> tuple[np.ndarray, ...]:

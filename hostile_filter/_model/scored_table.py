@@ -10,7 +10,7 @@ import numpy as np
 from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._inputs.table import Table
-from hostile_filter._model.calibration import Calibration, Directions
+from hostile_filter._model.calibration import Calibration, Cases, Directions, Rate
 from hostile_filter._model.model import Model
 from hostile_filter._model.scores import Scores
 from hostile_filter._partitions.hierarchy import Hierarchy
@@ -42,15 +42,17 @@ class ScoredTable:
     reference: "ModelledTable | None" = None
     # The rows that are unlike all of the reference's.
     unfamiliar: np.ndarray = field(default_factory=lambda: np.empty(0, int))
-    # The standard error of the noise rate, where checked rows support one.
-    rate_deviation: float | None = None
+    # The noise rate as a fair sample of checked rows shows it.
+    measured_rate: Rate | None = None
 
     @property
-    def noise_rate(self) -> float:
-        """The mean error probability, but for unchecked rows that nothing is known about."""
+    def rate(self) -> Rate:
+        """Without a sample: the mean error probability of the rows that anything is known about."""
+        if self.measured_rate:
+            return self.measured_rate
         unknown = self.unfamiliar[~self.scores.checked[self.unfamiliar]]
         known = np.delete(self.scores.error_probability, unknown)
-        return float(known.mean()) if len(known) else 0.0
+        return Rate(float(known.mean()) if len(known) else 0.0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,44 +68,49 @@ class ModelledTable(ScoredTable):
     def _directions(self) -> Directions:
         return Directions.fit(self.distinct_points, self.relevance, self.proba.shape[1])
 
-    def calibration(
-        self, answers: np.ndarray, judged: bool, is_fair: bool
-    ) -> tuple[Calibration | None, float, float | None]:
-        """Learn from answers for the table's rows. Return the noise rate and its deviation too."""
-        answers, labels = answers[self.table.originals], self.distinct.labels
+    def learn(
+        self, answers: np.ndarray, sample: np.ndarray, judged: bool
+    ) -> tuple[Calibration | None, Rate | None]:
+        """Learn from the answers for the rows of a fair `sample`, and measure the noise rate."""
+        originals, labels = self.table.originals, self.distinct.labels
         is_checked = answers != UNCHECKED
-        wrong, unchecked = (answers != labels.codes)[is_checked].sum(), (~is_checked).sum()
-        if not unchecked:
-            return None, wrong / len(answers), 0
-        shuffled = np.random.default_rng(0).permutation(len(answers))
+        if is_checked.all():
+            return None, Rate(float((answers != self.scores.codes).mean()), 0)
+        if not len(sample) and not judged:
+            return None, None
+        answers, shuffled = answers[originals], np.random.default_rng(0).permutation(len(originals))
         most = max(2 * tuning.ENOUGH_ROWS // len(labels.classes), tuning.MAX_WEIGHTS)
-        checked, others = (shuffled[is_checked[shuffled] == kind][:most] for kind in (True, False))
-        with serial_blas():
-            known, unknown = (
-                self.model.cases(self.proba[rows], labels.at(rows), self.distinct_points[rows])
-                for rows in (checked, others)
-            )
-            fitted = Calibration.fit(
-                self._directions, known, answers[checked],
-                judged=judged, is_fair=is_fair,
-                reach=self.model.class_beliefs * max(self.model.noise_belief, judged),
-            )  # fmt: skip
-            redundancy = 1 if self.reference else self.evidence.rows.redundancy
-            rate, deviation = fitted.error_rate(unknown, unchecked / redundancy)
-        share = unchecked / len(answers)
-        return fitted, wrong / len(answers) + share * rate, share * deviation if is_fair else None
+        teaching, checked, others = (
+            shuffled[marked[originals[shuffled]]][:most]
+            for marked in (np.isin(np.arange(len(is_checked)), sample), is_checked, ~is_checked)
+        )
 
-    def calibrated(self, judged: bool, is_fair: bool) -> Self:
-        """Score the rows anew if some were checked, or if the labels are judgements."""
-        table, distinct = self.table, self.distinct
-        if table.labels.checks is None and not judged:
-            return self
-        calibration, _, deviation = self.calibration(table.labels.answers, judged, is_fair)
-        model = replace(self.model, calibration=calibration)
+        def cases(rows: np.ndarray) -> Cases:
+            return self.model.cases(self.proba[rows], labels.at(rows), self.distinct_points[rows])
+
         with serial_blas():
-            scores, _ = model.score(
-                self.proba, distinct.labels, self.distinct_points, distinct.twins
-            )
-        scores = scores.take(table.copies.places) if table.copies else scores
+            fitted = Calibration.fit(
+                self._directions, cases(teaching), answers[teaching],
+                judged=judged, noise_belief=self.model.noise_belief, reach=self.model.class_beliefs,
+            )  # fmt: skip
+            if not len(sample):
+                return fitted, None
+            redundancy = 1 if self.reference else self.evidence.rows.redundancy
+            return fitted, fitted.rate(
+                cases(checked), answers[checked], cases(others),
+                1 - is_checked.mean(), (answers == UNCHECKED).sum() / redundancy,
+            )  # fmt: skip
+
+    def calibrated(self, sample: np.ndarray, judged: bool) -> Self:
+        """Apply the answers, and score the other rows anew if there is anything to learn."""
+        table, distinct, scores = self.table, self.distinct, self.scores
+        calibration, rate = self.learn(table.labels.answers, sample, judged)
+        model = replace(self.model, calibration=calibration)
+        if calibration:
+            with serial_blas():
+                scores, _ = model.score(
+                    self.proba, distinct.labels, self.distinct_points, distinct.twins
+                )
+            scores = scores.take(table.copies.places) if table.copies else scores
         scores = scores.with_answers(table.labels.checks)
-        return replace(self, scores=scores, model=model, rate_deviation=deviation)
+        return replace(self, scores=scores, model=model, measured_rate=rate)

@@ -106,4 +106,5 @@ def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
         points = np.concatenate([points, encoder.points(more, settings.n_jobs)])
         text = None if text is None else sparse.vstack([text, encoder.text(more)], format="csr")
         proba = None if proba is None or more.proba is None else np.vstack([proba, more.proba])
-    return Rows(points, labels.codes, prior, text=text, proba=proba).in_groups(training.groups)
+    rows = Rows(points, labels.codes, prior, text=text, proba=proba, is_quick=settings.is_quick)
+    return rows.in_groups(training.groups)

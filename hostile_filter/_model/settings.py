@@ -24,6 +24,8 @@ class Settings:
     judged: bool = False
     n_jobs: int | None = None
     random_state: Any = 0
+    # A rough fit, for a second opinion on the noise rate.
+    is_quick: bool = False
 
     def __post_init__(self) -> None:
         if self.method not in ("paper", "ensemble"):

@@ -290,6 +290,10 @@ class Evaluation(Findings):
     repeats: int
     chance: float
     results: list[ActionResult]
+    # With enough checked rows: the wrong ones that cleaning mends or removes, and the right ones
+    # that it changes or removes, when each row's own answer is hidden.
+    mended: int | None
+    broken: int | None
     caveat: str
 
 
@@ -311,6 +315,7 @@ class AuditSettings:
     model: str
     metric: str
     threshold: float
+    action: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,6 +5,7 @@ from sklearn.model_selection import RepeatedStratifiedKFold
 
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, quoted
+from hostile_filter._targets.labels import UNCHECKED
 
 FOLDS = 5
 
@@ -16,7 +17,9 @@ def rows_to_test(
     if len(table.rows) > most:
         text = f"The {purpose} rests on {most:,} of the {len(table.rows):,} rows."
         notices.append(Notice("sampled", text))
-        table = table.take(np.sort(rng.permutation(len(table.rows))[:most]))
+        shuffled = rng.permutation(len(table.rows))
+        checked_first = np.argsort(table.labels.answers[shuffled] == UNCHECKED, kind="stable")
+        table = table.take(np.sort(shuffled[checked_first[:most]]))
     large = table.labels.sizes >= FOLDS
     if large.sum() < 2:
         raise DataError(

@@ -26,6 +26,7 @@ ESTIMATORS = {
     "logistic": LogisticRegression(max_iter=500),
     "tree": DecisionTreeClassifier(random_state=0),
 }
+ACTIONS = ("remove", "reweight", "relabel")
 MODELS = ("forest", *ESTIMATORS)
 VERDICT_METRICS = ("balanced-accuracy", "accuracy", "auc", "average-precision", "brier")
 
@@ -41,6 +42,8 @@ class Trial:
     metric: str = "balanced-accuracy"
     # The input's raw features, for a caller's pipeline.
     features: pd.DataFrame | None = None
+    # The action that the verdict is about. None stands for the better of removing and weighting.
+    action: str | None = None
 
     def __post_init__(self) -> None:
         is_estimator = hasattr(self.model, "__sklearn_tags__") and not isinstance(self.model, type)
@@ -52,6 +55,8 @@ class Trial:
             raise ValueError(
                 f"metric must be one of {quoted(VERDICT_METRICS)}, not {self.metric!r}."
             )
+        if self.action not in (None, *ACTIONS):
+            raise ValueError(f"action must be one of {quoted(ACTIONS)}, not {self.action!r}.")
         if self.key not in self.measurable:
             raise ValueError(f"The metric '{self.metric}' needs a model with predict_proba.")
 
@@ -107,6 +112,8 @@ def _predict(
     estimator: Any, rows: Any, labels: np.ndarray,
     train: np.ndarray, codes: np.ndarray, test: np.ndarray, weights: np.ndarray | None,
 ) -> np.ndarray:  # fmt: skip
+    if np.ptp(codes) == 0:  # Cleaning left one class, which many estimators refuse to learn.
+        return np.tile(np.eye(len(labels))[codes[0]], (len(test), 1))
     options = {} if weights is None else {str(weight_parameter(estimator)): weights}
     with serial():
         fitted = clone(estimator).fit(rows[train], labels[codes], **options)

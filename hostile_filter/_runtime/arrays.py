@@ -25,3 +25,9 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     weights = np.ascontiguousarray(logits)
     weights = np.exp(np.maximum(weights - weights.max(axis=0), -60))
     return weights / weights.sum(axis=0)
+
+
+def by_bayes(proba: np.ndarray, likelihood: np.ndarray) -> np.ndarray:
+    """Return the posterior. All three are [row, class]."""
+    joint = np.multiply(proba, likelihood, dtype=float)
+    return joint / (joint @ np.ones(joint.shape[1]))[:, None]

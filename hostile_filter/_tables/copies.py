@@ -18,6 +18,8 @@ from hostile_filter._tables.duplicates import Twins, label_counts
 MAX_EXPECTED_ROWS = 0.2
 # Columns narrow the rows down by actual counts for as long as this many different rows are left.
 MIN_DIFFERENT_ROWS = 10
+# A value that more rows share than this is a common one, however many digits it has.
+MAX_COPIES = 20
 # Identical rows were labelled separately if this share of their sets, at least, disagree.
 MIN_DISAGREEING_SETS, MIN_SETS_TO_TELL = 0.15, 10
 
@@ -100,8 +102,11 @@ def _expected_rows(columns: Any, examples: np.ndarray, different: np.ndarray) ->
     expected = np.full(len(examples), float(len(different)))
     cells, counting = np.zeros(len(different), np.int64), np.ones(len(examples), bool)
     for column in columns:
-        levels = pd.factorize(column, use_na_sentinel=False)[0]
-        expected *= (np.bincount(levels) / len(levels))[levels[examples]]
+        levels, values = pd.factorize(column, use_na_sentinel=False)
+        counts = np.bincount(levels)[levels[examples]]
+        # A rare value owes its count to the very rows in question, which may be copies.
+        shares = counts / len(levels)
+        expected *= np.where(counts > MAX_COPIES, shares, shares.clip(max=_resolution(values)))
         if counting.any():
             cells = pd.factorize(cells * (levels.max() + 1) + levels)[0]
             counting &= np.bincount(cells, different)[cells[examples]] >= MIN_DIFFERENT_ROWS
@@ -109,6 +114,17 @@ def _expected_rows(columns: Any, examples: np.ndarray, different: np.ndarray) ->
         if not counting.any() and expected.max() < MAX_EXPECTED_ROWS:
             break
     return expected
+
+
+def _resolution(values: np.ndarray) -> float:
+    """Return the finest step between the distinct values, as a share of their range.
+
+    Where that step is common, the values are rounded so coarsely that they also coincide.
+    """
+    steps = np.diff(np.sort(values[~np.isnan(values)]))
+    if len(steps) < MIN_DIFFERENT_ROWS or (steps < 1.01 * steps.min()).sum() > 2:
+        return 1
+    return float(steps.min() / steps.sum())
 
 
 def _expected_sparse_rows(matrix: Any, examples: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import Twins, find_twins, row_hashes, sparse_row_hashes
 from hostile_filter._tables.names import refuse_duplicate_names
 from hostile_filter._tables.roles import USED_ROLES, Role
+from hostile_filter._tables.visits import visit_number
 
 # A sparse matrix up to this width is read like a dense one.
 MAX_DENSIFIED_WIDTH = 256
@@ -120,6 +121,8 @@ def read_features(
     is_finite = isinstance(X, np.ndarray) and X.dtype.kind == "f" and _sum_is_finite(X)
     for column in (column for column in columns if column.used and not is_finite):
         refuse_infinity(column.name, column.values, rows)
+    if counter := visit_number(columns, keys):
+        counter.role = Role.IDENTIFIER
     features = _with_repeats(Features(columns=columns, rows=rows), keys)
     final = _final_roles(features, keys)
     if final == [column.role for column in columns]:

@@ -60,6 +60,8 @@ class Labels(ABC):
     notices: tuple[Notice, ...] = ()
     # Each row's true class, `WRONG` or `UNCHECKED`. None until a row is checked.
     checks: np.ndarray | None = None
+    # Marks the rows that are on record as a fair sample. None where there is no such record.
+    sampled: np.ndarray | None = None
 
     @classmethod
     @abstractmethod
@@ -97,8 +99,8 @@ class Labels(ABC):
 
     def at(self, rows: np.ndarray | slice) -> Self:
         """Keep some rows, and all the classes."""
-        checks = None if self.checks is None else self.checks[rows]
-        return replace(self, codes=self.codes[rows], checks=checks)
+        checks, sampled = (e if e is None else e[rows] for e in (self.checks, self.sampled))
+        return replace(self, codes=self.codes[rows], checks=checks, sampled=sampled)
 
     def without_empty_classes(self) -> Self:
         """An answer that names a class which goes becomes `WRONG`."""

@@ -12,7 +12,8 @@ from hostile_filter._tables.roles import Role
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.mixed_cores import mixed_cores
 from hostile_filter._trust.near_copies import near_copies
-from hostile_filter._trust.unfair_review import is_fair, unfair_review
+from hostile_filter._trust.sampling import CheckList
+from hostile_filter._trust.unfair_review import fair_sample, unfair_review
 from hostile_filter._trust.unfamiliar import unfamiliar_batch
 from hostile_filter._trust.vouching import in_sample_probabilities, vouching_columns
 from hostile_filter._trust.weak_features import weak_features
@@ -21,12 +22,11 @@ Question = Callable[[ModelledTable, Settings], Doubt | None]
 
 # These are asked of the rows that the model learnt from: the table's own, or the reference's.
 OF_THE_TRAINING_ROWS: list[Question] = [
-    near_copies,
     vouching_columns,
     in_sample_probabilities,
+    near_copies,
     mixed_cores,
 ]
-OF_THE_SCORED_ROWS: list[Question] = [unfamiliar_batch, weak_features, unfair_review]
 
 
 def score_and_doubt(
@@ -35,16 +35,17 @@ def score_and_doubt(
     scored = score_table(table, settings, delta, reference)
     if not isinstance(scored, ModelledTable):
         return scored, [Doubt(_unused_by_the_paper(table))]
-    found = [ask(scored, settings) for ask in OF_THE_SCORED_ROWS]
+    sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
+    found = [unfamiliar_batch(scored), weak_features(scored, sample.rows), unfair_review(sample)]
     # Where the features say nothing, there is no all-clear to question.
     if (scored.model.class_beliefs >= 0.5).any():
         found += [ask(scored.reference or scored, settings) for ask in OF_THE_TRAINING_ROWS]
-    doubts, fair = [doubt for doubt in found if doubt], is_fair(scored, table.labels.answers)
-    if fair:  # A fair sample measures the rate that the features could not tell.
+    doubts = [doubt for doubt in found if doubt]
+    if len(sample.rows):  # A fair sample measures the rate that the features could not tell.
         doubts = [
             replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts
         ]
-    return scored.calibrated(settings.judged, fair), doubts
+    return scored.calibrated(sample.rows, settings.judged), doubts
 
 
 def _unused_by_the_paper(table: Table) -> list[Notice]:

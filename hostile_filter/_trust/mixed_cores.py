@@ -13,30 +13,28 @@ from hostile_filter._trust.doubt import Doubt, rate_unknown
 def mixed_cores(scored: ModelledTable, _: Settings) -> Doubt | None:
     sample = scored.evidence.sample
     impurity, _dissenters = dissent(scored.proba[sample], scored.evidence.rows.codes[sample])
-    if impurity <= max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * scored.noise_rate):
+    explained = max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share)
+    if impurity <= min(explained, 0.5):
         return None
     why = (
         f"even among the rows most typical of a class, {impurity:.0%} have another label. That may "
         "be overlap, or it may be errors."
     )
-    return Doubt([rate_unknown(why)])
+    # Where a core is mostly other labels, nothing shows which class is at home there.
+    return Doubt([rate_unknown(why)], classes=range(scored.proba.shape[1] * (impurity > 0.5)))
 
 
-def dissent(
-    likeness: np.ndarray, codes: np.ndarray, share: float | None = None
-) -> tuple[float, np.ndarray]:
+def dissent(likeness: np.ndarray, codes: np.ndarray) -> tuple[float, np.ndarray]:
     """Return the noise rate, were every other label in a core wrong, and mark those rows."""
     rate, dissents = 0.0, np.zeros(len(codes), bool)
-    for label, (size, core) in enumerate(_cores(likeness, codes, share or tuning.INNER_CORE)):
+    for label, (size, core) in enumerate(_cores(likeness, codes)):
         dissents[core] |= codes[core] != label
         rate += size / len(codes) * (codes[core] != label).mean()
     return rate, dissents
 
 
-def _cores(
-    likeness: np.ndarray, codes: np.ndarray, share: float
-) -> Iterator[tuple[int, np.ndarray]]:
+def _cores(likeness: np.ndarray, codes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
     """Give each class's size, and the rows that look most like it."""
     for own, size in zip(likeness.T, np.bincount(codes), strict=False):
-        place = -max(int(size * share), min(size, 5), 1)
+        place = -max(int(size * tuning.CORE), min(size, 5), 1)
         yield size, np.flatnonzero(own >= np.partition(own, place)[place])

@@ -52,9 +52,9 @@ def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
         broad = [evidence.clusters.by_view(sample)[0][-1]]
         broad += [evidence.by_source["densities"].shares(sample)[0]]
     likeness = softmax(np.log(broad).mean(axis=0).T).T
-    share, dissents = dissent(likeness, rows.codes[sample], tuning.OUTER_CORE)
+    share, dissents = dissent(likeness, rows.codes[sample])
     signs = [excess for least, excess in tuning.NEAR_COPY_SIGNS if share >= least]
-    if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.noise_rate:
+    if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share:
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
     dissenters, neighbours = _neighbours(rows, scored.hierarchy, dissenters)
@@ -73,21 +73,25 @@ def _neighbours(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the wanted rows that have enough neighbours of other groups, and those neighbours."""
     # Leaves with near numbers lie near each other, and a split seldom parts near copies.
-    by_leaf = np.argsort(hierarchy.leaf_of[: rows.n_training], kind="stable")
-    places = np.searchsorted(hierarchy.leaf_of[by_leaf], hierarchy.leaf_of[wanted])
-    starts = (places - MAX_CANDIDATES // 2).clip(0, max(rows.n_training - MAX_CANDIDATES, 0))
+    leaf_of, rng = hierarchy.leaf_of[: rows.n_training], np.random.default_rng(0)
+    by_leaf = np.argsort(leaf_of)
+    places = np.searchsorted(leaf_of[by_leaf], leaf_of[wanted])
+    # In a large table a short stretch of leaves is already a small neighbourhood.
+    width = MAX_CANDIDATES // (4 if rows.n_training > tuning.ENOUGH_ROWS else 1)
+    starts = (places - width // 2).clip(0, max(rows.n_training - width, 0))
     groups = np.arange(rows.n_training) if rows.groups is None else rows.groups
     found = {}
     for row, start in zip(wanted, starts, strict=True):
-        others = by_leaf[start : start + MAX_CANDIDATES]
+        others = by_leaf[start : start + width]
         others = others[groups[others] != groups[row]]
         if len(others) >= WIDER.stop:
-            offsets = rows.points[others] - rows.points[row]
+            offsets = rows.points.take(others, axis=0) - rows.points[row]
+            distances = np.einsum("ij,ij->i", offsets, offsets)
+            reach = np.partition(distances, WIDER.stop - 1)[WIDER.stop - 1]
+            near = np.flatnonzero(distances <= reach)
             # Among equal distances, the order of the table must not choose the nearest.
-            ties = np.random.default_rng(row).random(len(others))
-            found[row] = others[
-                np.lexsort((ties, np.einsum("ij,ij->i", offsets, offsets)))[: WIDER.stop]
-            ]
+            order = np.lexsort((rng.random(len(near)), distances[near]))
+            found[row] = others[near[order[: WIDER.stop]]]
     return np.array(list(found), int), np.array(list(found.values()), int).reshape(-1, WIDER.stop)
 
 

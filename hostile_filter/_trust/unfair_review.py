@@ -1,41 +1,83 @@
-"""The checked rows may be too few, or no fair sample, to speak for the others."""
+"""Answers always stand for their own rows. Only a fair sample speaks for the others."""
+
+from typing import NamedTuple
 
 import numpy as np
+from scipy.special import chdtrc, xlogy
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._messages import Notice, counted
-from hostile_filter._model.scored_table import ModelledTable
-from hostile_filter._model.settings import Settings
+from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.sampling import CheckList, answered_start
+
+# The bands of a test for fairness: by share of the rows in order of hostility, and by place in the
+# check list, in multiples of the number of checked rows.
+HOSTILITY_BANDS, PLACE_BANDS = (0.5, 0.8, 0.95), (1, 3, 10)
 
 
-def unfair_review(scored: ModelledTable, _: Settings) -> Doubt | None:
-    checks = scored.table.labels.checks
-    if checks is None or not (why := _flaw(scored, checks)):
-        return None
+class FairSample(NamedTuple):
+    """The checked rows that may teach. If there are none, `flaw` says why."""
+
+    rows: np.ndarray
+    flaw: str = ""
+
+
+def fair_sample(scored: ScoredTable, answers: np.ndarray, asked: CheckList) -> FairSample:
+    labels, originals, none = scored.table.labels, scored.table.originals, np.empty(0, int)
+    checked = originals[answers[originals] != UNCHECKED]
+    if len(checked) in (0, len(originals)):
+        return FairSample(checked)
+    if len(checked) < tuning.MIN_CHECKED:
+        why = f"{counted(len(checked), 'row')} checked, and it takes {tuning.MIN_CHECKED}"
+        return FairSample(none, why)
+    listed = asked.first(PLACE_BANDS[-1] * len(checked))
+    drawn = listed[: answered_start(answers[listed] != UNCHECKED)]
+    if labels.sampled is not None:
+        drawn = np.append(drawn, np.flatnonzero(labels.sampled))
+    rows = np.intersect1d(drawn, checked)
+    # The table or the seed may have changed since the draw, or the user may have drawn the rows.
+    if len(rows) < tuning.MIN_CHECKED and labels.sampled is None:
+        rows = checked if _could_be_drawn(checked, asked, listed) else none
+    judged_by = rows if len(rows) >= tuning.MIN_CHECKED else checked
+    if (answers != labels.codes)[judged_by].mean() > tuning.MOST_OVERTURNED:
+        why = "nearly every checked row was wrong, so the rows found right seem to be missing"
+        return FairSample(none, why)
+    if len(rows) < tuning.MIN_CHECKED:
+        why = "they are no fair sample, as when only top suspects are checked, or many are skipped"
+        return FairSample(none, why)
+    return FairSample(rows)
+
+
+def unfair_review(sample: FairSample) -> Doubt | None:
     text = (
-        f"No interval for the noise rate: {why}. Check the rows that `review`, `score --sample` "
-        "or to_check() choose."
+        "The answers are applied to their own rows, but teach nothing about the others and give no "
+        f"interval: {sample.flaw}. Answer every row, right or wrong, that `review`, "
+        "`score --sample` or to_check() chooses."
     )
-    return Doubt([Notice("no-interval", text)])
+    return Doubt([Notice("no-interval", text)]) if sample.flaw else None
 
 
-def is_fair(scored: ModelledTable, answers: np.ndarray) -> bool:
-    return bool((answers != UNCHECKED).any()) and not _flaw(scored, answers)
+def _could_be_drawn(checked: np.ndarray, asked: CheckList, listed: np.ndarray) -> bool:
+    """Test whether the rows spread as a random draw would, evenly or by the list's weights."""
+    rows, count = asked.originals, len(checked)
+    hostility, places = asked.hostility[rows], np.full(len(asked.codes), np.inf)
+    places[listed] = np.arange(len(listed))
+    bandings = (
+        asked.codes[rows],
+        np.searchsorted(np.quantile(hostility, HOSTILITY_BANDS), hostility),
+        # Those who answer only where they disagree leave a thin trail at the start of the list.
+        np.digitize(places[rows] / count, PLACE_BANDS),
+    )
+    is_checked = np.isin(rows, checked)
 
+    def p_value(bands: np.ndarray, weights: np.ndarray) -> float:
+        expected, seen = np.bincount(bands, weights), np.bincount(bands, is_checked)
+        seen, expected = seen[expected > 0], expected[expected > 0] * count / weights.sum()
+        return float(chdtrc(max(len(seen) - 1, 1), 2 * xlogy(seen, seen / expected).sum()))
 
-def _flaw(scored: ModelledTable, answers: np.ndarray) -> str | None:
-    rows = scored.table.originals
-    answers, hostility = answers[rows], scored.scores.hostility[rows]
-    checked, middle = answers != UNCHECKED, np.median(hostility)
-    if checked.all():
-        return None
-    if checked.sum() < tuning.MIN_CHECKED:
-        return f"{counted(int(checked.sum()), 'row')} checked, and it takes {tuning.MIN_CHECKED}"
-    halves = hostility[checked] <= middle, hostility[checked] >= middle
-    if min(half.sum() for half in halves) < tuning.MIN_CHECKED_IN_PART:
-        return "the checked rows are no fair sample, as when only top suspects are checked"
-    if (answers != scored.scores.codes[rows])[checked].all():
-        return "every checked row was wrong, so the rows that were found right seem to be missing"
-    return None
+    return any(
+        min(p_value(bands, weights) for bands in bandings) > tuning.UNFAIR_P_VALUE
+        for weights in (asked.weights[rows] ** power for power in (0, 0.5, 1))
+    )

@@ -4,11 +4,10 @@ import numpy as np
 
 from hostile_filter._messages import Notice, counted, listed
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
-from hostile_filter._model.settings import Settings
 from hostile_filter._trust.doubt import Doubt, rate_unknown
 
 
-def unfamiliar_batch(scored: ModelledTable, _: Settings) -> Doubt | None:
+def unfamiliar_batch(scored: ModelledTable) -> Doubt | None:
     def rows(positions: np.ndarray) -> str:
         numbers = listed((scored.table.rows[positions] + 1).tolist(), 5)
         return f"{counted(len(positions), 'row')} ({numbers}; counting from 1)"

@@ -5,18 +5,16 @@ import numpy as np
 from hostile_filter import _tuning as tuning
 from hostile_filter._messages import CANNOT_TELL, Notice, quoted
 from hostile_filter._model.scored_table import ModelledTable
-from hostile_filter._model.settings import Settings
-from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._trust.doubt import Doubt
-from hostile_filter._trust.unfair_review import is_fair
 
 
-def weak_features(scored: ModelledTable, _: Settings) -> Doubt | None:
+def weak_features(scored: ModelledTable, sample: np.ndarray) -> Doubt | None:
+    """A fair `sample` of checked rows lifts the doubt from each class that it has enough of."""
     labels, weak = scored.table.labels, scored.model.class_beliefs < 0.5
     is_hopeless = bool(weak.all())
-    if is_fair(scored, labels.answers):
+    if len(sample):
         is_hopeless = False
-        weak &= labels.at(labels.answers != UNCHECKED).sizes < tuning.MIN_CHECKED_IN_PART
+        weak &= labels.at(sample).sizes < tuning.MIN_CHECKED_IN_CLASS
     if not weak.any():
         return None
     if is_hopeless:

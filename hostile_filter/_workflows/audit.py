@@ -81,6 +81,7 @@ def audit(
     proba: str | None = None,
     exact: bool = False,
     judged: bool = False,
+    action: Literal["remove", "reweight", "relabel"] | None = None,
     delta: float | Literal["auto", "minority"] = "auto",
     threshold: float = 0.5,
     model: Any = "forest",
@@ -113,6 +114,8 @@ def audit(
     exact : bool
         Take labels and categories as typed: case matters, and only an empty cell is missing. A
         column of the dtype `category` is always taken so.
+    action : {"remove", "reweight", "relabel"}, optional
+        The action that the verdict is about. By default it is the better of the first two.
     model : {"forest", "boosting", "logistic", "tree"} or classifier
         The classifier behind the verdict. A pipeline gets the frame's own columns, less the target
         and those that are named as no feature. Any other classifier gets them as numbers.
@@ -154,8 +157,9 @@ def audit(
     features = frame.drop(
         columns=[layout.target, *(c.name for c in table.columns if c.chosen and not c.used)]
     )
-    asked = DecisionSettings(delta=delta, threshold=threshold)
-    return Audit(*examine(subject, settings, asked, Trial(model, metric, features), top))
+    trial = Trial(model, metric, features, action)
+    asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
+    return Audit(*examine(subject, settings, asked, trial, top))
 
 
 @dataclass(frozen=True)
@@ -213,9 +217,9 @@ def examine(
         mislabelled=wrong,
         ambiguous=int(counts["ambiguous"].sum()),
         flagged=int(counts["flagged"].sum()),
-        noise_rate=summary.noise_rate,
+        noise_rate=summary.rate.share,
         can_tell=summary.can_tell,
-        noise_interval=summary.noise_interval,
+        noise_interval=summary.rate.interval,
         checked=int(summary.total("checked")),
         remaining_errors=summary.total("errors afterwards"),
         hostility=levels.dataset,
@@ -234,6 +238,7 @@ def examine(
             trial.name,
             trial.metric,
             asked.threshold,
+            asked.action,
         ),
         command=subject.command,
         review_command=subject.review_command,

@@ -241,7 +241,7 @@ def _learn(
     model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
     cell_of = bisect(points, n_cells, seed, model.relevance)[0]
     centres = pd.DataFrame(points).groupby(cell_of).mean().to_numpy(np.float32)
-    learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate_deviation)
+    learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate.deviation)
     return _Worker(reader, encoder, model, labels, doubts, centres, seed), learnt
 
 

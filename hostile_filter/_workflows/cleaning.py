@@ -10,7 +10,7 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, class_cells
-from hostile_filter._files.review import Answer
+from hostile_filter._files.review_words import Answer
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
@@ -19,6 +19,7 @@ from hostile_filter._report.findings import Cleaning
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import WEIGHT_COLUMN
+from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
 
 WEIGHT_DIGITS = 4
@@ -52,6 +53,7 @@ def by_scores(
     changed, cells = np.flatnonzero(decision.changed), class_cells(dataset)
     labels = {int(table.rows[row]): cells[decision.codes[row]] for row in changed}
     # Only a file can take a new class, or a decision on a row without a label.
+    labels |= {at: cells[code] for at, code in dataset.verified_gaps.items()}
     labels |= _new_labels(decisions)
     new_class = np.isin(
         table.rows, [at for at, each in decisions.items() if each.action == "label"]
@@ -106,19 +108,20 @@ def cleaning_findings(
         classes=summaries.class_counts(summary.classes, sizes, lost, after),
         columns=summaries.column_uses(columns),
         delta=rule.cut,
-        noise_rate=summary.noise_rate,
+        noise_rate=summary.rate.share,
         can_tell=summary.can_tell,
-        noise_interval=summary.noise_interval,
+        noise_interval=summary.rate.interval,
         checked=int(summary.total("checked")),
         remaining_errors=summary.total("errors afterwards"),
         output=outputs.kept,
     )
 
 
-def by_decisions(dataset: Dataset, decisions: dict[int, Answer], outputs: Outputs) -> Cleaning:
+def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleaning:
+    decisions = read.answers
     table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
     kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))
-    notices = dataset.notices + _write(dataset.source, kept, dropped, outputs)
+    notices = dataset.notices + read.notices + _write(dataset.source, kept, dropped, outputs)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
     labels, codes = table.labels, table.in_input(table.labels.codes, n_rows)

@@ -25,6 +25,7 @@ from hostile_filter._files.source import Selection
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, require
+from hostile_filter._model.calibration import Rate
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.explanations import Reasons
 from hostile_filter._report.findings import Cleaning, Scoring
@@ -160,8 +161,7 @@ def _decide(scored: ScoredFrame, asked: DecisionSettings) -> tuple[Summary, list
         by_class,
         rule,
         Conflicts.total([part.conflicts for part in parts]),
-        float(by_class["errors"].sum() / n_labelled),
-        scored.learnt.rate_deviation,
+        Rate(float(by_class["errors"].sum() / n_labelled), scored.learnt.rate_deviation),
         scored.learnt.doubts,
         category_notices(table, np.arange(len(flagged)), flagged, asked),
     )

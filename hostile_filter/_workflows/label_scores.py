@@ -1,6 +1,5 @@
 """`score_labels`: the scores of a table's rows, and which of them the default decision flags."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -9,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
-from hostile_filter._decision.checking import sampler
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table, read_further, read_table, read_unlabelled, row_index
 from hostile_filter._messages import DataError, Notice, counted, doubts_first
@@ -17,6 +15,7 @@ from hostile_filter._model.scoring import suggest_for_unlabelled
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.schema import Schema
 from hostile_filter._targets.kinds import read_labels
+from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
 
 
@@ -60,14 +59,14 @@ class LabelScores:
     notices: list[Notice]
     repeated: np.ndarray
     unfamiliar: np.ndarray
-    _draw: Callable[[int], np.ndarray]
+    _check_list: CheckList
     _labelled: np.ndarray
 
     def to_check(self, n: int) -> np.ndarray:
         """Return the positions of the `n` unverified rows to check next, the first ones first."""
         if not isinstance(n, Integral) or n < 0:
             raise ValueError(f"n must be a number of rows, not {n!r}.")
-        return self._labelled[self._draw(int(n))]
+        return self._labelled[self._check_list.next(int(n))[0]]
 
     def __repr__(self) -> str:
         rate = (
@@ -160,13 +159,13 @@ def score_labels(
         rows=rows,
         flagged=marks("flagged", decision.flagged | decision.changed),
         withheld=marks("withheld", decision.withheld),
-        noise_rate=scored.noise_rate,
-        noise_interval=analysis.summary.noise_interval,
+        noise_rate=scored.rate.share,
+        noise_interval=analysis.summary.rate.interval,
         can_tell=analysis.summary.can_tell,
         notices=doubts_first(notices + table.notices() + analysis.summary.notices),
         repeated=table.rows[repeated_rows(scored)],
         unfamiliar=table.rows[scored.unfamiliar],
-        _draw=sampler(scored, settings),
+        _check_list=CheckList.of(scored, settings),
         _labelled=table.rows,
     )
 

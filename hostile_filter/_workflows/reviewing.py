@@ -1,25 +1,24 @@
 """A review of one row at a time, saved after every answer."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.checking import sampler
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import Reviews
+from hostile_filter._files.review import Line, Reviews
 from hostile_filter._messages import Notice
-from hostile_filter._model.calibration import interval
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow
-from hostile_filter._saving import save
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.labels import UNCHECKED, WRONG
-from hostile_filter._trust.unfair_review import is_fair
+from hostile_filter._trust.sampling import CheckList
+from hostile_filter._trust.unfair_review import fair_sample
 from hostile_filter._workflows.scoring import analyse_file
 
 N_SIMILAR = 3
@@ -45,20 +44,21 @@ class Standing:
 class Review:
     """The dataset must already hold the answers of the file at `path`, if that exists."""
 
-    def __init__(self, dataset: Dataset, reviews: Reviews, settings: Settings, path: str) -> None:
-        self._dataset, self._reviews, self._path = dataset, reviews, path
+    def __init__(
+        self, dataset: Dataset, reviews: Reviews, settings: Settings, path: str, reviewer: str = ""
+    ) -> None:
+        self._dataset, self._reviews, self._path, self._reviewer = dataset, reviews, path, reviewer
         analysis = analyse_file(dataset, settings, DecisionSettings())
         self._scored, self._scores, self._judged = analysis.scored, analysis.scores, settings.judged
         scored = analysis.scored
         self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
         self._can_tell = analysis.summary.can_tell
         self._reasons = explanations.Reasons(scored.table, scored.model)
-        self._queue, self._place = sampler(scored, settings)(len(scored.table.rows)), 0
+        self._list, self._place = CheckList.of(scored, settings), 0
+        self._queue, self._places = self._list.next(len(scored.table.rows))
         self._answers = scored.scores.answers.copy()
-        self._sheet = reviews.open(path) if Path(path).exists() else reviews.sheet([], path)
-        self._lines = {row: at for at, row in reviews.positions(self._sheet, path).items()}
-        # The sheet as it was before each row that has been answered or skipped.
-        self._history: list[pd.DataFrame] = []
+        # Each place in the queue that was answered or skipped, and the file's line for an answer.
+        self._history: list[tuple[int, int | None]] = []
 
     @property
     def classes(self) -> list[Name]:
@@ -82,7 +82,11 @@ class Review:
         return [str(column.name) for column in self._scored.table.columns if column.role in roles]
 
     def question(self) -> Question | None:
-        if self._place == len(self._queue):
+        answered = {line.position for line in self._on_file()[1] if line.decision}
+        positions = self._scored.table.rows[self._queue]
+        while self._place < len(positions) and positions[self._place] in answered:
+            self._place += 1
+        if self._place == len(positions):
             return None
         scored, row, cells = self._scored, self._queue[self._place], self._dataset.source.cells
         described = self._reasons.describe(scored.table, self._scores, [row])
@@ -96,53 +100,54 @@ class Review:
             [(code, classes[code]) for code in order.tolist() if code != scored.scores.codes[row]],
         )
 
-    def keep(self, question: Question) -> None:
-        self._answer(question, self._scored.scores.codes[self._queue[self._place]], "do: keep")
-
-    def drop(self, question: Question) -> None:
-        self._answer(question, WRONG, "do: drop")
+    def say(self, question: Question, word: str) -> None:
+        """Answer with one of the words that name no class."""
+        code = self._scored.scores.codes[self._queue[self._place]]
+        answer = {words.RIGHT: code, words.WRONG_CLASS_UNKNOWN: WRONG}.get(word, UNCHECKED)
+        self._answer(question, answer, self._reviews.words.for_action(word))
 
     def relabel(self, question: Question, code: int) -> None:
-        self._answer(
-            question, code, self._reviews.spelling(self._scored.table.labels.classes[code])
-        )
+        self._answer(question, code, self._reviews.words.for_class(self.classes[code]))
 
     def skip(self) -> None:
-        self._history.append(self._sheet)
+        self._history.append((self._place, None))
         self._place += 1
 
     def undo(self) -> None:
-        if self._history:
-            self._place -= 1
-            self._answers[self._queue[self._place]] = UNCHECKED
-            if (before := self._history.pop()) is not self._sheet:
-                self._save(before)
+        if not self._history:
+            return
+        self._place, line = self._history.pop()
+        self._answers[self._queue[self._place]] = UNCHECKED
+        if line is not None:
+            sheet, _ = self._on_file()
+            sheet.loc[line, ["decision", "reviewer"]] = ""
+            self._reviews.save(sheet, self._path)
 
     def standing(self) -> Standing:
         scored, checked = self._scored, self._answers != UNCHECKED
         assert isinstance(scored, ModelledTable)
         wrong = int((self._answers != scored.scores.codes)[checked].sum())
-        if not checked.any():
-            return Standing(0, 0, scored.noise_rate if self._can_tell else None, None)
-        fair = is_fair(scored, self._answers)
-        _, rate, deviation = scored.calibration(self._answers, self._judged, fair)
-        known = rate if self._can_tell or fair else None
-        return Standing(int(checked.sum()), wrong, known, interval(rate, deviation))
+        sample = fair_sample(scored, self._answers, self._list)
+        if rate := scored.learn(self._answers, sample.rows, self._judged)[1]:
+            return Standing(int(checked.sum()), wrong, rate.share, rate.interval)
+        scores = scored.scores.with_answers(self._answers)
+        share = replace(scored, scores=scores, measured_rate=None).rate.share
+        return Standing(int(checked.sum()), wrong, share if self._can_tell else None, None)
+
+    def _on_file(self) -> tuple[pd.DataFrame, list[Line]]:
+        """Read the file anew each time: another review may be writing to it too."""
+        reviews, path = self._reviews, self._path
+        sheet = reviews.open(path) if Path(path).exists() else reviews.sheet([], path)
+        return sheet.astype(object), reviews.lines(sheet, path)
 
     def _answer(self, question: Question, answer: int, decision: str) -> None:
-        decision, line = self._reviews.plainly(decision), self._lines.get(question.row.row - 1)
-        if line is None:
-            new = self._reviews.sheet([question.row], self._path).assign(decision=decision)
-            sheet = pd.concat([self._sheet.astype(object), new.astype(object)], ignore_index=True)
-        else:
-            sheet = self._sheet.copy()
-            sheet.loc[line, "decision"] = decision
-        before = self._sheet
-        self._save(sheet)
-        self._history.append(before)
+        (sheet, lines), position = self._on_file(), question.row.row - 1
+        empty = (at for at, e in enumerate(lines) if e.position == position and not e.decision)
+        if (line := next(empty, len(lines))) == len(lines):
+            new = self._reviews.sheet([question.row], self._path, [self._places[self._place]])
+            sheet = pd.concat([sheet, new.astype(object)], ignore_index=True)
+        sheet.loc[line, ["decision", "reviewer"]] = [decision, self._reviewer]
+        self._reviews.save(sheet, self._path)
+        self._history.append((self._place, line))
         self._answers[self._queue[self._place]] = answer
         self._place += 1
-
-    def _save(self, sheet: pd.DataFrame) -> None:
-        save({self._path: self._reviews.as_bytes(sheet, self._path)})
-        self._sheet = sheet

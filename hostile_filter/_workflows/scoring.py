@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter._decision.analysis import Analysis, analyse
-from hostile_filter._decision.checking import sampler
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary
 from hostile_filter._files import formats
@@ -15,7 +14,7 @@ from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, summaries
 from hostile_filter._report.findings import Explanation, ReferenceUse, Scoring, Suspect
-from hostile_filter._saving import save
+from hostile_filter._trust.sampling import CheckList
 
 
 def analyse_file(dataset: Dataset, settings: Settings, asked: DecisionSettings) -> Analysis:
@@ -38,16 +37,17 @@ def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | 
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
     if listing.as_sample and listing.top:
-        rows = sampler(scored, settings)(listing.top)
+        rows, places = CheckList.of(scored, settings).next(listing.top)
     else:
-        rows = analysis.scores.suspects(listing.top, listing.any_kind)
+        rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
     suspects = explanations.describe(analysis, rows)
+    notices = dataset.notices + analysis.summary.notices
     if output:
         reviews = Reviews(dataset)
-        save({output: reviews.as_bytes(reviews.sheet(suspects, output), output)})
+        notices += reviews.save_anew(reviews.sheet(suspects, output, places), output)
     return scoring_findings(
         analysis.summary, len(dataset.source.frame), suspects,
-        dataset.notices + analysis.summary.notices, summaries.reference_use(scored), output,
+        notices, summaries.reference_use(scored), output,
     )  # fmt: skip
 
 
@@ -64,9 +64,9 @@ def scoring_findings(
         rows=n_rows,
         mislabelled=int(summary.total("mislabelled")),
         ambiguous=int(summary.total("ambiguous")),
-        noise_rate=summary.noise_rate,
+        noise_rate=summary.rate.share,
         can_tell=summary.can_tell,
-        noise_interval=summary.noise_interval,
+        noise_interval=summary.rate.interval,
         checked=int(summary.total("checked")),
         remaining_errors=summary.total("unchecked errors"),
         suspects=suspects,

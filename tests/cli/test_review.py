@@ -59,7 +59,7 @@ def test_deciding_undoing_being_killed_and_going_on(cli, mixed, flipped):
     assert person.row == undone and "3 checked, 2 wrong" in person.screen
     person.child.close(force=True)
     other = {"cat": "dog", "dog": "cat"}[mixed["kind"][changed - 1]]
-    assert decisions() == {kept: "keep", dropped: "drop", changed: other}
+    assert decisions() == {kept: "label is right", dropped: "label is wrong", changed: other}
 
     person = Person(*table, "-o", "review.csv")
     assert person.row == skipped
@@ -80,8 +80,19 @@ def test_a_workbook_from_score_is_filled_in_and_ctrl_c_ends_quietly(cli, pets):
     person = Person(pets, "-t", "kind", "-o", "review.xlsx")
     row = person.press("k")
     assert "Traceback" not in person.quit("\x03")
-    assert decisions("review.xlsx") == {row: "keep"}
+    assert decisions("review.xlsx") == {row: "label is right"}
     assert len(pd.read_excel("review.xlsx", engine="openpyxl")) == 10
+
+
+def test_two_people_share_one_file_and_no_answer_is_lost(cli, pets):
+    first, second = (Person(pets, "-t", "kind", "-o", "review.csv", "--reviewer", n) for n in "AB")
+    rows = [first.press("k"), second.press("k"), second.press("?"), first.press("d")]
+    rows.append(first.press("k"))
+    first.quit(), second.quit()
+    review = pd.read_csv("review.csv")
+    assert review["row"].tolist() == rows and "".join(review["reviewer"]) == "ABBAA"
+    assert review["decision"][2] == "unsure" and rows[4] not in rows[:4]
+    assert cli.json("score", pets, "-t", "kind", "--verified", "review.csv")["checked"] == 3
 
 
 def test_without_a_terminal_it_names_the_other_way(cli, pets):

@@ -84,13 +84,45 @@ def test_relabelling_keeps_the_rows_whose_label_it_believes(noisy, options):
     assert (labels == y)[believed].all() and (labels != y).sum() > 50
 
 
-def test_a_flagged_row_with_no_likely_class_is_dropped():
-    error, codes, no = np.array([0.9, 0.9, 0.1, 0]), np.array([0, 0, 0, 1]), np.zeros(4, bool)
-    rival_probability, unchecked = np.array([0.8, 0.3, 0.1, 0]), np.full(4, -1)
-    scores = Assessment(codes, error, error, 1 - codes, rival_probability, error, unchecked, no, no)
-    settings = DecisionSettings(action="relabel", min_class_size=1)
-    _, decision = Rule.of(settings, np.arange(2), np.bincount(codes)).for_whole_table(scores)
-    assert decision.codes.tolist() == [1, 0, 0, 1] and decision.dropped.tolist() == [0, 1, 0, 0]
+def decided(error, rival_probability, **options):
+    """Decide on one class of rows with these scores."""
+    error, codes, no = np.array(error), np.zeros(len(error), int), np.zeros(len(error), bool)
+    scores = Assessment(
+        codes, error, error, codes + 1, np.array(rival_probability), error, codes - 1, no, no
+    )
+    rule = Rule.of(DecisionSettings(**options), np.arange(2), np.array([len(error), 0]))
+    return rule.for_whole_table(scores)[1]
+
+
+def test_a_new_label_takes_more_evidence_than_removal():
+    decision = decided([0.9, 0.9, 0.55, *[0.1] * 9], [0.8, 0.3, 0.55, *[0.1] * 9], action="relabel")
+    assert np.flatnonzero(decision.changed).tolist() == [0]
+    assert np.flatnonzero(decision.dropped).tolist() == [1]
+
+
+@pytest.mark.parametrize("size", [11, 30, 80])
+@pytest.mark.parametrize("options", [{}, {"threshold": 0.1}, {"action": "relabel"}])
+def test_no_threshold_takes_half_of_a_small_class(size, options):
+    error = np.linspace(0.75, 1, size)
+    decision = decided(error, error, **options)
+    assert np.flatnonzero(decision.withheld).tolist() == list(range(size // 2 + 1))
+    assert (decision.flagged != decision.withheld).all()
+
+
+def test_a_low_threshold_takes_half_of_a_large_class_only_for_likely_errors():
+    for most, kept in [(0.49, 201), (0.9, 171)]:
+        error = np.linspace(0.2, most, 400)
+        assert (~decided(error, error, threshold=0.1).flagged).sum() == kept
+
+
+@pytest.mark.parametrize("n_rows", [300, 600, 1000])
+@pytest.mark.parametrize("gap", [1, 1.5])
+def test_overlap_in_small_clean_tables_stays(n_rows, gap):
+    lost = []
+    for rng in np.random.default_rng(7).spawn(4):
+        y = rng.integers(2, size=n_rows)
+        lost.append(score_labels(rng.normal(size=(n_rows, 4)) + np.outer(y, [gap, 0, 0, 0]), y))
+    assert np.mean([scores.flagged.mean() for scores in lost]) < 0.04
 
 
 @pytest.mark.parametrize(

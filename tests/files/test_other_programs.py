@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hostile_filter._cli.main import main
 from hostile_filter._files import formats, workbook
 from hostile_filter._files.dataset import load
-from hostile_filter._files.review import fingerprint
+from hostile_filter._files.review_rows import fingerprint
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._workflows import cleaning

@@ -70,12 +70,12 @@ def test_decisions_for_another_table_are_refused(cli, review, mixed):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda r: r.assign(decision="kep"), "has the decision 'kep'. Write keep, drop"),
+        (lambda r: r.assign(decision="kep"), "has the decision 'kep'. Write 'label is right'"),
         (lambda r: r.assign(decision="drop", row="900"), "the rows are 1 to 200"),
-        (lambda r: r.assign(decision=["drop", "keep"] * 4, row="3"), "two different decisions"),
+        (lambda r: r.iloc[[0, 0]].assign(decision=["drop", "keep"]), "two different decisions"),
         (lambda r: r.drop(columns="review_id"), "no column 'review_id'"),
         (lambda r: r.assign(review_id="x"), "review_id column"),
-        (lambda r: r.assign(review_id="hf2-00"), "format 2. Upgrade"),
+        (lambda r: r.assign(review_id="hf3-00"), "format 3. Upgrade"),
     ],
 )
 def test_a_faulty_review_names_the_fault(cli, review, edit, message):

@@ -142,3 +142,25 @@ def test_no_fold_is_tested_on_copies_or_group_mates(cli, jitter, words, monkeypa
     )
     result = cli.json("evaluate", "in.csv", "-t", "y", "--model", "tree", *words)
     assert result["results"][0]["balanced_accuracy"]["mean"] < 0.62
+
+
+def test_the_action_that_was_asked_for_is_tested_on_the_checked_rows(cli):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=600)
+    X = rng.normal(size=(600, 3)) + [4, 0, 0] * truth[:, None]
+    # Against these labels, a model that has learnt the mistake would look best.
+    table = pd.DataFrame(X).assign(y=np.where(X[:, 1] > 0.2, 1, truth), gold=pd.Series(truth[:120]))
+    table.to_csv("in.csv", index=False)
+    words = "in.csv", "-t", "y", "--verified-column", "gold", "--model", "tree"
+    result = cli.json("evaluate", *words, "--action", "relabel")
+    assert result["verdict"] == result["results"][-1]["action"] == "relabel"
+    assert "120 checked rows alone" in result["caveat"] and result["mended"] > 5 * result["broken"]
+    assert "Weighting the rows" in cli.json("evaluate", *words, "--action", "reweight")["summary"]
+    report = audit(table, "y", verified_column="gold", model="tree", action="relabel")
+    assert "<h2>Relabel the flagged rows" in report.to_html()
+
+
+def test_checked_labels_of_one_class_get_a_message(cli, mixed):
+    mixed.assign(gold="cat").to_csv("in.csv", index=False)
+    words = "in.csv", "-t", "kind", "--verified-column", "gold", "--model", "logistic"
+    assert "every row is of class 'cat'" in cli.error("evaluate", *words)

@@ -91,7 +91,14 @@ def test_the_workbook_has_a_drop_down_list(cli, pets):
     (rule,) = book.active.data_validations.dataValidation
     sheet, cells = rule.formula1.replace("$", "").split("!")
     assert str(rule.sqref) == "B2:B9"
-    assert [row[0].value for row in book[sheet][cells]] == ["keep", "drop", "accept", "cat", "dog"]
+    assert [row[0].value for row in book[sheet][cells]] == [
+        "label is right",
+        "cat",
+        "dog",
+        "label is wrong",
+        "unsure",
+    ]
+    assert "Answer every row" in rule.prompt
 
 
 def test_with_nothing_checked_the_commands_say_how_to_find_out(cli, pets):

@@ -1,0 +1,103 @@
+"""What a reviewer may write about a row, and what it means."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, Literal, NamedTuple
+
+import pandas as pd
+
+from hostile_filter._files.dataset import Dataset, class_cells
+from hostile_filter._messages import DataError, quoted
+from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.parsing import label_keys
+
+Action = Literal["keep", "drop", "unsure", "label"]
+RIGHT, WRONG_CLASS_UNKNOWN, UNSURE = "label is right", "label is wrong", "unsure"
+# Format 1's words. They are still read, but no longer offered: they are easy to misread.
+SHORT_WORDS = ("keep", "drop", "accept")
+ACTIONS: dict[str, Action] = {
+    RIGHT: "keep",
+    WRONG_CLASS_UNKNOWN: "drop",
+    UNSURE: "unsure",
+    "not sure": "unsure",
+    "keep": "keep",
+    "drop": "drop",
+}
+HOW_TO_ANSWER = (
+    f"Answer every row in the decision column. Write '{RIGHT}' if it is. If not, write the true "
+    f"class, or '{WRONG_CLASS_UNKNOWN}' if you cannot name it (the row is then removed). "
+    f"Write '{UNSURE}' if you cannot tell."
+)
+
+
+class Answer(NamedTuple):
+    action: Action
+    # For a new label: its cell, in the file's own type, and its class if the table has it.
+    cell: Any = None
+    code: int | None = None
+
+
+@dataclass(frozen=True)
+class Words:
+    # From each class's key to the answer that gives a row that class.
+    classes: dict[str, Answer]
+
+    @classmethod
+    def of(cls, dataset: Dataset) -> "Words":
+        cells, names = class_cells(dataset), list(map(text_of, dataset.table.labels.classes))
+        times = Counter(map(_key, names))
+        keys = (_key(name) if times[_key(name)] == 1 else _typed(name) for name in names)
+        return cls({own: Answer("label", cells[at], at) for at, own in enumerate(keys)})
+
+    def for_class(self, label: object) -> str:
+        text = text_of(label)
+        return f"label: {text}" if _key(text) in (*SHORT_WORDS, *ACTIONS) or ":" in text else text
+
+    def for_action(self, word: str) -> str:
+        return f"do: {word}" if word in self.classes else word
+
+    def is_accept(self, text: str) -> bool:
+        return self._word(text) == "accept"
+
+    def named_class(self, text: str) -> Answer | None:
+        # A spreadsheet turns 007 into 7.
+        name, known = self._class_key(text), self.classes
+        matches = [name] if name in known else [k for k in known if k.lstrip("0") == name]
+        return known[matches[0]] if len(matches) == 1 else None
+
+    def read(self, text: str, suggested: str, where: str) -> Answer:
+        if (name := self._class_key(text)) in self.classes:
+            if name not in SHORT_WORDS:
+                return self.classes[name]
+            raise DataError(
+                f"{where} says '{text}', which is both a decision and a class. "
+                f"Write 'label: {name}' or 'do: {name}'."
+            )
+        if (word := self._word(text)) in ACTIONS:
+            return Answer(ACTIONS[word])
+        if word.startswith("label:") and (label := text.partition(":")[2].strip()):
+            return self.classes.get(self._class_key(label), Answer("label", label))
+        if answer := self.named_class(suggested if word == "accept" else text):
+            return answer
+        names = quoted(text_of(each.cell) for each in self.classes.values())
+        raise DataError(
+            f"{where} has the decision '{text}'. Write '{RIGHT}', the true class ({names}), "
+            f"'{WRONG_CLASS_UNKNOWN}', '{UNSURE}', or 'label: NAME' for a new class."
+        )
+
+    def _class_key(self, name: str) -> str:
+        return _typed(name) if _typed(name) in self.classes else _key(name)
+
+    def _word(self, text: str) -> str:
+        return self._class_key(text).removeprefix("do:").strip()
+
+
+@lru_cache(maxsize=4096)
+def _key(text: str) -> str:
+    return str(label_keys(pd.Series([text.removeprefix("'")])).iloc[0])
+
+
+def _typed(text: str) -> str:
+    """Return the key of a class that differs from another only in case or spacing."""
+    return "as typed: " + text.removeprefix("'")

@@ -1,0 +1,55 @@
+"""Is it noise, or only overlap?
+
+Sharp surroundings with noisy labels predict much the same as soft surroundings with right labels.
+So noise is believed only as far as it beats the best account without any.
+"""
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._runtime.arrays import softmax
+from hostile_filter._targets.labels import Record
+
+TINY = np.float32(1e-30)
+
+
+def noise_belief(
+    proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float, may_soften: bool = True
+) -> float:
+    """`proba` holds the surroundings, as [row, class], that were fitted with the `noise`.
+
+    They may not soften where other rows have already shown how sharp they are.
+    """
+    proba, is_right = np.ascontiguousarray(proba.T), record.likelihood(None)
+    joint = proba * record.likelihood(noise)
+    fitted = joint.sum(axis=0, dtype=float)
+    gain = row_weight * (np.log(fitted).sum() - _without_noise(proba, is_right, may_soften))
+    # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
+    errors = row_weight * (1 - (joint * is_right).sum(axis=0) / fitted).sum()
+    spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * errors)
+    overlap = 1 - proba.max(axis=0).mean()
+    measurable = np.interp(overlap, tuning.TOO_MUCH_OVERLAP, (1, 0))
+    return float(measurable * expit(gain - tuning.PARAMETER_BAR * spare * overlap))
+
+
+def _without_noise(proba: np.ndarray, is_right: np.ndarray, may_soften: bool) -> float:
+    """Return the log likelihood of the labels, once the surroundings are softened and shifted."""
+    logs, n_rows = np.log(proba + TINY), proba.shape[1]
+
+    def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+        point = point.astype(np.float32)
+        softened = softmax(point[0] * logs + point[1:, None])
+        fitted = np.einsum("cr,cr->r", softened, is_right) + TINY
+        by_logit = softened - softened * is_right / fitted
+        slope = np.append(np.vdot(by_logit, logs), by_logit.sum(axis=1))
+        return -np.log(fitted).sum(dtype=float) / n_rows, slope.astype(float) / n_rows
+
+    power = 0.3 if may_soften else 1
+    found = minimize(
+        loss, np.append(power, (1 - power) * np.log(proba.mean(axis=1) + 1 / n_rows)),
+        bounds=[(0, None) if may_soften else (1, 1)] + [(None, None)] * len(proba),
+        jac=True, method="L-BFGS-B", options={"ftol": 0.01 / n_rows, "maxiter": 30},
+    )  # fmt: skip
+    return float(-n_rows * found.fun)

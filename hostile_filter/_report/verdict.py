@@ -1,0 +1,73 @@
+"""Put the results of an evaluation into one word, and a few sentences."""
+
+from typing import NamedTuple
+
+from hostile_filter._messages import counted, listed
+from hostile_filter._report.checked_trial import Tally
+from hostile_filter._report.findings import ActionResult
+from hostile_filter._report.metrics import METRICS
+from hostile_filter._report.trial import Trial
+
+DOING = {
+    "remove": "Removing the flagged rows",
+    "reweight": "Weighting the rows",
+    "relabel": "Relabelling the flagged rows",
+}
+# A class's predicted rate is mentioned if cleaning lowers it by this share.
+NOTABLE_SHIFT = 0.05
+
+
+class Verdict(NamedTuple):
+    word: str
+    summary: str
+    # The metrics that the action in question harms.
+    worse: list[str]
+
+
+def verdict_on(results: list[ActionResult], trial: Trial, tally: Tally | None) -> Verdict:
+    untouched, *cleaned = results
+    cleaned = [each for each in cleaned if trial.action in (None, each.action)]
+    key, measure = trial.key, f"the {trial.name} model's {METRICS[trial.key].title}"
+    better, poorer = ("raises", "lowers")[:: METRICS[key].sign]
+    best = max(cleaned, key=lambda each: (_gain(each, key)[0] > 0, _gain(each, key)[1]))
+    worst = min(cleaned, key=lambda each: _gain(each, key)[2])
+    if _gain(best, key)[0] > 0:
+        verdict, about = best.action, best
+        summary = f"{DOING[best.action]} {better} {measure} by {_gain(best, key)[1]:.3f}."
+    elif _gain(worst, key)[2] < 0:
+        verdict, about = "do not clean", worst
+        summary = f"{DOING[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:.3f}."
+    else:
+        verdict, about = "no clear difference", cleaned[0]
+        summary = f"Neither removing nor weighting clearly {better} {measure}."
+        if trial.action:
+            summary = f"{DOING[trial.action]} makes no clear difference to {measure}."
+
+    worse = [each for each in trial.measurable if _gain(about, each)[2] < 0]
+    doing = DOING[about.action] if verdict == "no clear difference" and not trial.action else "It"
+    harms = [f"{METRICS[k].title} ({getattr(about, k).change:+.3f})" for k in worse if k != key]
+    if harms:
+        summary += f" {doing} makes these clearly worse: {listed(harms)}."
+    rates = zip(untouched.predicted, about.predicted, strict=True)
+    before, after = min(rates, key=lambda pair: (pair[1].share + 1e-9) / (pair[0].share + 1e-9))
+    if after.share < (1 - NOTABLE_SHIFT) * before.share:
+        summary += (
+            f" {'It' if harms else doing} lowers the predicted rate of '{before.class_}' from "
+            f"{before.share:.1%} to {after.share:.1%}."
+        )
+    if tally:
+        summary = (
+            "Tried on the checked rows, cleaning mends or removes "
+            f"{counted(tally.mended, 'wrong label')}, and changes or removes "
+            f"{counted(tally.broken, 'right label')}. {summary}"
+        )
+        if tally.broken > tally.mended and verdict == "no clear difference":
+            verdict = "do not clean"
+    return Verdict(verdict, summary, [each.replace("_", "-") for each in worse])
+
+
+def _gain(result: ActionResult, key: str) -> tuple[float, float, float]:
+    """Return the least, the mean and the most that an action improves a metric by."""
+    change, sign = getattr(result, key), METRICS[key].sign
+    low, high = sorted([sign * change.low, sign * change.high])
+    return low, sign * change.change, high

@@ -1,0 +1,75 @@
+"""The columns that could know a label as it was given, right or wrong."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.special import xlogy
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._inputs.table import Table
+from hostile_filter._tables.columns import Column
+from hostile_filter._tables.duplicates import label_counts
+from hostile_filter._tables.roles import Role
+
+# Votes and annotators' numbers have few values, and annotators' names not many more.
+MAX_NUMBER_LEVELS, MAX_NAMES = 10, 50
+N_PERIODS = 8
+
+
+class Witnesses(NamedTuple):
+    # Columns that repeat the label: a leak, a rater's own label, a count of votes, a one-hot class.
+    echoes: list[Column]
+    # Columns that may say who labelled a row, or when.
+    circumstances: list[Column]
+
+
+def witnesses(table: Table) -> Witnesses:
+    found, n_classes = Witnesses([], []), len(table.labels.classes)
+    for column in (each for each in table.columns if each.used and len(each.values)):
+        if column.leak:
+            found.echoes.append(column)
+        elif column.role is Role.DATE:
+            found.circumstances.append(column)
+        elif (levels := levels_of(column)) is not None:
+            counts = label_counts(levels, table.labels.codes, n_classes)
+            is_number = column.role is Role.NUMBER
+            likeness = _best_correlation(counts.cumsum(axis=0) if is_number else counts, counts)
+            if likeness < tuning.LABEL_LIKE:
+                found.circumstances.extend([column] * (likeness < tuning.LABEL_LIKE / 2))
+            elif is_number or len(column.levels) <= n_classes:
+                found.echoes.append(column)
+    return found
+
+
+def levels_of(column: Column) -> np.ndarray | None:
+    """Number a column's few values in order, or a date's periods. Return None if there are many."""
+    values = column.values
+    if column.role is Role.DATE:
+        return np.asarray(pd.Series(values).rank(pct=True).fillna(0) * (N_PERIODS - 1e-9), int)
+    most = {Role.NUMBER: MAX_NUMBER_LEVELS, Role.CATEGORY: MAX_NAMES}.get(column.role, 0)
+    # The first few cells already rule out a measurement.
+    if not most or len(pd.unique(values[: 2 * most])) > most + 1:
+        return None
+    distinct, levels = np.unique(values, return_inverse=True)
+    return levels if len(distinct) <= most + 1 else None
+
+
+def where_rows_gather(columns: list[Column], marked: np.ndarray) -> list[Column]:
+    """Return the columns in whose values the marked rows lie the most unevenly."""
+
+    def unevenness(column: Column) -> float:
+        counts = pd.crosstab(levels_of(column), marked).to_numpy()
+        expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / len(marked)
+        return float(2 * xlogy(counts, counts / expected).sum() / len(counts))
+
+    scores = [unevenness(column) for column in columns]
+    return [each for each, own in zip(columns, scores, strict=True) if own >= max(scores) / 2]
+
+
+def _best_correlation(marked: np.ndarray, counts: np.ndarray) -> float:
+    """`marked` counts some sets of rows by class. Correlate each set with each class."""
+    n_rows = counts.sum()
+    sets, classes = marked.sum(axis=1, keepdims=True) / n_rows, counts.sum(axis=0) / n_rows
+    spread = np.sqrt(sets * (1 - sets) * classes * (1 - classes))
+    return float((np.abs(marked / n_rows - sets * classes) / spread.clip(1e-9)).max())

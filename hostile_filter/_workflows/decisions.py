@@ -1,0 +1,143 @@
+"""Gather the answers of review files, and give them to the table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._decision.assessment import Kind
+from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review import Line, Reviews
+from hostile_filter._files.review_words import RIGHT, Answer
+from hostile_filter._messages import DataError, Notice, counted, listed
+from hostile_filter._targets.labels import UNCHECKED, WRONG
+from hostile_filter._trust.sampling import answered_start
+
+
+@dataclass(frozen=True)
+class Decisions:
+    # By position in the table.
+    answers: dict[int, Answer] = field(default_factory=dict)
+    # The positions that make a fair sample. None if no file records one.
+    sampled: list[int] | None = None
+    notices: list[Notice] = field(default_factory=list)
+
+    @classmethod
+    def read(cls, reviews: Reviews, paths: Sequence[str]) -> "Decisions":
+        table = reviews.dataset.table
+        given = table.in_input(table.labels.codes, len(reviews.dataset.source.frame))
+        merged: dict[int, tuple[Answer, str]] = {}
+        samples, notices = [], []
+        for path in paths:
+            lines = reviews.lines(reviews.open(path), path)
+            _question_accepts(reviews, lines, path)
+            answers = [_answer(reviews, line, given, path) for line in lines]
+            for line, answer in zip(lines, answers, strict=True):
+                if answer is None or answer.action == "unsure" or line.position is None:
+                    continue
+                said = f"'{line.decision or line.label}' in '{path}'"
+                first, first_said = merged.setdefault(line.position, (answer, said))
+                if first != answer:
+                    raise DataError(
+                        f"Row {line.row} has two different decisions: {first_said} and {said}. "
+                        "Keep one."
+                    )
+            if any(line.place is not None for line in lines):
+                samples.append(_fair_part(lines, answers))
+            notices += _notices(reviews, lines, answers, path)
+        sampled = [position for sample in samples for position in sample] if samples else None
+        return cls({at: answer for at, (answer, _) in sorted(merged.items())}, sampled, notices)
+
+    def given_to(self, dataset: Dataset) -> Dataset:
+        """Give the table the answers that the decisions amount to, beside any that it has."""
+        table, n_rows = dataset.table, len(dataset.source.frame)
+        if self.answers:
+            given = table.in_input(table.labels.codes, n_rows)
+            answers = table.in_input(table.labels.answers, n_rows)
+            for position, (action, _, code) in self.answers.items():
+                answer = given[position] if action == "keep" else WRONG if code is None else code
+                if answers[position] not in (UNCHECKED, answer):
+                    raise DataError(
+                        f"Row {position + 1} has one answer in the verified column and another in "
+                        "a review file. Keep one."
+                    )
+                answers[position] = answer
+            table = table.with_answers(answers[table.rows])
+        if self.sampled is not None:
+            table = table.with_sample(np.isin(table.rows, self.sampled))
+        return replace(dataset, table=table, notices=dataset.notices + self.notices)
+
+
+def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answer | None:
+    """Read the decision or, where there is none, a class that was written over the label."""
+    where = f"Row {line.row} in '{path}'"
+    answer = reviews.words.read(line.decision, line.suggestion, where) if line.decision else None
+    if line.position is None:
+        if answer and not line.row:
+            raise DataError(f"'{path}' has a decision without a row number. Restore the number.")
+        return answer
+    shown = reviews.words.named_class(line.label) if line.label else None
+    if shown and shown.code != given[line.position]:
+        if answer is None:
+            return shown
+        if answer.action == "keep" and not line.is_format_1:
+            raise DataError(
+                f"{where} says '{line.decision}', but its label was changed to '{line.label}'. "
+                "Write the true class as the decision."
+            )
+    return Answer("keep") if answer and answer.code == given[line.position] else answer
+
+
+def _question_accepts(reviews: Reviews, lines: list[Line], path: str) -> None:
+    """Refuse a file in which `accept` plainly stands for "this label is fine"."""
+    end = max((at + 1 for at, line in enumerate(lines) if line.decision), default=0)
+    plain = [line for line in lines[:end] if line.kind.lower() in (Kind.FINE, Kind.UNKNOWN)]
+    count = sum(reviews.words.is_accept(line.decision) for line in plain)
+    if count >= max(tuning.MIN_CHECKED / 2, len(plain) / 2):
+        raise DataError(
+            f"'{path}' says 'accept' for {count:,} of {counted(len(plain), 'row')} that nothing "
+            "speaks against. That word replaces the label with the suggestion. If you meant that "
+            f"the label is fine, write '{RIGHT}'. If you meant to replace it, write the new class."
+        )
+
+
+def _fair_part(lines: list[Line], answers: list[Answer | None]) -> list[int]:
+    """Return the positions of the sample's rows, as far as nearly all of them were answered."""
+    drawn = [(e.place, e.position, a) for e, a in zip(lines, answers, strict=True) if a]
+    # A table that has lost the rows found wrong would look cleaner than its other rows are.
+    if any(at is None and answer.action in ("drop", "label") for _, at, answer in drawn):
+        return []
+    answered = {place: at for place, at, _ in drawn if place is not None}
+    places = [line.place for line in lines if line.place is not None]
+    first = min(places)
+    end = first + answered_start(np.isin(np.arange(first, max(places) + 1), list(answered)))
+    return [at for place, at in answered.items() if place < end and at is not None]
+
+
+def _notices(
+    reviews: Reviews, lines: list[Line], answers: list[Answer | None], path: str
+) -> list[Notice]:
+    pairs = list(zip(lines, answers, strict=True))
+    found = {
+        ("review-absent", "the table has no such row now, so the answer is left out"): [
+            line for line, answer in pairs if answer and line.position is None
+        ],
+        ("review-label-edited", "the label was changed, and that counts as the answer"): [
+            line for line, answer in pairs if answer and not line.decision
+        ],
+        (
+            "review-label-edited",
+            "the label is no class of the table, and there is no decision, so nothing is changed. "
+            "For a new class, write 'label: NAME' as the decision",
+        ): [
+            line
+            for line, answer in pairs
+            if not answer and line.label and not reviews.words.named_class(line.label)
+        ],
+    }
+    return [
+        Notice(code, f"In '{path}', at row {listed([line.row for line in own], 5)}: {text}.")
+        for (code, text), own in found.items()
+        if own
+    ]

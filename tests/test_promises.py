@@ -1,0 +1,67 @@
+"""A quick sample of the promises, and proof that they can fail."""
+
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+from scipy.stats import binom
+
+from benchmarks import generator, promises
+from hostile_filter import _tuning as tuning
+from hostile_filter._trust import doubts
+from hostile_filter._trust.unfair_review import FairSample
+
+SMALL = [seed for seed in range(2_000, 2_200) if generator.recipe_of(seed).n_rows <= 400]
+
+
+def measured(check, count, **fixed):
+    return pd.DataFrame([check(generator.draw(seed, **fixed)) for seed in SMALL[:count]])
+
+
+@pytest.mark.parametrize(("classes", "most"), [("apart", 0.02), ("overlapping", 0.04)])
+def test_no_harm_to_a_clean_table(classes, most):
+    found = measured(promises.unaided, 20, errors="none", classes=classes)
+    assert found[f"lost, {classes}"].mean() <= most and not found["class halved"].any()
+
+
+def test_options_do_not_cost_a_class_half():
+    found = measured(promises.with_options, 20, errors="none", classes="overlapping")
+    assert not found["class halved by options"].any()
+
+
+def breaks(failures, allowed):
+    """Say whether there are more failures than the allowed share gives in 95% of such samples."""
+    return failures.sum() > binom.ppf(0.95, failures.count(), allowed)
+
+
+def test_no_false_all_clear_unless_the_doubts_are_switched_off():
+    def failures():
+        fixed = {"errors": "uniform", "rate": 0.15, "giveaway": "raters"}
+        return measured(promises.unaided, 20, **fixed)["false all-clear"]
+
+    assert not breaks(failures(), 0.05)
+    with patch.object(doubts, "OF_THE_TRAINING_ROWS", []):
+        assert breaks(failures(), 0.05)
+
+
+def test_no_review_makes_things_worse_unless_every_sample_teaches():
+    def failures():
+        fixed = {"review": "corrections", "errors": "uniform", "rate": 0.3, "n_checked": 100}
+        return measured(promises.reviewed, 8, **fixed)["harm added"]
+
+    def all_are_fair(scored, answers, _):
+        return FairSample((answers != -1).nonzero()[0])
+
+    assert not breaks(failures(), 0.02)
+    with patch.object(doubts, "fair_sample", all_are_fair):
+        assert breaks(failures(), 0.02)
+
+
+def test_intervals_hold_unless_they_are_halved():
+    def failures():
+        fixed = {"review": "asked", "n_rows": 200, "n_checked": 40}
+        return 1 - measured(promises.reviewed, 24, **fixed)["interval holds"]
+
+    assert not breaks(failures(), 0.13)
+    with patch.object(tuning, "WIDENING", tuning.WIDENING / 2):
+        assert breaks(failures(), 0.13)

@@ -1,0 +1,58 @@
+"""Columns that have seen the labels must not make a dirty table look clean."""
+
+import numpy as np
+import pytest
+
+from benchmarks import generator
+from hostile_filter import score_labels
+
+PLAIN = {
+    "n_rows": 600, "n_columns": 5, "n_classes": 3, "imbalance": 1, "classes": "apart",
+    "geometry": "round", "cells": "numbers", "missing": 0, "dependence": "none",
+}  # fmt: skip
+NAMED = {
+    "one": "'outcome'",
+    "raters": "'rater 0', 'rater 1', 'rater 2'",
+    "vote counts": "'votes for 0', 'votes for 1', 'votes for 2'",
+    "one-hot": "'is 0', 'is 1', 'is 2'",
+    "annotator": "'labelled by'",
+    "time": "'created'",
+}
+
+
+@pytest.mark.parametrize("rate", [0.06, 0.25])
+@pytest.mark.parametrize("giveaway", NAMED)
+def test_the_errors_are_found_or_the_columns_are_named(giveaway, rate):
+    errors = {"annotator": "annotator", "time": "default"}.get(giveaway, "uniform")
+    case = generator.draw(1, **PLAIN, giveaway=giveaway, errors=errors, rate=rate)
+    scores = score_labels(case.X.assign(shop=np.arange(600) % 3), case.given)
+    if scores.can_tell:
+        assert scores.noise_rate > case.wrong.mean() / 2
+    else:
+        (advice,) = [notice for notice in scores.notices if notice.code == "vouching"]
+        assert NAMED[giveaway] in scores.notices[0] and "--ignore" in advice
+        assert "shop" not in advice
+
+
+@pytest.mark.parametrize("giveaway", NAMED)
+def test_a_clean_table_that_the_other_columns_confirm_is_trusted(giveaway):
+    case = generator.draw(1, **PLAIN, giveaway=giveaway, errors="none")
+    scores = score_labels(case.X, case.given)
+    assert scores.can_tell and scores.noise_rate < 0.01
+
+
+def test_raters_beside_features_that_say_nothing_confirm_nothing():
+    case = generator.draw(1, **PLAIN, giveaway="raters", errors="uniform", rate=0.1)
+    X = case.X.filter(like="rater").assign(x=np.random.default_rng(0).normal(size=600))
+    assert "the other columns cannot confirm" in score_labels(X, case.given).notices[0]
+
+
+@pytest.mark.parametrize("n_columns", [1, 5])
+@pytest.mark.parametrize("dependence", ["visits", "bootstrap", "exact"])
+def test_repeats_are_copies_and_no_leak(dependence, n_columns):
+    recipe = PLAIN | {"dependence": dependence, "n_columns": n_columns}
+    case = generator.draw(2, **recipe, giveaway="none", errors="uniform", rate=0.1, times=3)
+    scores = score_labels(case.X, case.given)
+    assert "copies" in [n.code for n in scores.notices]
+    assert "leak" not in [n.code for n in scores.notices]
+    assert (scores.flagged == case.wrong).mean() > 0.98
