@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,13 @@ _STAMP = re.compile(r"hf([0-9]{1,9})-([0-9a-f]+)")
 DIGITS = 16
 
 
+class Digests(NamedTuple):
+    # Of the target's name and every cell's text, in order.
+    fingerprint: str
+    # Identical rows are told apart by counting them.
+    row_keys: list[str]
+
+
 @dataclass(frozen=True)
 class RowFinder:
     source: Source
@@ -31,11 +39,11 @@ class RowFinder:
 
     @property
     def stamp(self) -> str:
-        return f"hf{VERSION}-{self._fingerprint}"
+        return f"hf{VERSION}-{self.digests.fingerprint}"
 
     def key(self, position: int) -> str:
         by_id = f"-{self._id_digests[position]}" if self.ids else ""
-        return self._content_keys[position] + by_id
+        return self.digests.row_keys[position] + by_id
 
     def find(
         self, numbers: list[str], stamps: list[str], keys: list[str], path: str
@@ -59,7 +67,7 @@ class RowFinder:
 
     def _numbers_hold(self, made_for: str) -> bool:
         """Say whether the table is the one with this fingerprint, or that with rows appended."""
-        if made_for == self._fingerprint or made_for in _start_fingerprints(self.source):
+        if made_for == self.digests.fingerprint or made_for in _start_fingerprints(self.source):
             return True
         with suppress(ValueError):  # Version 0.1 could not read the table at all.
             return made_for in _start_fingerprints(self.source.as_first_released())
@@ -70,40 +78,38 @@ class RowFinder:
         return self._positions.get("-".join(parts[:2]), self._positions.get("".join(parts[2:])))
 
     @cached_property
-    def _fingerprint(self) -> str:
-        return fingerprint(self.source)
-
-    @cached_property
-    def _content_keys(self) -> list[str]:
-        """Identical rows are told apart by counting them."""
-        seen, keys = Counter[str](), []
-        for digest in self._digests(list(self.source.frame)):
-            seen[digest] += 1
+    def digests(self) -> Digests:
+        whole, seen, keys = _digest(self.source), Counter[str](), []
+        start = whole.copy()
+        for row in _row_texts(self.source):
+            whole.update(row)
+            seen[digest := _continued(start, row)] += 1
             keys.append(f"k{digest}-{seen[digest]}")
-        return keys
+        return Digests(_continued(whole, b""), keys)
 
     @cached_property
     def _id_digests(self) -> list[str]:
         """An answer is about one label, so the label counts too."""
-        return self._digests([*sorted(self.ids), self.source.target]) if self.ids else []
+        start, names = _digest(self.source), [*sorted(self.ids), self.source.target]
+        return (
+            [_continued(start, row) for row in _row_texts(self.source, names)] if self.ids else []
+        )
 
     @cached_property
     def _positions(self) -> dict[str, int]:
         times = Counter(self._id_digests)
         by_id = {own: at for at, own in enumerate(self._id_digests) if times[own] == 1}
-        return by_id | {own: at for at, own in enumerate(self._content_keys)}
-
-    def _digests(self, columns: list[str]) -> list[str]:
-        target, rows = key(self.source.target).encode(), _row_texts(self.source, columns)
-        return [hashlib.sha256(target + row).hexdigest()[:DIGITS] for row in rows]
+        return by_id | {own: at for at, own in enumerate(self.digests.row_keys)}
 
 
-def fingerprint(source: Source) -> str:
-    """Digest the target's name and every cell's text, in order."""
-    digest = hashlib.sha256(key(source.target).encode())
-    for row in _row_texts(source):
-        digest.update(row)
-    return digest.hexdigest()[:DIGITS]
+def _digest(source: Source) -> Any:
+    return hashlib.sha256(key(source.target).encode())
+
+
+def _continued(digest: Any, text: bytes) -> str:
+    digest = digest.copy()
+    digest.update(text)
+    return str(digest.hexdigest()[:DIGITS])
 
 
 def _row_texts(source: Source, names: list[str] | None = None) -> Iterator[bytes]:
@@ -117,7 +123,7 @@ def _row_texts(source: Source, names: list[str] | None = None) -> Iterator[bytes
 
 def _start_fingerprints(source: Source) -> Iterator[str]:
     """Give the fingerprint of the first row, of the first two rows, and so on."""
-    digest = hashlib.sha256(key(source.target).encode())
+    digest = _digest(source)
     for row in _row_texts(source):
         digest.update(row)
         yield digest.hexdigest()[:DIGITS]

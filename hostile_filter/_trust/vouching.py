@@ -67,7 +67,8 @@ def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt 
 
 def _some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
     sample = np.random.default_rng(0).permutation(scored.evidence.sample)
-    rows = np.sort(sample[: tuning.SECOND_OPINION_ROWS])
+    one_of_each = np.unique(scored.training.labels.codes, return_index=True)[1]
+    rows = np.union1d(sample[: tuning.SECOND_OPINION_ROWS], one_of_each)
     return rows, replace(scored.training.take(rows), unlabelled=None)
 
 

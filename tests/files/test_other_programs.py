@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from hostile_filter._cli.main import main
 from hostile_filter._files import formats, workbook
 from hostile_filter._files.dataset import load
-from hostile_filter._files.review_rows import fingerprint
+from hostile_filter._files.review_rows import RowFinder
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._workflows import cleaning
@@ -29,6 +29,10 @@ def flagged(cli, path, *options, output="out.csv"):
         row - 1
         for row in cli.json("clean", path, "-t", "kind", "-o", output, *options)["flagged_rows"]
     ]
+
+
+def fingerprint(source):
+    return RowFinder(source, []).digests.fingerprint
 
 
 def test_row_names_without_a_header_field(cli, mixed, flipped):

@@ -1,6 +1,7 @@
 """Columns that have seen the labels must not make a dirty table look clean."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks import generator
@@ -56,3 +57,9 @@ def test_repeats_are_copies_and_no_leak(dependence, n_columns):
     assert "copies" in [n.code for n in scores.notices]
     assert "leak" not in [n.code for n in scores.notices]
     assert (scores.flagged == case.wrong).mean() > 0.98
+
+
+def test_a_sample_of_the_rows_never_loses_a_class_or_needs_a_varying_column():
+    rare = np.arange(30_000) >= 29_994
+    X = pd.DataFrame({"x": 9.0 * rare, "shop": np.arange(30_000) % 3, "code": rare * 1})
+    assert not score_labels(X, rare).flagged.any()
