@@ -60,6 +60,8 @@ TABLE_BAR, CLASS_BAR = 10.0, 2.0
 # The nats by which noise must beat no noise, for each spare parameter, times the overlap. With many
 # classes most pairs have no stray at all, so at most this many parameters count for each error.
 PARAMETER_BAR, PARAMETERS_PER_ERROR = 1.2, 3
+# It must win by this many more for each factor of e by which a stray's class is below average size.
+RARITY_BAR = 2.0
 # Noise is measured where the surroundings are certain. Between these overlaps, such rows run out.
 TOO_MUCH_OVERLAP = (0.38, 0.44)
 # How people err: the weights of the model's log posterior, the log share, the log prior and the

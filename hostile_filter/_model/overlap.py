@@ -26,9 +26,12 @@ def noise_belief(
     joint = proba * record.likelihood(noise)
     fitted = joint.sum(axis=0, dtype=float)
     gain = row_weight * (np.log(fitted).sum() - _without_noise(proba, is_right, may_soften))
+    wrong = 1 - (joint * is_right).sum(axis=0) / fitted
+    # The strays of a rare class are likelier its own outskirts, so the odds fall with its size.
+    sizes = (is_right.mean(axis=1) * len(proba)).clip(max=1) @ is_right
+    gain += tuning.RARITY_BAR * np.average(np.log(sizes), weights=wrong.clip(1e-9))
     # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
-    errors = row_weight * (1 - (joint * is_right).sum(axis=0) / fitted).sum()
-    spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * errors)
+    spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
     overlap = 1 - proba.max(axis=0).mean()
     measurable = np.interp(overlap, tuning.TOO_MUCH_OVERLAP, (1, 0))
     return float(measurable * expit(gain - tuning.PARAMETER_BAR * spare * overlap))

@@ -54,6 +54,8 @@ class CheckList:
         return rows[places], places
 
 
-def answered_start(answered: np.ndarray) -> int:
-    """Return how far down a list of rows the reviewer answered nearly every one."""
-    return int(np.append(0, np.cumsum(answered - tuning.LEAST_ANSWERED)).argmax())
+def answered_stretch(answered: np.ndarray) -> slice:
+    """Return the part of a list, from its first answer on, in which nearly every row has one."""
+    start = int(answered.argmax())
+    lead = np.cumsum(answered[start:] - tuning.LEAST_ANSWERED)
+    return slice(start, start + int(np.append(0, lead).argmax()))

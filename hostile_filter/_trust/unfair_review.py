@@ -10,7 +10,7 @@ from hostile_filter._messages import Notice, counted
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._trust.doubt import Doubt
-from hostile_filter._trust.sampling import CheckList, answered_start
+from hostile_filter._trust.sampling import CheckList, answered_stretch
 
 # The bands of a test for fairness: by share of the rows in order of hostility, and by place in the
 # check list, in multiples of the number of checked rows.
@@ -33,7 +33,7 @@ def fair_sample(scored: ScoredTable, answers: np.ndarray, asked: CheckList) -> F
         why = f"{counted(len(checked), 'row')} checked, and it takes {tuning.MIN_CHECKED}"
         return FairSample(none, why)
     listed = asked.first(PLACE_BANDS[-1] * len(checked))
-    drawn = listed[: answered_start(answers[listed] != UNCHECKED)]
+    drawn = listed[answered_stretch(answers[listed] != UNCHECKED)]
     if labels.sampled is not None:
         drawn = np.append(drawn, np.flatnonzero(labels.sampled))
     rows = np.intersect1d(drawn, checked)

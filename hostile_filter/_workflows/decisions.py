@@ -12,7 +12,7 @@ from hostile_filter._files.review import Line, Reviews
 from hostile_filter._files.review_words import RIGHT, Answer
 from hostile_filter._messages import DataError, Notice, counted, listed
 from hostile_filter._targets.labels import UNCHECKED, WRONG
-from hostile_filter._trust.sampling import answered_start
+from hostile_filter._trust.sampling import answered_stretch
 
 
 @dataclass(frozen=True)
@@ -109,9 +109,7 @@ def _fair_part(lines: list[Line], answers: list[Answer | None]) -> list[int]:
     if any(at is None and answer.action in ("drop", "label") for _, at, answer in drawn):
         return []
     answered = {place: at for place, at, _ in drawn if place is not None}
-    places = [line.place for line in lines if line.place is not None]
-    first = min(places)
-    end = first + answered_start(np.isin(np.arange(first, max(places) + 1), list(answered)))
+    end = answered_stretch(np.isin(np.arange(max(answered, default=0) + 1), list(answered))).stop
     return [at for place, at in answered.items() if place < end and at is not None]
 
 

@@ -51,11 +51,12 @@ def test_top_suspects_beside_a_sample_leave_the_teaching_to_the_sample(table):
 
 
 @pytest.mark.parametrize("seed", range(1, 4))
-def test_rows_drawn_at_random_or_under_another_seed_teach(table, seed):
+def test_rows_drawn_at_random_under_another_seed_or_in_a_later_round_teach(table, seed):
     X, y, truth, _ = table
     for rows in (
         np.random.default_rng(seed).permutation(600)[:40],
         score_labels(X, y, random_state=seed).to_check(40),
+        table[3].to_check(40 * seed + 40)[-40:],
     ):
         assert score_labels(X, y, verified=truth.iloc[rows]).noise_interval
 
