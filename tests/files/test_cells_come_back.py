@@ -41,8 +41,8 @@ def is_same(original, cell):
     """A format without the type spells the value out, and the original's type reads that."""
     if original is None or cell is None or cell is pd.NA or cell is pd.NaT or cell == "":
         return original is None and (pd.isna(cell) or cell == "")
-    if isinstance(original, str | bytes | Decimal | dt.datetime) and not isinstance(cell, str):
-        cell = str(cell)
+    if isinstance(original, str | bytes | Decimal | dt.datetime):
+        cell = cell if isinstance(cell, str | bytes) else str(cell)
     return original == (PARSERS[type(original)](cell) if isinstance(cell, str) else cell)
 
 
