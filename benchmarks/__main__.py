@@ -6,6 +6,7 @@ NAMES = (
     "promises",
     "cleaning",
     "reference",
+    "gate",
     "copies",
     "sweep",
     "real_errors",

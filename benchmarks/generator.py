@@ -9,6 +9,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+HONEST = ("honest", "other shares")
+BREAKS = (
+    *("wrong labels", "one label", "class lost", "new class", "unlabelled"),
+    *("other units", "one column's units", "other codes", "empty columns"),
+)
 CHOICES = {
     "classes": ["apart", "overlapping"],
     "geometry": ["round", "heavy-tailed", "curved", "rule-like"],
@@ -25,10 +30,7 @@ CHOICES = {
     "n_checked": [20, 60, 100],
     "keeps": [0, 1, 2, 3],
     "reviewer_error": [0, 0, 0.2],
-    "batch": [
-        *("honest", "honest", "other shares", "wrong labels", "one label", "class lost"),
-        *("other units", "empty columns", "unlabelled", "new class"),
-    ],
+    "batch": [*HONEST, *BREAKS],
 }
 # The distance between two classes' centres, in standard deviations.
 GAPS = {"apart": (5, 8), "overlapping": (1, 3)}
@@ -284,24 +286,52 @@ def review(case: Case, score) -> np.ndarray:
     return np.where(is_answered, answers, np.nan)
 
 
-def batch(recipe: Recipe) -> tuple[Case, Case]:
+def batch(recipe: Recipe) -> tuple[Case, Case | None]:
     """Return a clean reference, and the recipe's batch of rows from the same classes."""
     recipe = replace(recipe, errors="none", dependence="none", giveaway="none")
-    reference, rng = draw(**vars(recipe)), recipe.generator("batch")
+    reference, rng = draw(**vars(recipe)), recipe.generator(recipe.batch)
+    recipe = reference.recipe
     shares = _shares(recipe)[:: -1 if recipe.batch == "other shares" else 1]
-    truth = _classes(shares, recipe.batch_rows, rng)
-    points = _points(recipe, truth, rng)
-    broken = rng.permutation(len(truth)) < rng.uniform(0.2, 0.6) * len(truth)
-    if recipe.batch == "other units":
-        points[broken] *= 1_000
-    X = _frame(recipe, points, rng)
-    if recipe.batch == "empty columns":
-        X.loc[broken, X.columns[: max(X.shape[1] * 3 // 4, 1)]] = None
+    truth = rng.choice(len(shares), recipe.batch_rows, p=shares)
+    X = _frame(recipe, _points(recipe, truth, rng), rng)
+    spoilt = spoil(X, truth, recipe.n_classes, recipe.batch, rng)
+    return reference, spoilt and Case(recipe, *spoilt, truth, np.arange(len(truth)))
+
+
+def spoil(
+    X: pd.DataFrame, truth: np.ndarray, n_classes: int, how: str, rng: np.random.Generator
+) -> tuple[pd.DataFrame, np.ndarray] | None:
+    """Break a fifth of the rows, or whole classes. Return None if under a fifth would change."""
+    rows, X = rng.permutation(len(truth)) < len(truth) / 5, X.copy()
+    some = np.argsort(-np.bincount(truth, minlength=n_classes))[rng.integers(2)]
     given = {
-        "wrong labels": np.where(broken, _other_class(truth, recipe.n_classes, rng), truth),
-        "one label": np.full(len(truth), recipe.n_classes - 1),
-        "class lost": np.where(truth == 0, 1, truth),
-        "unlabelled": np.where(rng.random(len(truth)) < 0.85, np.nan, truth),
-        "new class": np.where(broken, recipe.n_classes, truth),
-    }.get(recipe.batch, truth)
-    return reference, Case(recipe, X, given, truth, np.arange(len(truth)))
+        "wrong labels": np.where(rows, _other_class(truth, n_classes, rng), truth),
+        "one label": np.full(len(truth), some),
+        "class lost": np.where(truth == some, (some + 1) % n_classes, truth),
+        "new class": np.where(rows, n_classes, truth),
+        "unlabelled": np.where(rows, np.nan, truth),
+    }.get(how, truth)
+    words = [name for name in X if any(isinstance(cell, str) for cell in X[name][:30])]
+    numbers, factor = [name for name in X if name not in words], rng.choice([1_000, 0.001])
+    columns = {
+        "other units": numbers,
+        "one column's units": rng.permutation(numbers)[:1],
+        "other codes": words,
+        "empty columns": rng.permutation(X.columns)[: max(X.shape[1] * 3 // 4, 1)],
+    }.get(how, [])
+    changed = given != truth
+    for name in columns:
+        if how == "empty columns":
+            new = X[name].mask(rows)
+        elif how == "other codes":
+            new = X[name].mask(rows, X[name].str.replace(r"(\w+)", r"q\1", regex=True))
+        else:
+            new = X[name] * np.where(rows, factor, 1)
+        # An empty cell, or a zero, is the same in any unit.
+        changed |= rows & X[name].notna() & (~X[name].map(_is_zero) | (how == "empty columns"))
+        X[name] = new
+    return (X, given) if how in HONEST or changed.mean() >= 0.2 else None
+
+
+def _is_zero(cell) -> bool:
+    return np.ndim(cell) == 0 and cell == 0

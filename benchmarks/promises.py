@@ -12,7 +12,7 @@ from hostile_filter import HostilityFilter, score_labels
 
 # Tests and tuning use the seeds below this one.
 FIRST_SEED, N_TABLES = 100_000, 2_000
-GATE_LIMIT, BINS = 0.05, 5
+BINS = 5
 # The errors that follow the features, and so cannot be seen without checked rows.
 UNSEEN = ("region",)
 
@@ -101,22 +101,6 @@ def rearranged(case: generator.Case) -> dict:
     return {"moved beyond a seed": by_order - by_seed}
 
 
-def gated(case: generator.Case) -> dict:
-    if case.recipe.classes != "apart":
-        return {}
-    reference, batch = generator.batch(case.recipe)
-    is_honest = case.recipe.batch in ("honest", "other shares")
-    if case.recipe.batch in ("one label", "class lost") and batch.wrong.mean() < 0.2:
-        return {}
-    labelled = batch.take(np.flatnonzero(~np.isnan(batch.given)))
-    try:
-        scores = score(labelled, reference=(reference.X, reference.given))
-        fails = not scores.can_tell or scores.noise_rate > GATE_LIMIT
-    except ValueError:  # The command exits 1, which is no verdict.
-        return {"honest batch failed" if is_honest else "broken batch passed": True}
-    return {"honest batch failed": fails} if is_honest else {"broken batch passed": not fails}
-
-
 # Each figure's promise, and the range that keeps it.
 FIGURES = {
     "lost, apart": ("Rows lost from a clean table, classes apart", 0, 0.02),
@@ -128,20 +112,18 @@ FIGURES = {
     "harm added": ("The same, beyond the harm without a review", 0, 0.02),
     "interval holds": ("90% intervals that hold the true rate", 0.87, 0.97),
     "miscalibration": ("Largest gap between probability and share wrong, of five bins", 0, 0.1),
-    "broken batch passed": ("Broken batches that get no failing verdict", 0, 0),
-    "honest batch failed": ("Honest batches that fail", 0, 0.02),
     "moved beyond a seed": ("Rows that order, names and units move, beyond a seed's", -1, 0.005),
     "class halved by options": ("Clean tables in which options cost a class half", 0, 0),
 }
-CHECKS = (unaided, reviewed, with_options, rearranged, gated)
+CHECKS = (unaided, reviewed, with_options, rearranged)
 
 
 def one_table(seed: int, checks=CHECKS) -> list[dict]:
     warnings.simplefilter("ignore")
     case, found = generator.draw(seed), {"seed": seed}
     for check in checks:
-        # These two cost several fits each, so they take every fourth table in turn.
-        if seed % 4 == {rearranged: 0, gated: 1}.get(check, seed % 4):
+        # That one costs several fits, so it takes every fourth table.
+        if check is not rearranged or seed % 4 == 0:
             try:
                 found |= check(case)
             except ValueError as refusal:

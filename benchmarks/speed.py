@@ -18,7 +18,7 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.printing import show
 from benchmarks.tables import flip_uniformly
-from hostile_filter import F5Selector, HostilityFilter, hostility
+from hostile_filter import F5Selector, HostilityFilter, hostility, score_labels
 from hostile_filter._trust import doubts
 
 
@@ -112,6 +112,20 @@ def checks() -> None:
             without = timed(ours, *case, repeats=11)[0]
         rows[name] = {"seconds": seconds, "without the doubts": without, "ratio": seconds / without}
     show("What the doubts cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
+
+
+def gate() -> None:
+    X, y, _ = table(101_000, rate=0)
+    reference, batch = (X[1_000:], y[1_000:]), (X[:1_000], y[:1_000])
+
+    def gated():
+        return score_labels(*batch, reference=reference, n_jobs=-1).gate(0.05)
+
+    # The two take turns, so that a slow spell of the machine falls on both.
+    pairs = [(timed(gated)[0], timed(score_labels, *reference, n_jobs=-1)[0]) for _ in range(21)]
+    seconds, alone = np.median(pairs, axis=0)
+    row = {"seconds": seconds, "the reference alone": alone, "ratio": seconds / alone}
+    show("The gate", pd.DataFrame({"1,000 rows against 100,000 × 20": row}).T, 2)
 
 
 def _alone(folder: str, n_jobs: int) -> tuple[float, float]:
@@ -254,6 +268,6 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, checks, growth, others, classics, shell, review):
+    for part in (filtering, checks, gate, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -17,19 +17,19 @@ Results go to standard output; notices and progress go to standard error. `-` as
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
 nothing else; every object has `notices` and their [`notice_codes`](cleaning.md#notices). Beside each
 `noise_rate` stand `can_tell`, `noise_interval` and the number of rows `checked`. The exit status is 0 on
-success, 1 for bad data, 2 for a wrong call and 3 for a failed `--fail-above`.
+success, 1 for bad data, 2 for a wrong call and 3 for a failed [gate](batches.md#the-gate).
 Every command takes `-h`, and `hostile-filter --version` prints the version.
 
 | Command | Main JSON fields |
 | --- | --- |
 | `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
 | `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `why`, `gain`, `score`, `discriminated`, `running_share`, `rules`), `curve` (`points`, `chosen`) |
-| `score` | `mislabelled`, `ambiguous`, `noise_rate`, `remaining_errors`, `conflicts`, `reference`, `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
+| `score` | `mislabelled`, `ambiguous`, `noise_rate`, `remaining_errors`, `conflicts`, `reference`, `gate` (`passed`, `reasons`, `reason_codes`; null unless asked for), `suggestions` (`row`, `suggestion`, `confidence`), `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
 | `review` | `checked`, `wrong`, `noise_rate` (null if it cannot be told) |
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |
 | `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `pooled`, `similar` |
 | `evaluate` | `verdict`, `summary`, `metric`, `worse`, `results` (`action`, each metric, `predicted`) |
-| `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions` |
+| `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions`; [others](batches.md#the-report) with `--reference` |
 """  # noqa: E501
 API_INTRODUCTION = """# Python API
 

@@ -4,17 +4,34 @@ import re
 import sys
 import warnings
 from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
 from importlib import import_module
 from types import ModuleType
 from typing import Self
 
 CANNOT_TELL = "cannot-tell"
+NOTICE_CODES = frozenset(
+    "cannot-tell cannot-tell-class category-loss class-floor class-shift classes-disagree "
+    "columns-differ conflicts copies cut-times ensemble-used fewer-removed groups-unused "
+    "heavy-loss in-sample leak left-out merged-labels merged-levels near-copies new-class "
+    "no-decisions no-interval no-useful-feature no-verdict repeated-header repeats-reference "
+    "review-absent review-kept review-label-edited row-weights sampled second-header "
+    "several-sheets skipped-files skipped-measure small-class stray-cells two-readings "
+    "unlabelled unlike-reference unused-option verified-absent verified-by-position vouching "
+    "withheld written-as-text".split()
+)
 # Code that may stand between a user's call and a warning.
 _LIBRARIES = {"hostile_filter", "sklearn", "imblearn", "joblib"}
 
 
 class DataError(ValueError):
     """The input cannot be used. The message names the cause and the fix."""
+
+
+class NothingToScoreError(DataError):
+    """The table was read, but has under two classes or no usable column. A gate fails it."""
+
+    n_rows = 0
 
 
 class MissingExtraError(ImportError):
@@ -49,6 +66,14 @@ class DataWarning(UserWarning):
 
 def can_tell(notices: Iterable[Notice]) -> bool:
     return all(notice.code != CANNOT_TELL for notice in notices)
+
+
+def check_codes(codes: Iterable[str]) -> None:
+    """A misspelt code would never match, and so would let everything pass."""
+    for code in (code for code in codes if code not in NOTICE_CODES):
+        near = get_close_matches(str(code), NOTICE_CODES)
+        hint = f"Did you mean {quoted(near)}?" if near else "The page on cleaning lists the codes."
+        raise ValueError(f"No notice has the code '{code}'. {hint}")
 
 
 def doubts_first(notices: Iterable[Notice]) -> list[Notice]:

@@ -114,6 +114,19 @@ UNFAIR_P_VALUE = 0.003
 # Even the plainest row is drawn for checking now and then: a systematic mistake looks plain.
 LEAST_DRAW_WEIGHT = 0.05
 
+# --- A batch beside its reference ---
+
+# Up to this share of a batch may be odd or go unscored. It is half of the fifth that must fail.
+FEW_ROWS = 0.1
+# A range or a level differs if its odds have grown this much. A shift of 0.7 deviations does that.
+DIFFERING_ODDS = 4
+# Rows of each table that are enough to see such a difference.
+COMPARED_ROWS = 3_000
+# Chance gives a surprise of this many nats about three times in a thousand.
+CHANCE_BAR = 3.8
+# The rows must rule out this much more noise than is claimed, by so many standard errors.
+UNNOTICED, SURE_ERRORS = 0.15, 2.33
+
 # --- Decision ---
 
 # A wrong removal loses a row, but a wrong new label adds an error. So it must be this sure.

@@ -205,6 +205,12 @@ def test_a_messy_folder_gives_what_memory_gives(client, cli, messy_folder):
     assert all("points to" in s["reason"] for s in theirs["suspects"][:20])
 
 
+def test_the_gate_works_on_dask(client, cli, folder):
+    words = "score", *folder, "--scheduler", client.scheduler.address, "--fail-above"
+    assert cli.json(*words, "10%")["gate"]["passed"]
+    assert "the limit is 2.00%" in cli.error(*words, "2%", status=3)
+
+
 def test_the_scores_can_be_described_and_written(client, messy, tmp_path):
     scores = distributed.score(dd.from_pandas(messy, 3), "kind")
     scores.to_parquet(tmp_path / "scores")

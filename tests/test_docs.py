@@ -10,6 +10,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from hostile_filter._messages import NOTICE_CODES
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -101,3 +103,12 @@ def test_the_shell_example(monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
     printed = subprocess.check_output(["sh", ROOT / "examples/rank_features.sh"], text=True)
     assert re.search(r"^sample_id(,[^,]+){3},cultivar$", printed, re.MULTILINE)
+
+
+def test_every_notice_code_is_documented_and_known_to_the_gate():
+    lines = sections(ROOT / "docs/cleaning.md")["notices"].splitlines()
+    cells = " ".join(line.split("|")[1] for line in lines if line.startswith("|"))
+    assert set(re.findall("`(.*?)`", cells)) == NOTICE_CODES
+    modules = (path for path in (ROOT / "hostile_filter").rglob("*.py") if path.name != "gate.py")
+    source = "".join(path.read_text("utf-8") for path in modules)
+    assert set(re.findall(r'[nN]otice\(\s*"([a-z-]+)"', source)) <= NOTICE_CODES

@@ -1,12 +1,13 @@
 """A quick sample of the promises, and proof that they can fail."""
 
+from dataclasses import replace
 from unittest.mock import patch
 
 import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from benchmarks import generator, promises
+from benchmarks import gate, generator, promises
 from hostile_filter import _tuning as tuning
 from hostile_filter._trust import doubts
 from hostile_filter._trust.unfair_review import FairSample
@@ -65,3 +66,15 @@ def test_intervals_hold_unless_they_are_halved():
     assert not breaks(failures(), 0.13)
     with patch.object(tuning, "WIDENING", tuning.WIDENING / 2):
         assert breaks(failures(), 0.13)
+
+
+def test_the_gate_fails_closed_unless_it_overlooks_half_the_rows():
+    found = pd.DataFrame([e for seed in SMALL[:12] for e in gate.generated_batches(seed, False)])
+    groups = found[found["apart"]][gate.OURS].groupby(found["batch"].isin(generator.HONEST))
+    assert not breaks(groups.get_group(True), 0.02) and groups.get_group(False).all()
+    recipe = generator.draw(1, n_rows=300, n_columns=8, cells="numbers", missing=0).recipe
+    known, batch = generator.batch(replace(recipe, classes="apart", batch="one column's units"))
+    case = (known.X, known.given), batch.X, batch.given, False
+    assert gate.verdicts(*case)[gate.OURS]
+    with patch.object(tuning, "FEW_ROWS", 0.5):
+        assert not gate.verdicts(*case)[gate.OURS]

@@ -1,6 +1,6 @@
 """What every command does with the shared options."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
@@ -125,8 +125,13 @@ class Invocation:
             self.decisions = Decisions.read(self.reviews, self.verified)
             yield self.decisions.given_to(dataset)
 
-    def finish(self, findings: Found, show: Callable[[Terminal, Found], None]) -> None:
-        self.terminal.notices(findings.notices)
+    def finish(
+        self,
+        findings: Found,
+        show: Callable[[Terminal, Found], None],
+        said_later: Sequence[str] = (),
+    ) -> None:
+        self.terminal.notices(n for n in findings.notices if not any(n in s for s in said_later))
         if self.as_json:
             self.terminal.json(as_json(findings))
         else:

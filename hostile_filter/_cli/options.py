@@ -6,6 +6,8 @@ from typing import Any
 
 import click
 
+from hostile_filter._messages import check_codes, printable
+
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 INPUT = click.Path(exists=True, allow_dash=True)
 OUTPUT = click.Path(dir_okay=False, allow_dash=True)
@@ -62,6 +64,15 @@ def _threshold(context: click.Context, option: click.Parameter, text: str) -> fl
     if not (value := share(context, option, text)):
         raise click.BadParameter("give a probability above 0, such as 0.9.")
     return value
+
+
+def notice_codes(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) -> tuple[str, ...]:
+    codes = tuple(code.strip().lower() for text in texts for code in text.split(","))
+    try:
+        check_codes(codes)
+    except ValueError as error:
+        raise click.BadParameter(printable(str(error))) from None
+    return codes
 
 
 def review_file(_: click.Context, __: click.Parameter, path: str | None) -> str | None:

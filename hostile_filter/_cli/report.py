@@ -10,7 +10,7 @@ from hostile_filter._cli import options, wording
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Report
+    from hostile_filter._report.findings import BatchReport, Report
 
 
 @click.command()
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 @options.metric
 @options.delta
 @options.threshold
+@options.reference
 @options.scoring
 @options.reading
 def report(
@@ -42,9 +43,17 @@ def report(
     """Write the verdict, suspects, classes and features as one page.
 
     \b
-    Example:
+    Examples:
       hostile-filter report data.csv -t label -o report.html
+      hostile-filter report batch.csv -t label --reference trusted.csv
     """
+    unused = wording.given_options(["action", "model", "metric", "delta", "threshold"])
+    if shared["reference"] and unused:
+        raise click.UsageError(
+            f"With --reference, report compares the two tables and tests no cleaning. Leave out "
+            f"{unused[0]}."
+        )
+
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import page
@@ -52,27 +61,30 @@ def report(
     from hostile_filter._report.trial import Trial
     from hostile_filter._saving import save
     from hostile_filter._workflows.audit import Subject, examine
+    from hostile_filter._workflows.batch_report import Names, compare
 
     output = output or (None if shared["as_json"] else "report.html")
     run = Invocation(outputs=(output,), **shared)
     if output:
         page.check_installed()
+    names = Names(
+        name=None if run.data == "-" else Path(run.data).name,
+        command=_command(click.get_current_context()),
+        review_command=wording.review_command(folders=False),
+    )
+    if run.reference:
+        with run.dataset() as dataset:
+            compared = compare(dataset, run.settings, top, names, Path(run.reference).name, output)
+        return run.finish(compared, _show_batch)
     with run.dataset() as dataset:
-        subject = Subject(
-            dataset.table,
-            dataset.source.cells,
-            len(dataset.source.frame),
-            dataset.notices,
-            name=None if run.data == "-" else Path(run.data).name,
-            command=_command(click.get_current_context()),
-            review_command=wording.review_command(folders=False),
-        )
+        source = dataset.source
+        subject = Subject(dataset.table, source.cells, len(source.frame), dataset.notices, *names)
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
         trial = Trial(model, metric, action=action)
         findings, pictured = examine(subject, run.settings, asked, trial, top)
         if output:
             save({output: page.render(findings, pictured).encode()})
-    run.finish(Report(**vars(findings), output=output), _show)
+    return run.finish(Report(**vars(findings), output=output), _show)
 
 
 def _command(context: click.Context) -> str:
@@ -83,5 +95,11 @@ def _command(context: click.Context) -> str:
 
 def _show(terminal: "Terminal", result: "Report") -> None:
     terminal.say(f"{result.headline} Verdict: {result.verdict}.")
+    if result.output != "-":
+        terminal.say(f"Wrote {result.output}.")
+
+
+def _show_batch(terminal: "Terminal", result: "BatchReport") -> None:
+    terminal.say(result.headline)
     if result.output != "-":
         terminal.say(f"Wrote {result.output}.")

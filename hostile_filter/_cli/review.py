@@ -34,6 +34,7 @@ OTHER_LINES = 13
     help="The review file (.csv, .tsv or .xlsx). If it exists, the review goes on from it.",
 )
 @click.option("--reviewer", default="", metavar="NAME", help="Record this name with each answer.")
+@options.reference
 @options.learning
 @options.tuning
 @options.reading
@@ -148,9 +149,12 @@ def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -
 def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
     width, height = shutil.get_terminal_size()
     row, room = question.row, max(height - OTHER_LINES, 6)
-    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in session.id_columns[:1])
+    named = [name for name in session.id_columns if name in row.values]
+    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named[:1])
     screen.say(f"Row {row.row} is labelled '{row.label}'{ids}.", bold=True)
-    screen.say(f"{row.reason}.")
+    screen.say(
+        f"{row.reason}." + " The rows beside it are the reference's." * session.has_reference
+    )
     screen.say()
     texts, others = session.text_columns, session.other_columns
     most_lines = max(

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import options, wording
-from hostile_filter._messages import counted, listed
+from hostile_filter._messages import NothingToScoreError, counted, listed, printable
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -40,7 +40,15 @@ CHECK_FAILED = 3
     "limit",
     callback=options.share,
     metavar="RATE",
-    help="Exit with 3 if the noise rate is above this, such as 5%, or cannot be told.",
+    help="Exit with 3 unless the rows are shown to be fit, with at most this share of wrong "
+    "labels, such as 5%.",
+)
+@click.option(
+    "--fail-on",
+    multiple=True,
+    callback=options.notice_codes,
+    metavar="CODE",
+    help="Exit with 3 on the notice with this code too. Can be repeated.",
 )
 @options.reference
 @options.scheduler
@@ -51,6 +59,7 @@ def score(
     sample: int | None,
     output: str | None,
     limit: float | None,
+    fail_on: tuple[str, ...],
     scheduler: str | None,
     **shared: Any,
 ) -> None:
@@ -60,7 +69,7 @@ def score(
     Examples:
       hostile-filter score data.csv -t label --top 10
       hostile-filter score data.csv -t label --sample 100 -o review.xlsx
-      hostile-filter score batch.csv -t label --reference trusted.csv
+      hostile-filter score batch.csv -t label --reference trusted.csv --fail-above 5%
     """
     if sample and (top or scheduler):
         raise click.UsageError(
@@ -72,28 +81,60 @@ def score(
         )
 
     from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.gate import Demands
     from hostile_filter._workflows import scoring
 
-    run = Invocation(outputs=(output,), **shared)
-    if scheduler:
-        from hostile_filter._workflows import folders
+    run, demands = Invocation(outputs=(output,), **shared), Demands(limit, fail_on)
+    try:
+        if scheduler:
+            from hostile_filter._workflows import folders
 
-        with run.terminal.progress():
-            findings = folders.score(run.job(scheduler), scoring.Listing(top or SHOWN, bool(top)))
-    else:
-        with run.dataset() as dataset:
+            with run.terminal.progress():
+                listing = scoring.Listing(top or SHOWN, bool(top))
+                findings = folders.score(run.job(scheduler), listing, demands)
+        else:
             count = sample or (top if top or output or run.as_json else SHOWN)
-            findings = scoring.score(
-                dataset, run.settings, scoring.Listing(count, bool(top), bool(sample)), output
-            )
-    run.finish(findings, partial(_show, most=top or (None if output else sample) or SHOWN))
-    if limit is not None and (not findings.can_tell or findings.noise_rate > limit):
-        rate = f"is {findings.noise_rate:.2%}" if findings.can_tell else "cannot be told"
-        click.echo(f"Failed: the noise rate {rate}, and the limit is {limit:.2%}.", err=True)
+            with run.dataset() as dataset:
+                listing = scoring.Listing(count, bool(top), bool(sample))
+                findings = scoring.score(dataset, run.settings, listing, demands, output)
+        show = partial(_show, most=top or (None if output else sample) or SHOWN)
+    except NothingToScoreError as why:
+        if limit is None:
+            raise
+        findings, show = scoring.nothing_scored(why), partial(lambda *_: None)
+    gate = findings.gate
+    reasons = gate.reasons if gate is not None else []
+    run.finish(findings, show, said_later=reasons)
+    for reason in reasons:
+        click.echo(f"Failed: {printable(reason)}", err=True)
+    if reasons:
         raise click.exceptions.Exit(CHECK_FAILED)
 
 
 def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
+    from hostile_filter._cli.terminal import probability
+
+    if suggestions := result.suggestions[:most]:
+        lines = [(s.row, s.suggestion, probability(s.confidence)) for s in suggestions]
+        terminal.table(["Row", "Suggested", "Confidence"], lines, right=(0, 2))
+        count = counted(len(result.suggestions), "row")
+        more = " --json lists them all." * (len(suggestions) < len(result.suggestions))
+        terminal.say(f"Suggested a class for {count} without a known label.{more}")
+        terminal.say()
+    if len(result.suggestions) < result.rows:
+        _show_suspects(terminal, result, most)
+    if result.output not in (None, "-"):
+        n_lines = result.rows if len(result.suggestions) == result.rows else len(result.suspects)
+        terminal.say(
+            f"Wrote {counted(n_lines, 'row')} to {result.output}. "
+            "Fill in the decision column of every row, with 'label is right' or the true class. "
+            "Then run clean with --verified."
+        )
+    if result.gate:
+        terminal.say("Passed.")
+
+
+def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
     from hostile_filter._cli.terminal import probability
 
     if result.can_tell is False:
@@ -120,9 +161,3 @@ def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
         f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
     )
     wording.say_noise_rate(terminal, result, "remain among the unchecked rows")
-    if result.output not in (None, "-"):
-        terminal.say(
-            f"Wrote {counted(len(result.suspects), 'row')} to {result.output}. "
-            "Fill in the decision column of every row, with 'label is right' or the true class. "
-            "Then run clean with --verified."
-        )

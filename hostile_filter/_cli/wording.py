@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
     "target ignore id categorical numeric text group proba judged verified_column sep encoding "
-    "sheet no_header exact".split()
+    "sheet no_header exact reference".split()
 )
 
 

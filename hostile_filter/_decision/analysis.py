@@ -11,6 +11,7 @@ from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._trust.comparison import Comparison
 from hostile_filter._trust.doubts import score_and_doubt
 
 
@@ -41,5 +42,6 @@ def analyse(
         scored.rate,
         [notice for doubt in doubts for notice in doubt.notices],
         category_notices(table, sample, decision.flagged[sample], asked),
+        next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
     )
     return Analysis(scored, scores, decision, summary)

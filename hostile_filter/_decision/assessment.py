@@ -17,6 +17,7 @@ class Kind(StrEnum):
     AMBIGUOUS = "ambiguous"
     FINE = "looks right"
     UNKNOWN = "cannot tell"
+    UNLABELLED = "no label"
     CHECKED_RIGHT = "checked and right"
     CHECKED_WRONG = "checked and wrong"
 

@@ -20,7 +20,7 @@ MAX_LEVELS, MAX_COLUMNS_IN_PAIRS, MAX_ROWS = 50, 12, 50_000
 
 def caution_rows(positions: np.ndarray, n_rows: int) -> np.ndarray:
     """Choose the rows to look at, in a way that any part of a table can follow by itself."""
-    return np.flatnonzero(positions % -(-n_rows // MAX_ROWS) == 0)
+    return np.flatnonzero(positions % max(-(-n_rows // MAX_ROWS), 1) == 0)
 
 
 def category_notices(

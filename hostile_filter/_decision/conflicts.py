@@ -15,7 +15,7 @@ MAX_SETS, MAX_ROWS_PER_SET = 100, 50
 def conflict_sets(twins: Twins, codes: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """Name each conflicting row's set by the position of its first row. Other rows get -1."""
     rows, sets = twins
-    mixed = (label_counts(sets, codes[rows], codes.max() + 1) > 0).sum(axis=1) > 1
+    mixed = (label_counts(sets, codes[rows], codes.max(initial=0) + 1) > 0).sum(axis=1) > 1
     firsts = positions[rows[np.unique(sets, return_index=True)[1]]]
     named = np.full(len(codes), -1)
     named[rows] = np.where(mixed, firsts, -1)[sets]

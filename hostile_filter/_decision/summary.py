@@ -10,6 +10,7 @@ from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Decision, Rule
 from hostile_filter._messages import Notice, can_tell, counted, listed, quoted
 from hostile_filter._model.calibration import Rate
+from hostile_filter._trust.comparison import Comparison
 
 
 def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataFrame:
@@ -20,6 +21,7 @@ def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataF
         "mislabelled": scores.mislabelled,
         "ambiguous": scores.ambiguous,
         "checked": scores.checked,
+        "unknown": scores.unknown & ~scores.checked,
         "flagged": decision.flagged,
         "withheld": decision.withheld & scores.doubted,
         "floored": decision.floored,
@@ -49,6 +51,7 @@ class Summary:
     # What cannot be told, and what cleaning would do to single categories.
     doubts: list[Notice]
     cautions: list[Notice]
+    comparison: Comparison | None = None
 
     @property
     def can_tell(self) -> bool:

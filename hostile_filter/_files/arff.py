@@ -86,7 +86,7 @@ def read_arff(data: bytes, bom: str, options: ReadOptions, format: str) -> ArffS
     if not own:
         raise DataError("The file has no rows: it needs @attribute lines, then @data and records.")
 
-    names, target = name_columns(declared, ReadOptions(target=options.target))
+    names, target = name_columns(declared, replace(options, header=True))
     categorical = [name for name, is_set in zip(names, nominal, strict=True) if is_set]
     records = find_records("".join(as_csv).encode(), 0, _CSV, len(names) + 1)
     verbatim = names if options.exact else categorical

@@ -9,11 +9,10 @@ import pandas as pd
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
 from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
-from hostile_filter._inputs.table import Table, read_further
-from hostile_filter._messages import DataError, Notice
+from hostile_filter._inputs.table import Table, read_batch
+from hostile_filter._messages import DataError, NothingToScoreError, Notice
 from hostile_filter._tables.columns import Style
-from hostile_filter._tables.names import find_column
-from hostile_filter._tables.schema import Schema
+from hostile_filter._tables.names import find_column, match_columns
 from hostile_filter._targets.checks import read_answers
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.spellings import Spellings, count_cells
@@ -32,10 +31,24 @@ class Dataset:
     # The classes that the verified column gives to rows without a label, by position.
     verified_gaps: dict[int, int] = field(default_factory=dict)
 
+    def named_cells(self, rows: np.ndarray) -> pd.DataFrame:
+        """Return the file's cells. A batch's columns get its reference's names."""
+        found = match_columns([column.name for column in self.table.columns], self.source.frame)
+        names = {own[0]: name for name, own in found.items() if len(own) == 1}
+        return self.source.cells(rows).rename(columns=names)
+
 
 def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
     source = formats.read(path, options)
-    frame, labels = source.frame, source.frame[source.target]
+    try:
+        return _dataset(source, layout)
+    except NothingToScoreError as error:
+        error.n_rows = len(source.frame)
+        raise
+
+
+def _dataset(source: Source, layout: Layout) -> Dataset:
+    frame, labels = source.frame, source.labels
     layout = replace(layout, target=source.target).among(frame.columns)
     style = Style(source.decimal_comma, layout.exact, source.categorical)
     spellings = fit_spellings(count_cells(labels), labels, style, source.format == "parquet")
@@ -47,19 +60,24 @@ def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
 def load_with_reference(
     path: str, reference_path: str, options: ReadOptions, layout: Layout
 ) -> Dataset:
-    if layout.proba is not None:
-        raise DataError("Given probabilities cannot be combined with a reference. Leave one out.")
     try:
-        reference = load(reference_path, options, replace(layout, verified_column=None))
+        trusted = formats.read(reference_path, options)
+        has_proba = layout.columns_with_prefix(trusted.frame.columns, trusted.target)
+        own = replace(layout, verified_column=None, proba=layout.proba if has_proba else None)
+        reference = _dataset(trusted, own)
     except DataError as error:
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
-    source = formats.read(path, options)
-    labels = reference.spellings.read_further(source.frame[source.target])
-    table = read_further(Schema.of(reference.table), source.features_like(reference.table), labels)
+    source = formats.read(path, replace(options, may_lack_target=True))
+    labels, frame = reference.spellings.read_further(source.labels), source.frame
+    proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)
+    table = read_batch(reference.table, source.features_like(reference.table), labels, proba)
     if layout.verified_column is not None:
-        verified = source.frame[find_column(layout.verified_column, source.frame)]
+        verified = frame[find_column(layout.verified_column, frame)]
         table = table.with_verified(verified, verified.index)
     notices = source.notices + table.notices(ADVICE)
+    if source.target not in frame:
+        text = f"'{path}' has no column '{source.target}', so its rows get only suggestions."
+        notices = [Notice("unlabelled", text), *(n for n in notices if n.code != "unlabelled")]
     gaps = _verified_gaps(source, table, layout)
     return Dataset(source, table, reference.spellings, notices, reference, gaps)
 
@@ -75,7 +93,7 @@ def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, in
 
 def class_cells(dataset: Dataset) -> list[Any]:
     """Return a cell that spells each class, in the file's own type and way where it has one."""
-    cells = count_cells(dataset.source.frame[dataset.source.target])
+    cells = count_cells(dataset.source.labels)
     commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
     codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)
     for code, cell in zip(codes[::-1], commonest[::-1], strict=True):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from hostile_filter._files.source import ReadOptions, key
 from hostile_filter._messages import DataError, Notice, quoted
-from hostile_filter._tables.names import find_column, refuse_duplicate_names
+from hostile_filter._tables.names import find_column, match_columns, refuse_duplicate_names
 from hostile_filter._tables.parsing import NUMBER_BLANKS
 
 # The header must lie within this many rows of the top.
@@ -46,6 +46,9 @@ def name_columns(
     try:
         refuse_duplicate_names(names)
         is_last = key(options.target) == "last" and "last" not in map(key, names)
+        is_absent = not (is_last or match_columns([options.target], names)[options.target])
+        if options.may_lack_target and is_absent and not is_data:
+            return names, options.target
         target = names[-1] if is_last else str(find_column(options.target, names))
     except DataError as error:
         if is_data or (options.header and any(map(_NUMBER.fullmatch, names))):

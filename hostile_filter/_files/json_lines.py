@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
@@ -71,7 +71,7 @@ def read_json_lines(data: bytes, bom: str, options: ReadOptions) -> JsonLinesSou
     own = list(dict.fromkeys(key for record in records for key in record))
     if not own:
         raise DataError("The file is empty: it has no rows.")
-    names, target = name_columns(own, ReadOptions(target=options.target))
+    names, target = name_columns(own, replace(options, header=True))
     keys = dict(zip(names, own, strict=True))
     return JsonLinesSource(
         frame=_frame(records, keys),

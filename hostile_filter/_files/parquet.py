@@ -47,7 +47,7 @@ def read_parquet(parts: Parts, options: ReadOptions) -> ParquetSource:
             "memory. Use clean or score with --scheduler."
         )
     table = parts.whole(use_threads=options.n_jobs not in (None, 1))
-    names, target = name_columns(parts.columns, ReadOptions(target=options.target))
+    names, target = name_columns(parts.columns, replace(options, header=True))
     return ParquetSource(
         frame=arrow.to_frame(table.select(parts.columns)).set_axis(names, axis=1),
         target=target,

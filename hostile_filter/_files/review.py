@@ -68,7 +68,8 @@ class Reviews:
         """Return a review file's lines, with no decisions yet. A sample's rows have `places`."""
         source, rows = self.dataset.source, np.array([each.row - 1 for each in suspects], int)
         values = (source.typed_cells if _is_workbook(path) else source.cells)(rows)
-        values = values.reset_index(drop=True).drop(columns=source.target).astype(object)
+        values = values.reset_index(drop=True).drop(columns=source.target, errors="ignore")
+        values = values.astype(object)
         values = values.map(lambda cell: "" if isinstance(cell, list | np.ndarray) else cell)
         values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
         records = [vars(each) | {"suggestion": each.alternative} for each in suspects]

@@ -115,7 +115,7 @@ def _continued(digest: Any, text: bytes) -> str:
 def _row_texts(source: Source, names: list[str] | None = None) -> Iterator[bytes]:
     for block in slices(len(source.frame), 50_000):
         cells = source.cells(np.arange(block.start, block.stop))
-        cells = cells if names is None else cells[names]
+        cells = cells if names is None else cells.filter(names)
         columns = ([text_of(cell).strip() for cell in c.tolist()] for _, c in cells.items())
         for row in zip(*columns, strict=True):
             yield ("\x1f".join(row) + "\x1e").lower().encode()

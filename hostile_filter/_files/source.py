@@ -22,6 +22,8 @@ class ReadOptions:
     header: bool = True
     exact: bool = False
     n_jobs: int | None = None
+    # Whether the file may have no column of labels. `Source.target` then names none.
+    may_lack_target: bool = False
 
 
 @dataclass(frozen=True)
@@ -51,6 +53,11 @@ class Source:
     categorical: Sequence[str] = ()
     notices: list[Notice] = field(default_factory=list)
 
+    @property
+    def labels(self) -> pd.Series:
+        none = pd.Series(None, self.frame.index, object, self.target)
+        return self.frame.get(self.target, none)
+
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.frame.iloc[rows]
 
@@ -71,7 +78,7 @@ class Source:
 
         A code such as 007 must stay text, even where this file's column has nothing but digits.
         """
-        frame = self.frame.drop(columns=self.target)
+        frame = self.frame.drop(columns=self.target, errors="ignore")
         categories = [
             column.name for column in other.columns if column.role in (Role.CATEGORY, Role.TEXT)
         ]

@@ -54,24 +54,24 @@ class Layout:
             categorical=found(self.categorical),
             numeric=found(self.numeric),
             text=found(self.text),
-            proba_columns=self._proba_columns(names),
             group=found_one(self.group),
             verified_column=found_one(self.verified_column),
         )
+        layout = layout.with_proba_columns(names, layout.target)
         layout.roles()
         return layout
 
-    def _proba_columns(self, names: Sequence[Hashable]) -> list[Hashable]:
-        if self.proba is None:
-            return []
-        target, prefix = find_column(self.target, names), self.proba.lower()
-        found = [name for name in names if str(name).lower().startswith(prefix) and name != target]
-        if not found or not prefix:
+    def columns_with_prefix(self, names: Sequence[Hashable], target: Hashable) -> list[Hashable]:
+        prefix = (self.proba or "").lower()
+        return [n for n in names if prefix and str(n).lower().startswith(prefix) and n != target]
+
+    def with_proba_columns(self, names: Sequence[Hashable], target: Hashable) -> "Layout":
+        if not (found := self.columns_with_prefix(names, target)) and self.proba is not None:
             raise DataError(
                 f"No column's name starts with '{self.proba}'. The probabilities must be in one "
                 "column for each class, named by a prefix and the class, such as p_cat."
             )
-        return found
+        return replace(self, proba_columns=found)
 
     def probabilities(self, frame: pd.DataFrame) -> pd.DataFrame | None:
         """Return the columns of probabilities, under the names of their classes."""

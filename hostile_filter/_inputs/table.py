@@ -9,7 +9,7 @@ import pandas as pd
 
 from hostile_filter._inputs.leaks import leak_notices, mark_leaks
 from hostile_filter._inputs.probabilities import read_probabilities
-from hostile_filter._messages import DataError, Notice, listed
+from hostile_filter._messages import DataError, NothingToScoreError, Notice, listed
 from hostile_filter._tables.columns import PLAIN, Style
 from hostile_filter._tables.containers import as_features, take_rows
 from hostile_filter._tables.copies import copies_notices
@@ -103,7 +103,7 @@ def read_table(
     )
     if need_features and not any(column.used for column in table.columns):
         found = listed([f"{column.name} ({column.role})" for column in table.columns])
-        raise DataError(
+        raise NothingToScoreError(
             f"There is no usable column beside the target '{labels.name}': {found}. "
             "At least one column of numbers, categories, dates or text must vary."
         )
@@ -114,6 +114,16 @@ def read_further(schema: Schema, X: Any, labels: Labels, first_row: int = 0) -> 
     """Read rows as another table's were read. `first_row` is their place in a longer input."""
     X, labels, rows = _labelled_rows(X, labels)
     return Table(**vars(schema.read(X, rows + first_row)), labels=labels)
+
+
+def read_batch(reference: Table, X: Any, labels: Labels, pred_proba: Any) -> Table:
+    """Read all rows as the reference's were read. The labels are numbered by its classes."""
+    table = read_further(Schema.of(reference), X, labels)
+    return replace(
+        table,
+        proba=read_probabilities(pred_proba, labels.classes, len(labels.codes), table.rows),
+        unlabelled=read_unlabelled(reference, X, labels, pred_proba),
+    )
 
 
 def read_unlabelled(like: Table, X: Any, labels: Labels, pred_proba: Any) -> Table | None:

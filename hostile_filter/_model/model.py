@@ -1,6 +1,6 @@
 """The fitted model:  P(true class | row) ∝ surroundings(class) × P(record | class)."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import expit
@@ -10,7 +10,7 @@ from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model.calibration import Calibration, Cases
 from hostile_filter._model.overlap import noise_belief
-from hostile_filter._model.pool import Pool, fit_pool, refit_noise
+from hostile_filter._model.pool import Pool, fit_pool
 from hostile_filter._model.scores import Scores
 from hostile_filter._runtime.arrays import CACHED_CELLS, by_bayes, slices
 from hostile_filter._runtime.progress import report
@@ -63,12 +63,6 @@ class Model:
             evidence.relevance, sigma, evidence.clusters.first.n_layers,
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
         ), proba  # fmt: skip
-
-    def refitted(self, shares: list[np.ndarray], labels: Labels) -> "Model":
-        """Fit the class balance and the noise anew, to rows that were labelled apart."""
-        pool, noise = refit_noise(self.pool, shares, labels.record())
-        belief = noise_belief(pool.proba(shares), labels.record(), noise, 1, may_soften=False)
-        return replace(self, pool=pool, noise=noise, noise_belief=belief)
 
     def surroundings(self, rows: Rows, seed: int) -> np.ndarray:
         """Let other rows of the same table give evidence about one another."""

@@ -15,29 +15,31 @@ from hostile_filter._targets.labels import Record
 TINY = np.float32(1e-30)
 
 
-def noise_belief(
-    proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float, may_soften: bool = True
-) -> float:
-    """`proba` holds the surroundings, as [row, class], that were fitted with the `noise`.
+def noise_belief(proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float) -> float:
+    """`proba` holds the surroundings, as [row, class], that were fitted with the `noise`."""
+    by_class = np.ascontiguousarray(proba.T)
+    fitted = (by_class * record.likelihood(noise)).sum(axis=0, dtype=float)
+    gain = row_weight * (np.log(fitted).sum() - _without_noise(by_class, record.likelihood(None)))
+    measurable = np.interp(1 - by_class.max(axis=0).mean(), tuning.TOO_MUCH_OVERLAP, (1, 0))
+    return float(measurable * belief_in_gain(gain, proba, record, noise, row_weight))
 
-    They may not soften where other rows have already shown how sharp they are.
-    """
+
+def belief_in_gain(
+    gain: float, proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float
+) -> float:
+    """Turn the nats by which noise beats no noise into a probability."""
     proba, is_right = np.ascontiguousarray(proba.T), record.likelihood(None)
     joint = proba * record.likelihood(noise)
-    fitted = joint.sum(axis=0, dtype=float)
-    gain = row_weight * (np.log(fitted).sum() - _without_noise(proba, is_right, may_soften))
-    wrong = 1 - (joint * is_right).sum(axis=0) / fitted
+    wrong = 1 - (joint * is_right).sum(axis=0) / joint.sum(axis=0, dtype=float)
     # The strays of a rare class are likelier its own outskirts, so the odds fall with its size.
     sizes = (is_right.mean(axis=1) * len(proba)).clip(max=1) @ is_right
     gain += tuning.RARITY_BAR * np.average(np.log(sizes), weights=wrong.clip(1e-9))
     # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
     spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
-    overlap = 1 - proba.max(axis=0).mean()
-    measurable = np.interp(overlap, tuning.TOO_MUCH_OVERLAP, (1, 0))
-    return float(measurable * expit(gain - tuning.PARAMETER_BAR * spare * overlap))
+    return float(expit(gain - tuning.PARAMETER_BAR * spare * (1 - proba.max(axis=0).mean())))
 
 
-def _without_noise(proba: np.ndarray, is_right: np.ndarray, may_soften: bool) -> float:
+def _without_noise(proba: np.ndarray, is_right: np.ndarray) -> float:
     """Return the log likelihood of the labels, once the surroundings are softened and shifted."""
     logs, n_rows = np.log(proba + TINY), proba.shape[1]
 
@@ -49,10 +51,10 @@ def _without_noise(proba: np.ndarray, is_right: np.ndarray, may_soften: bool) ->
         slope = np.append(np.vdot(by_logit, logs), by_logit.sum(axis=1))
         return -np.log(fitted).sum(dtype=float) / n_rows, slope.astype(float) / n_rows
 
-    power = 0.3 if may_soften else 1
+    power = 0.3
     found = minimize(
         loss, np.append(power, (1 - power) * np.log(proba.mean(axis=1) + 1 / n_rows)),
-        bounds=[(0, None) if may_soften else (1, 1)] + [(None, None)] * len(proba),
+        bounds=[(0, None)] + [(None, None)] * len(proba),
         jac=True, method="L-BFGS-B", options={"ftol": 0.01 / n_rows, "maxiter": 30},
     )  # fmt: skip
     return float(-n_rows * found.fun)

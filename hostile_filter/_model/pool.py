@@ -6,7 +6,7 @@ The pool is free to become certain deep inside a class, so the other labels that
 only be explained by the record's noise.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -53,22 +53,15 @@ def fit_pool(
     merits = _merits(shares, record.likelihood(None).T, prior)
     loss = _Loss(lifts, source_of, merits, prior, record, row_weight)
     even = (merits / channels)[source_of]
-    best = loss.minimise(even, 0, 10)
+    best = loss.minimise(even)
     # Sharp surroundings with much noise can be a second optimum. The priors shrink each of the two,
     # but which of them holds is for the labels alone to say.
     apart = 1.5 * best[0].sum()
-    sharp = loss.minimise(tuning.SHARP_START * even, 0, 10, give_up_at=apart)
+    sharp = loss.minimise(tuning.SHARP_START * even, give_up_at=apart)
     if sharp[0].sum() >= apart and loss.log_likelihood(*sharp) > loss.log_likelihood(*best):
         best = sharp
     exponents, bias, noise = best
     return Pool(sizes, exponents, bias), noise
-
-
-def refit_noise(pool: Pool, shares: list[np.ndarray], record: Record) -> tuple[Pool, np.ndarray]:
-    """Keep how the evidence is weighed, and fit the class balance and the noise to other rows."""
-    loss = _Loss(pool.lift(shares)[None], np.zeros(1, int), np.ones(1), pool.prior, record, 1)
-    _, shift, noise = loss.minimise(np.ones(1), 1, 1)
-    return replace(pool, bias=pool.bias + shift), noise
 
 
 def _merits(shares: list[np.ndarray], recorded: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -92,13 +85,11 @@ class _Loss:
         self.source_of, self.merits, self.prior, self.record = source_of, merits, prior, record
         self.row_weight, self.rows = row_weight, lifts.shape[1] * row_weight
 
-    def minimise(
-        self, exponents: np.ndarray, low: float, high: float, give_up_at: float = 0
-    ) -> list[np.ndarray]:
-        """Keep the exponents within bounds, and stop if their sum falls under `give_up_at`."""
+    def minimise(self, exponents: np.ndarray, give_up_at: float = 0) -> list[np.ndarray]:
+        """Start from these exponents, and stop if their sum falls under `give_up_at`."""
         each, ones = np.ones_like(exponents), np.ones_like(self.prior)
         parts = [
-            Parameters(exponents, low * each, high * each, self.rows / 20 * each),
+            Parameters(exponents, 0 * each, 10 * each, self.rows / 20 * each),
             Parameters(0 * ones, -10 * ones, 10 * ones, self.rows / 7 * self.prior),
             self.record.parameters(self.row_weight),
         ]

@@ -10,6 +10,7 @@ import numpy as np
 from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._inputs.table import Table
+from hostile_filter._model.batch import Balance
 from hostile_filter._model.calibration import Calibration, Cases, Directions, Rate
 from hostile_filter._model.model import Model
 from hostile_filter._model.scores import Scores
@@ -63,6 +64,9 @@ class ModelledTable(ScoredTable):
     distinct: Table
     distinct_points: np.ndarray
     proba: np.ndarray
+    # With a reference: the class shares, and the class that each row looks most like.
+    balance: Balance | None = None
+    looks_like: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
     @cached_property
     def _directions(self) -> Directions:
@@ -74,6 +78,8 @@ class ModelledTable(ScoredTable):
         """Learn from the answers for the rows of a fair `sample`, and measure the noise rate."""
         originals, labels = self.table.originals, self.distinct.labels
         is_checked = answers != UNCHECKED
+        if not len(answers):
+            return None, None
         if is_checked.all():
             return None, Rate(float((answers != self.scores.codes).mean()), 0)
         if not len(sample) and not judged:

@@ -11,6 +11,7 @@ from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sources import AllEvidence, sample_of
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError
+from hostile_filter._model.batch import Balance
 from hostile_filter._model.model import Model, surroundings
 from hostile_filter._model.published import as_published
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
@@ -34,21 +35,22 @@ def score_table(
         for option in (option for option, is_given in given.items() if is_given):
             raise DataError(f"{option} needs the method 'ensemble', not 'paper'.")
         return as_published(table, settings, delta)
-    if not len(table.rows):
-        raise DataError(f"There are no rows with a value for the target '{table.labels.name}'.")
+    if not len(table.rows) and not table.unlabelled:
+        raise DataError("There are no rows to score.")
     others = [each for each in (reference and table, table.unlabelled) if each]
     with serial_blas():
         own = _by_own_rows(reference or table, others, settings)
         return _by_reference(table, own, settings) if reference else own
 
 
-def suggest_for_unlabelled(scored: ScoredTable) -> np.ndarray:
-    """With nothing recorded, a row's likeliest class is that of its surroundings."""
-    if not isinstance(scored, ModelledTable) or (unlabelled := scored.table.unlabelled) is None:
-        return np.empty(0, int)
+def surroundings_of_unlabelled(scored: ModelledTable) -> np.ndarray:
+    """With nothing recorded, P(true class) is that of a row's surroundings."""
+    if (unlabelled := scored.table.unlabelled) is None:
+        return np.empty((0, len(scored.table.labels.classes)))
     places = np.arange(len(scored.points) - len(unlabelled.rows), len(scored.points))
     with serial_blas():
-        return surroundings(scored.evidence, scored.model.pool, places).argmax(axis=1)
+        proba = surroundings(scored.evidence, scored.model.pool, places)
+    return scored.balance.surroundings(proba, unlabelled.proba) if scored.balance else proba
 
 
 def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> ModelledTable:
@@ -80,19 +82,28 @@ def _by_reference(table: Table, reference: ModelledTable, settings: Settings) ->
     """The reference gives the surroundings, and the table its own class balance and noise."""
     model, evidence, labels = reference.model, reference.evidence, table.labels
     places = evidence.rows.n_training + np.arange(len(table.rows))
-    points = reference.points[places[0] : places[-1] + 1]
+    points, known = reference.points[evidence.rows.n_training :][: len(places)], evidence.sample
     is_unfamiliar = unfamiliar_rows(points, reference.distinct_points, model.relevance)
+    balance = Balance.of_reference(
+        model, reference.proba[known], reference.distinct.labels.at(known).record()
+    )
+    unbalanced = surroundings(evidence, model.pool, places)
     if len(familiar := np.flatnonzero(~is_unfamiliar)):
         sample = familiar[sample_of(len(familiar), len(labels.classes), settings.generator())]
-        model = model.refitted(evidence.shares(places[sample]), labels.at(sample))
-    proba = surroundings(evidence, model.pool, places)
-    proba[is_unfamiliar] = model.pool.prior  # These have no surroundings.
+        record = labels.at(sample).record()
+        balance, model = balance.fitted(model, unbalanced[sample], record)
+        if table.proba is not None and "supplied" not in evidence.by_source:
+            likelihood = record.likelihood(model.noise)
+            balance = balance.trusting(unbalanced[sample], table.proba[sample], likelihood)
+    proba = balance.surroundings(unbalanced, table.proba)
+    proba[is_unfamiliar] = balance.shares  # These have no surroundings.
     # The rows do not vouch for each other, so their twins have no say.
     scores, shares = model.score(proba, labels, points, Twins.none())
     return replace(
         reference, table=replace(table, twins=Twins.by_key(table.row_hashes())), places=places,
         scores=scores, shares=shares, model=model, distinct=table, distinct_points=points,
         proba=proba, reference=reference, unfamiliar=np.flatnonzero(is_unfamiliar),
+        balance=balance, looks_like=balance.looks_like(unbalanced),
     )  # fmt: skip
 
 

@@ -10,8 +10,17 @@ from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.assessment import Assessment, Kind
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.model import Model
-from hostile_filter._model.scored_table import ScoredTable
-from hostile_filter._report.findings import Layer, Share, ShownSuspect, SimilarRow, Suspect, plain
+from hostile_filter._model.scored_table import ModelledTable, ScoredTable
+from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._report.findings import (
+    Layer,
+    Share,
+    ShownSuspect,
+    SimilarRow,
+    Suggestion,
+    Suspect,
+    plain,
+)
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
@@ -96,6 +105,15 @@ class Reasons:
 def describe(analysis: Analysis, rows: Iterable[int]) -> list[Suspect]:
     scored = analysis.scored
     return Reasons(scored.training, scored.model).describe(scored.table, analysis.scores, rows)
+
+
+def suggestions(scored: ScoredTable) -> list[Suggestion]:
+    if not isinstance(scored, ModelledTable) or (unlabelled := scored.table.unlabelled) is None:
+        return []
+    proba, names = surroundings_of_unlabelled(scored), list(map(plain, unlabelled.labels.classes))
+    columns = unlabelled.rows + 1, proba.argmax(axis=1), proba.max(axis=1)
+    rows = zip(*(each.tolist() for each in columns), strict=True)
+    return [Suggestion(row, names[code], confidence) for row, code, confidence in rows]
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:

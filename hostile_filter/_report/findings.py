@@ -3,12 +3,13 @@
 Rows are numbered from 1.
 """
 
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
 from hostile_filter._decision.assessment import Kind
+from hostile_filter._decision.gate import Verdict
 from hostile_filter._messages import Notice, doubts_first
 
 # A label or a column's name, as JSON can hold it.
@@ -89,6 +90,39 @@ class ShownSuspect(Suspect):
 
 
 @dataclass(frozen=True)
+class Suggestion:
+    """The likeliest class of a row that has no label, or one that the reference lacks."""
+
+    row: int
+    suggestion: Name
+    confidence: float
+
+
+@dataclass(frozen=True)
+class ColumnComparison:
+    name: Name
+    role: str
+    # A few words on the column's cells in each table, and how they differ if they do.
+    batch: str
+    reference: str
+    difference: str | None
+
+
+@dataclass(frozen=True)
+class ClassComparison:
+    class_: Name
+    # The batch's rows with this label. None of them is scored if the reference lacks the class.
+    rows: int
+    reference_rows: int
+    # Of each table's labels.
+    share: float
+    reference_share: float
+    # The share of the rows with this label that look most like another class.
+    contradicted: float | None
+    reference_contradicted: float | None
+
+
+@dataclass(frozen=True)
 class ReferenceUse:
     """The rows that the reference also holds, and those that it cannot score."""
 
@@ -132,7 +166,25 @@ class Scoring(Findings):
     suspects: list[Suspect]
     conflicts: list[Conflict]
     reference: ReferenceUse | None = None
+    # With a reference, for the rows that have no label.
+    suggestions: list[Suggestion] = field(default_factory=list)
+    gate: Verdict | None = None
     output: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class BatchReport(Scoring):
+    name: str | None
+    reference_name: str
+    target: str
+    headline: str
+    # What would fail the batch under any limit on the noise rate.
+    faults: list[Notice]
+    classes: list[ClassComparison]
+    columns: list[ColumnComparison]
+    command: str
+    review_command: str
+    versions: dict[str, str]
 
 
 @dataclass(frozen=True)

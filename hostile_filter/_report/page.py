@@ -3,7 +3,6 @@
 import base64
 from collections.abc import Callable
 from dataclasses import astuple, dataclass
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import pandas as pd
 from hostile_filter import plot
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import require
-from hostile_filter._report.findings import AuditFindings, as_json
+from hostile_filter._report.findings import AuditFindings, Findings, as_json
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime.progress import report
 from hostile_filter.measures import HostilityResult
@@ -43,23 +42,23 @@ def check_installed() -> None:
 def render(findings: AuditFindings, subjects: Subjects) -> str:
     check_installed()
     report("Drawing")
-    jinja2 = require("jinja2", "report")
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["count"] = "{:,}".format
-    environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
-    folder = files(__package__)
-    template = environment.from_string((folder / "page.html").read_text("utf-8"))
-    style = (folder / "page.css").read_text("utf-8")
     pictures = _pictures(subjects)
     if findings.curve:
         points = list(map(astuple, findings.curve.points))
         selected = sum(feature.selected for feature in findings.features)
         pictures["curve"] = _embedded(lambda ax: draw_curve(points, selected, ax))
-    return str(
-        template.render(**as_json(findings), metrics=METRICS, pictures=pictures, style=style)
-    )
+    return filled("audit.html", findings, metrics=METRICS, pictures=pictures)
+
+
+def filled(template: str, findings: Findings, **more: Any) -> str:
+    jinja2 = require("jinja2", "report")
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, trim_blocks=True,
+        lstrip_blocks=True, undefined=jinja2.StrictUndefined,
+    )  # fmt: skip
+    environment.filters["count"] = "{:,}".format
+    environment.filters["percent"] = lambda share, digits=0: f"{share:.{digits}%}"
+    return str(environment.get_template(template).render(**as_json(findings), **more))
 
 
 def _pictures(subjects: Subjects) -> dict[str, str]:

@@ -1,6 +1,8 @@
 """Findings about classes, columns, features and measures."""
 
+import platform
 from collections.abc import Sequence
+from importlib.metadata import version
 
 import numpy as np
 
@@ -30,6 +32,18 @@ from hostile_filter.measures._f5.selection import Choice
 
 # A smaller gain would be printed as zero.
 MIN_SHOWN_GAIN = 0.0005
+PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
+
+
+def headline(wrong: int, n_rows: int, can_tell: bool) -> str:
+    count = f"{wrong:,} of {n_rows:,} labels look{'s' * (wrong == 1)} wrong"
+    if can_tell:
+        return f"{count}."
+    return "Cannot tell how many labels are wrong." + f" {count}, but more may be." * (wrong > 0)
+
+
+def versions() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in PACKAGES}
 
 
 def column_uses(columns: Sequence[Column]) -> list[ColumnUse]:
@@ -40,7 +54,7 @@ def class_counts(
     classes: np.ndarray, sizes: np.ndarray, flagged: np.ndarray, after: np.ndarray
 ) -> list[ClassCount]:
     """`after` holds each class's rows, or weight, once the table is cleaned."""
-    shares = (sizes / sizes.sum()).tolist(), (after / max(after.sum(), 1e-12)).tolist()
+    shares = (sizes / max(sizes.sum(), 1)).tolist(), (after / max(after.sum(), 1e-12)).tolist()
     each = zip(classes, sizes.tolist(), flagged.tolist(), *shares, strict=True)
     return [ClassCount(plain(label), size, *rest) for label, size, *rest in each if size]
 

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._messages import DataError
+from hostile_filter._messages import DataError, NothingToScoreError
 from hostile_filter._tables.containers import as_pandas
 from hostile_filter._targets.labels import Labels, Parameters
 
@@ -39,11 +39,13 @@ class Classes(Labels):
     def validate(self) -> None:
         name, classes, n_rows = self.name, self.classes, len(self.codes)
         if n_rows == 0:
-            raise DataError(f"There are no rows with a value for the target '{name}' (0 samples).")
+            raise NothingToScoreError(
+                f"There are no rows with a value for the target '{name}' (0 samples)."
+            )
         if classes.dtype.kind == "f" and np.isinf(classes).any():
             raise DataError(f"The target '{name}' holds infinity. Give each row a class.")
         if len(classes) == 1:
-            raise DataError(
+            raise NothingToScoreError(
                 f"The target '{name}' has only one class, '{classes[0]}'. At least two are needed."
             )
         numeric = pd.to_numeric(pd.Series(classes[:MAX_CLASSES].astype(str)), errors="coerce")

@@ -4,13 +4,13 @@ A new kind is a subclass of `Labels`, with a `Record` of its own, and a line in 
 """
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import DataError, Notice, quoted
+from hostile_filter._messages import Notice, counted, quoted
 
 # In place of a true class: nobody looked; the label is wrong, and no class of the table is named.
 UNCHECKED, WRONG = -1, -2
@@ -62,6 +62,8 @@ class Labels(ABC):
     checks: np.ndarray | None = None
     # Marks the rows that are on record as a fair sample. None where there is no such record.
     sampled: np.ndarray | None = None
+    # The rows of each class that the reference lacks. They count as having no label.
+    new_classes: dict[Any, int] = field(default_factory=dict)
 
     @classmethod
     @abstractmethod
@@ -112,17 +114,18 @@ class Labels(ABC):
         return replace(self, codes=codes[self.codes], classes=self.classes[present], checks=checks)
 
     def among(self, classes: np.ndarray) -> Self:
-        """Number the labels by the classes of the reference table."""
+        """Number the labels by the classes of the reference table. Others count as no label."""
         places = pd.Index(classes, dtype=object).get_indexer(self.classes.astype(object))
-        if (places < 0).any():
-            raise new_class_error(self.name, self.classes[places < 0], classes)
+        sizes = np.bincount(self.codes + 1, minlength=len(self.classes) + 1)[1:]
+        new = dict(zip(self.classes[places < 0].tolist(), sizes[places < 0].tolist(), strict=True))
         codes = np.append(places, -1).astype(np.int32)[self.codes]
-        return replace(self, codes=codes, classes=classes)
+        return replace(self, codes=codes, classes=classes).beside_new_classes(new)
 
-
-def new_class_error(target: str, new: Any, classes: np.ndarray) -> DataError:
-    return DataError(
-        f"The target '{target}' has the class {quoted(new)}, which the reference lacks; its "
-        f"classes are {quoted(classes)}. Mend the spelling or type, add rows of that class to the "
-        "reference, or leave those rows out."
-    )
+    def beside_new_classes(self, new: dict[Any, int]) -> Self:
+        text = (
+            f"In {counted(sum(new.values()), 'row')}, the target '{self.name}' has the class "
+            f"{quoted(new)}, which the reference lacks; its classes are {quoted(self.classes)}. "
+            "Mend the spelling or type, add such rows to the reference, or leave them out."
+        )
+        notices = (Notice("new-class", text),) * bool(new) + self.notices
+        return replace(self, new_classes=new, notices=notices)

@@ -14,7 +14,7 @@ from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.levels import EXACT, merged_notice, merged_spellings
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._targets.classes import Classes
-from hostile_filter._targets.labels import Labels, new_class_error
+from hostile_filter._targets.labels import Labels
 
 
 @dataclass(frozen=True)
@@ -65,19 +65,20 @@ class Spellings:
         return replace(self, classes=named.classes, cells=self.cells[order], keys=self.keys[order])
 
     def read(self, cells: pd.Series) -> Labels:
-        codes, distinct = pd.factorize(cells)
-        spellings = _texts(distinct)
-        keys = label_keys(spellings, self.exact)
-        places = self.keys.get_indexer(keys)
-        if (new := (places < 0) & ~keys.isin([""] if self.exact else parsing.BLANKS)).any():
-            raise new_class_error(str(cells.name), spellings[new], self.classes)
-        codes = np.append(places, -1).astype(np.int32)[codes]
-        return Classes(str(cells.name), codes, self.classes, self.notices)
+        return replace(self.read_further(cells), notices=self.notices)
 
     def read_further(self, cells: pd.Series) -> Labels:
         """Read the labels of another table, with notices about that table alone."""
-        labels = self.read(cells)
-        return replace(labels, notices=_unlabelled(int((labels.codes < 0).sum())))
+        codes, distinct = pd.factorize(cells)
+        spellings, name = _texts(distinct), str(cells.name)
+        keys = label_keys(spellings, self.exact)
+        places = self.keys.get_indexer(keys)
+        is_new = (places < 0) & ~keys.isin([""] if self.exact else parsing.BLANKS).to_numpy()
+        sizes = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
+        new = dict(zip(spellings[is_new], sizes[is_new].tolist(), strict=True))
+        codes = np.append(places, -1).astype(np.int32)[codes]
+        notices = _unlabelled(int((codes < 0).sum()) - sum(new.values()))
+        return Classes(name, codes, self.classes, notices).beside_new_classes(new)
 
 
 def count_cells(cells: pd.Series) -> Counter[Any]:

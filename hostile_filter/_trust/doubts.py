@@ -9,6 +9,7 @@ from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.roles import Role
+from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.mixed_cores import mixed_cores
 from hostile_filter._trust.near_copies import near_copies
@@ -39,8 +40,10 @@ def score_and_doubt(
     found = [unfamiliar_batch(scored), weak_features(scored, sample.rows), unfair_review(sample)]
     # Where the features say nothing, there is no all-clear to question.
     if (scored.model.class_beliefs >= 0.5).any():
-        found += [ask(scored.reference or scored, settings) for ask in OF_THE_TRAINING_ROWS]
-    doubts = [doubt for doubt in found if doubt]
+        # A reference is trusted, so what mixes its classes is overlap.
+        asked = [ask for ask in OF_THE_TRAINING_ROWS if not (reference and ask is mixed_cores)]
+        found += [ask(scored.reference or scored, settings) for ask in asked]
+    doubts = [doubt for doubt in (*found, compare_batch(scored)) if doubt]
     if len(sample.rows):  # A fair sample measures the rate that the features could not tell.
         doubts = [
             replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts

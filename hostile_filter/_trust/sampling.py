@@ -38,6 +38,8 @@ class CheckList:
 
     def first(self, count: int) -> np.ndarray:
         """Return the start of the list, checked or not."""
+        if not len(self.codes):
+            return self.originals
         rng, order = np.random.default_rng(self.seed), np.lexsort((self.hostility, self.codes))
         reach, start, most = np.cumsum(self.weights[order]), rng.random(), 4 * len(order)
         for n_steps in (min(8 * count, most), most):

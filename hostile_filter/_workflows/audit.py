@@ -1,10 +1,8 @@
 """`audit`: everything that is known about a table's labels, in one summary."""
 
 import html
-import platform
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from os import PathLike
 from typing import Any, Literal
 
@@ -36,7 +34,6 @@ from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
 
 ADVICE = "To use one, name it in categorical= or numeric=."
-PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
 
 
 class Audit:
@@ -211,7 +208,7 @@ def examine(
         name=subject.name,
         target=table.labels.name,
         verdict=evaluation.verdict if evaluation else "cannot tell",
-        headline=_headline(wrong, len(table.rows), summary.can_tell),
+        headline=summaries.headline(wrong, len(table.rows), summary.can_tell),
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),
         mislabelled=wrong,
@@ -242,13 +239,6 @@ def examine(
         ),
         command=subject.command,
         review_command=subject.review_command,
-        versions={"python": platform.python_version()} | {p: version(p) for p in PACKAGES},
+        versions=summaries.versions(),
     )
     return findings, page.Subjects(table, levels, analysis.decision.flagged, choice.ranking.rounds)
-
-
-def _headline(wrong: int, n_rows: int, can_tell: bool) -> str:
-    count = f"{wrong:,} of {n_rows:,} labels look{'s' * (wrong == 1)} wrong"
-    if can_tell:
-        return f"{count}."
-    return "Cannot tell how many labels are wrong." + f" {count}, but more may be." * (wrong > 0)

@@ -38,6 +38,16 @@ def refuse_second_weights(names: Iterable[str], asked: DecisionSettings) -> None
         raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
 
 
+def _refuse_foreign_labels(dataset: Dataset) -> None:
+    """A batch must not come out looking cleaned if a whole class of it could not be scored."""
+    if dataset.source.target not in dataset.source.frame:
+        raise DataError(
+            f"There is no column '{dataset.source.target}' to clean. For suggestions, use score."
+        )
+    for notice in (notice for notice in dataset.notices if notice.code == "new-class"):
+        raise DataError(notice)
+
+
 def by_scores(
     dataset: Dataset, settings: Settings, asked: DecisionSettings, outputs: Outputs,
     decisions: dict[int, Answer],
@@ -45,6 +55,7 @@ def by_scores(
     """`decisions` are those that the dataset's table already has as answers."""
     source, table = dataset.source, dataset.table
     refuse_second_weights(source.frame, asked)
+    _refuse_foreign_labels(dataset)
     width = source.frame.shape[1]
     formats.check_size(outputs.kept, len(source.frame), width + (asked.action == "reweight"))
     formats.check_size(outputs.removed, 0, width)

@@ -16,6 +16,7 @@ import pandas as pd
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Rule
+from hostile_filter._decision.gate import Demands
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import arrow
@@ -94,7 +95,7 @@ def clean(job: Job, asked: DecisionSettings, outputs: Outputs) -> Cleaning:
     )
 
 
-def score(job: Job, listing: Listing) -> Scoring:
+def score(job: Job, listing: Listing, demands: Demands) -> Scoring:
     parts = Parts.of_path(job.folder)
     with _scored(parts, job) as scored:
         summary, notices = _decide(scored, DecisionSettings())
@@ -104,7 +105,8 @@ def score(job: Job, listing: Listing) -> Scoring:
     scores = excerpt.scores
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
-    return scoring_findings(summary, int(scored.starts[-1]), suspects, parts.notices + notices)
+    n_rows, notices = int(scored.starts[-1]), parts.notices + notices
+    return scoring_findings(summary, n_rows, suspects, notices, scored.sample.columns, demands)
 
 
 def _partitions(parts: Parts) -> cells.Partitions:

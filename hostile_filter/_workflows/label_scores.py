@@ -1,5 +1,6 @@
 """`score_labels`: the scores of a table's rows, and which of them the default decision flags."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.gate import Demands, Gate, Verdict
 from hostile_filter._decision.settings import DecisionSettings
-from hostile_filter._inputs.table import Table, read_further, read_table, read_unlabelled, row_index
+from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
 from hostile_filter._messages import DataError, Notice, counted, doubts_first
-from hostile_filter._model.scoring import suggest_for_unlabelled
+from hostile_filter._model.scored_table import ModelledTable
+from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._model.settings import Settings
-from hostile_filter._tables.schema import Schema
+from hostile_filter._tables.containers import as_features
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
@@ -61,6 +64,13 @@ class LabelScores:
     unfamiliar: np.ndarray
     _check_list: CheckList
     _labelled: np.ndarray
+    _gate: Gate
+
+    def gate(self, rate: float, *, fail_on: str | Sequence[str] = ()) -> Verdict:
+        """Return the verdict of `--fail-above`. It has `passed`, `reasons` and `reason_codes`."""
+        if rate is None:
+            raise ValueError("rate must be a share from 0 to 1, such as 0.05, not None.")
+        return self._gate.verdict(Demands(rate, [fail_on] if isinstance(fail_on, str) else fail_on))
 
     def to_check(self, n: int) -> np.ndarray:
         """Return the positions of the `n` unverified rows to check next, the first ones first."""
@@ -79,7 +89,7 @@ def score_labels(
     X: Any,
     y: Any,
     *,
-    reference: tuple[Any, Any] | None = None,
+    reference: tuple[Any, ...] | None = None,
     groups: Any = None,
     verified: Any = None,
     pred_proba: Any = None,
@@ -94,10 +104,11 @@ def score_labels(
     X : data frame, array or sparse matrix
         The features.
     y : array-like
-        One label a row, missing where there is none.
-    reference : (X, y), optional
-        A table that is trusted more. The rows are read as it is and scored by it alone, so they do
-        not vouch for each other.
+        One label a row, missing where there is none. With a `reference` it may be None.
+    reference : (X, y) or (X, y, pred_proba), optional
+        A table that is trusted more. The rows are read as it is, and it alone shows what each class
+        looks like, so they do not vouch for each other. A row of a class that it lacks is not
+        scored, and gets a suggestion.
     groups : array-like, optional
         One value a row, such as a patient. No row is scored by a row of its own group. With a
         `reference`, only its rows give evidence, so groups have no effect.
@@ -125,22 +136,23 @@ def score_labels(
     [0, 2]
     """
     trusted = None if reference is None else _read_reference(reference)
-    if trusted and pred_proba is not None:
-        raise DataError("pred_proba cannot be combined with a reference. Leave one out.")
+    if trusted and y is None:
+        y = np.full(as_features(X).shape[0], np.nan)
     labels = read_labels(y, allow_unlabelled=True)
     n_rows = len(labels.codes)
     index = row_index(X, y, n_rows)
     if trusted:
-        table = read_further(Schema.of(trusted), X, labels.among(trusted.labels.classes))
+        table = read_batch(trusted, X, labels.among(trusted.labels.classes), pred_proba)
     else:
         table = read_table(X, labels, groups=groups, pred_proba=pred_proba)
-    unlabelled = read_unlabelled(trusted or table, X, labels, pred_proba)
-    table = replace(table.with_verified(verified, index), unlabelled=unlabelled)
+        table = replace(table, unlabelled=read_unlabelled(table, X, labels, pred_proba))
+    table = table.with_verified(verified, index)
     settings = Settings(judged=judged, n_jobs=n_jobs, random_state=random_state)
     analysis = analyse(table, settings, DecisionSettings(), trusted)
     scored, scores, decision = analysis.scored, analysis.scores, analysis.decision
     suggested = table.in_input(scores.suggested, n_rows)
-    suggested[suggested < 0] = suggest_for_unlabelled(scored)
+    assert isinstance(scored, ModelledTable)
+    suggested[suggested < 0] = surroundings_of_unlabelled(scored).argmax(axis=1)
     rows = pd.DataFrame(
         {
             "hostility": table.in_input(scores.hostility, n_rows, np.nan),
@@ -153,8 +165,10 @@ def score_labels(
     def marks(name: str, marked: np.ndarray) -> pd.Series:
         return pd.Series(table.in_input(marked, n_rows, False), rows.index, name=name)
 
-    text = f"{counted(n_rows - len(table.rows), 'row')} without a label got only a suggestion."
-    notices = [Notice("unlabelled", text)] if unlabelled else []
+    n_unlabelled = int((labels.codes < 0).sum())
+    text = f"{counted(n_unlabelled, 'row')} without a label got only a suggestion."
+    notices = [Notice("unlabelled", text)] * bool(n_unlabelled)
+    notices = doubts_first(notices + table.notices() + analysis.summary.notices)
     return LabelScores(
         rows=rows,
         flagged=marks("flagged", decision.flagged | decision.changed),
@@ -162,18 +176,20 @@ def score_labels(
         noise_rate=scored.rate.share,
         noise_interval=analysis.summary.rate.interval,
         can_tell=analysis.summary.can_tell,
-        notices=doubts_first(notices + table.notices() + analysis.summary.notices),
+        notices=notices,
         repeated=table.rows[repeated_rows(scored)],
         unfamiliar=table.rows[scored.unfamiliar],
         _check_list=CheckList.of(scored, settings),
         _labelled=table.rows,
+        _gate=Gate.of(analysis.summary, n_rows, notices, table.columns),
     )
 
 
 def _read_reference(reference: Any) -> Table:
-    if not isinstance(reference, tuple | list) or len(reference) != 2:
+    if not isinstance(reference, tuple | list) or len(reference) not in (2, 3):
         raise DataError("reference must be a pair (X, y): the trusted rows, and their labels.")
     try:
-        return read_table(*reference)
+        X, y, *proba = reference
+        return read_table(X, y, pred_proba=proba[0] if proba else None)
     except DataError as error:
         raise DataError(f"Cannot use the reference. {error}") from None

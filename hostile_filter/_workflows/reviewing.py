@@ -10,7 +10,7 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Line, Reviews
-from hostile_filter._messages import Notice
+from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations
@@ -48,12 +48,16 @@ class Review:
         self, dataset: Dataset, reviews: Reviews, settings: Settings, path: str, reviewer: str = ""
     ) -> None:
         self._dataset, self._reviews, self._path, self._reviewer = dataset, reviews, path, reviewer
+        if not len(dataset.table.rows):
+            raise DataError(
+                "No row has a label to check. For a file of suggestions to fill in, use `score -o`."
+            )
         analysis = analyse_file(dataset, settings, DecisionSettings())
         self._scored, self._scores, self._judged = analysis.scored, analysis.scores, settings.judged
         scored = analysis.scored
         self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
         self._can_tell = analysis.summary.can_tell
-        self._reasons = explanations.Reasons(scored.table, scored.model)
+        self._reasons = explanations.Reasons(scored.training, scored.model)
         self._list, self._place = CheckList.of(scored, settings), 0
         self._queue, self._places = self._list.next(len(scored.table.rows))
         self._answers = scored.scores.answers.copy()
@@ -78,6 +82,10 @@ class Review:
         ranked = (self._scored.table.columns[position] for position in self._reasons.ranking.order)
         return [str(column.name) for column in ranked if column.is_scalar]
 
+    @property
+    def has_reference(self) -> bool:
+        return self._dataset.reference is not None
+
     def _named(self, roles: set[Role]) -> list[str]:
         return [str(column.name) for column in self._scored.table.columns if column.role in roles]
 
@@ -88,15 +96,16 @@ class Review:
             self._place += 1
         if self._place == len(positions):
             return None
-        scored, row, cells = self._scored, self._queue[self._place], self._dataset.source.cells
+        scored, row, cells = self._scored, self._queue[self._place], self._dataset.named_cells
         described = self._reasons.describe(scored.table, self._scores, [row])
         order = np.lexsort(
             (-scored.shares[row], np.arange(scored.shares.shape[1]) != scored.scores.rival[row])
         )
         classes = scored.table.labels.classes.tolist()
+        known = self._dataset.reference or self._dataset
         return Question(
             explanations.with_values(described, cells)[0],
-            explanations.similar_rows(scored, row, cells, N_SIMILAR),
+            explanations.similar_rows(scored, row, known.source.cells, N_SIMILAR),
             [(code, classes[code]) for code in order.tolist() if code != scored.scores.codes[row]],
         )
 

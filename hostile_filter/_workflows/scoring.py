@@ -1,19 +1,23 @@
 """List a file's suspect rows, or explain one of them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hostile_filter._decision.analysis import Analysis, analyse
+from hostile_filter._decision.assessment import Kind
+from hostile_filter._decision.gate import Demands, Gate, Verdict
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import OWN_COLUMNS, Reviews
-from hostile_filter._messages import DataError, Notice
+from hostile_filter._messages import DataError, NothingToScoreError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, summaries
-from hostile_filter._report.findings import Explanation, ReferenceUse, Scoring, Suspect
+from hostile_filter._report.findings import Explanation, Scoring, Suggestion, Suspect
+from hostile_filter._tables.columns import Column
+from hostile_filter._trust.doubt import rate_unknown
 from hostile_filter._trust.sampling import CheckList
 
 
@@ -31,7 +35,9 @@ class Listing:
     as_sample: bool = False
 
 
-def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | None) -> Scoring:
+def score(
+    dataset: Dataset, settings: Settings, listing: Listing, demands: Demands, output: str | None
+) -> Scoring:
     """List rows, and write them to the review file `output` if one is named."""
     formats.check_size(output, 0, dataset.source.frame.shape[1] - 1 + len(OWN_COLUMNS))
     analysis = analyse_file(dataset, settings, DecisionSettings())
@@ -41,13 +47,33 @@ def score(dataset: Dataset, settings: Settings, listing: Listing, output: str | 
     else:
         rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
     suspects = explanations.describe(analysis, rows)
-    notices = dataset.notices + analysis.summary.notices
+    notices, n_rows = dataset.notices + analysis.summary.notices, len(dataset.source.frame)
+    suggestions = explanations.suggestions(scored)
     if output:
         reviews = Reviews(dataset)
-        notices += reviews.save_anew(reviews.sheet(suspects, output, places), output)
-    return scoring_findings(
-        analysis.summary, len(dataset.source.frame), suspects,
-        notices, summaries.reference_use(scored), output,
+        lines = suspects if len(scored.table.rows) else list(map(_as_line, suggestions))
+        sheet = reviews.sheet(lines, output, places if suspects else None)
+        notices += reviews.save_anew(sheet, output)
+    columns, use = scored.table.columns, summaries.reference_use(scored)
+    findings = scoring_findings(analysis.summary, n_rows, suspects, notices, columns, demands)
+    return replace(findings, reference=use, suggestions=suggestions, output=output)
+
+
+def _as_line(found: Suggestion) -> Suspect:
+    reason = f"Rows like it are {found.confidence:.0%} '{found.suggestion}'"
+    return Suspect(
+        found.row, "", found.suggestion, found.suggestion, found.confidence, np.nan, np.nan,
+        Kind.UNLABELLED, reason,
+    )  # fmt: skip
+
+
+def nothing_scored(why: NothingToScoreError) -> Scoring:
+    """A gate needs a verdict even on a table that cannot be scored."""
+    reason = rate_unknown(f"nothing can be scored. {why}")
+    return Scoring(
+        notices=[reason], rows=why.n_rows, mislabelled=0, ambiguous=0, noise_rate=0.0,
+        can_tell=False, noise_interval=None, checked=0, remaining_errors=0.0, suspects=[],
+        conflicts=[], gate=Verdict.of([reason]), output=None,
     )  # fmt: skip
 
 
@@ -56,8 +82,8 @@ def scoring_findings(
     n_rows: int,
     suspects: list[Suspect],
     notices: list[Notice],
-    reference: ReferenceUse | None = None,
-    output: str | None = None,
+    columns: list[Column],
+    demands: Demands,
 ) -> Scoring:
     return Scoring(
         notices=notices,
@@ -71,8 +97,8 @@ def scoring_findings(
         remaining_errors=summary.total("unchecked errors"),
         suspects=suspects,
         conflicts=summaries.conflicts(summary),
-        reference=reference,
-        output=output,
+        gate=Gate.of(summary, n_rows, notices, columns).verdict(demands) if demands else None,
+        output=None,
     )
 
 
@@ -82,7 +108,7 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
         raise DataError(f"There is no row {number}: the rows are 1 to {len(source.frame)}.")
     row = int(np.searchsorted(table.rows, number - 1))
     if row == len(table.rows) or table.rows[row] != number - 1:
-        raise DataError(f"Row {number} has no label, so it was not scored. Choose another.")
+        raise DataError(f"Row {number} has no known label, so it was not scored. Choose another.")
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
     (shown,) = explanations.with_values(explanations.describe(analysis, [row]), source.cells)

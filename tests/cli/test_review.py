@@ -98,3 +98,13 @@ def test_two_people_share_one_file_and_no_answer_is_lost(cli, pets):
 def test_without_a_terminal_it_names_the_other_way(cli, pets):
     assert "score --sample" in cli.error("review", pets, "-t", "kind", "-o", "r.csv", status=2)
     assert not Path("r.csv").exists()
+
+
+def test_a_batch_is_shown_beside_rows_of_its_reference(cli, mixed):
+    mixed[40:].to_csv("trusted.csv", index=False)
+    mixed[:40].drop(columns="id").rename(columns=str.upper).to_csv("batch.csv", index=False)
+    person = Person("batch.csv", "-t", "kind", "--reference", "trusted.csv", "-o", "review.csv")
+    assert "the reference's" in person.screen
+    assert f"{mixed['depth'][person.row - 1]}" in person.screen
+    row = person.press("k")
+    assert "--reference trusted.csv" in person.quit() and list(decisions()) == [row]

@@ -1,0 +1,105 @@
+"""A batch's own class shares and noise, where a reference shows what each class looks like.
+
+    P(features, record) ∝ Σ over classes of  share(class) × likeness(class) × P(record | class)
+
+The features count too, and not only the labels given the features. So a class cannot become common
+just because many rows carry its label: they must also look like it.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from scipy.optimize import minimize
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._model.model import Model
+from hostile_filter._model.overlap import belief_in_gain
+from hostile_filter._runtime.arrays import by_bayes, softmax
+from hostile_filter._targets.labels import Record
+
+
+@dataclass(frozen=True)
+class Balance:
+    """Carries the reference's surroundings over to rows with other class shares."""
+
+    # [class, class]. It puts back the strays that the reference takes for overlap, not for noise.
+    blur: np.ndarray
+    # The share of each true class: in the reference, and in the batch.
+    usual: np.ndarray
+    shares: np.ndarray
+    # The weight of the caller's probabilities, where only the batch has them.
+    trust: float = 0
+
+    @classmethod
+    def of_reference(cls, model: Model, proba: np.ndarray, record: Record) -> "Balance":
+        """`proba` holds the surroundings of some of the reference's rows."""
+        posterior = by_bayes(proba, record.likelihood(model.noise).T)
+        strays = max(len(proba) - np.vdot(posterior, record.likelihood(None).T), 0)
+        weight = (1 - model.noise_belief) * strays / (strays + tuning.IMAGINARY_ERRORS + 1e-9)
+        same = np.eye(proba.shape[1])
+        blur = (1 - weight) * same + weight * record.shares(model.noise, same)
+        usual = proba.mean(axis=0, dtype=float) @ blur
+        return cls(blur, usual, usual)
+
+    def likeness(self, proba: np.ndarray) -> np.ndarray:
+        """Return how much likelier each class makes a row's features, as [row, class]."""
+        return proba @ (self.blur / self.usual).astype(np.float32)
+
+    def looks_like(self, proba: np.ndarray) -> np.ndarray:
+        return self.likeness(proba).argmax(axis=1)
+
+    def surroundings(self, proba: np.ndarray, supplied: np.ndarray | None = None) -> np.ndarray:
+        proba = by_bayes(self.likeness(proba), self.shares)
+        if supplied is not None and self.trust:
+            floor = tuning.REGRESSION_FLOOR * self.shares
+            proba = by_bayes(proba ** (1 - self.trust), (supplied + floor) ** self.trust)
+        return proba.astype(np.float32)
+
+    def fitted(self, model: Model, proba: np.ndarray, record: Record) -> tuple[Self, Model]:
+        """Fit the shares and the noise to rows of the batch."""
+        likeness, is_right = self.likeness(proba).T.astype(float), record.likelihood(None)
+        # The prior is one imaginary row a class, shared out as in the reference.
+        imaginary, n_classes = len(self.usual) * self.usual, len(self.usual)
+        total, noise = len(proba) + n_classes, record.parameters(1)
+
+        def log_posterior(shares: np.ndarray, likelihood: np.ndarray) -> float:
+            return float(
+                np.log(shares @ (likeness * likelihood)).sum() + imaginary @ np.log(shares)
+            )
+
+        start = (self.surroundings(proba).sum(axis=0) + imaginary) / total
+        # Scaling each parameter by how sharply the rows can fix it saves most of the steps.
+        scale = np.sqrt(np.append(total * start, noise.information) + 2)
+
+        def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
+            logits, own = np.split(point / scale, [n_classes])
+            shares, likelihood = softmax(logits), record.likelihood(own)
+            by_likelihood = -shares[:, None] * likeness / (shares @ (likeness * likelihood))
+            by_logit = total * shares + (by_likelihood * likelihood).sum(axis=1) - imaginary
+            penalty, by_noise = record.penalty(own, by_likelihood, 1)
+            return penalty - log_posterior(shares, likelihood), np.append(
+                by_logit, by_noise
+            ) / scale
+
+        bounds = np.vstack([[(-30, 10)] * n_classes, np.column_stack([noise.low, noise.high])])
+        found = minimize(
+            loss, np.append(np.log(start), noise.start) * scale, jac=True, method="L-BFGS-B",
+            bounds=bounds * scale[:, None], options={"ftol": 1e-7, "gtol": 0.01, "maxiter": 100},
+        )  # fmt: skip
+        logits, own = np.split(found.x / scale, [n_classes])
+        noisy, as_labelled = softmax(logits), (is_right.sum(axis=1) + imaginary) / total
+        gain = log_posterior(noisy, record.likelihood(own)) - log_posterior(as_labelled, is_right)
+        balance = replace(self, shares=noisy)
+        belief = belief_in_gain(gain, balance.surroundings(proba), record, own, 1)
+        return balance, replace(model, noise=own, noise_belief=belief)
+
+    def trusting(self, proba: np.ndarray, supplied: np.ndarray, likelihood: np.ndarray) -> Self:
+        """Weigh probabilities that the reference lacks by how well they explain the labels.
+
+        Nothing trusted has tested them, so they never count for more than the reference.
+        """
+        weights = np.linspace(0, 0.5, 6)
+        blends = (replace(self, trust=w).surroundings(proba, supplied) for w in weights)
+        fits = [np.log((blend * likelihood.T).sum(axis=1, dtype=float)).sum() for blend in blends]
+        return replace(self, trust=float(softmax(np.array(fits)) @ weights))

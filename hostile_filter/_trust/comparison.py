@@ -1,0 +1,115 @@
+"""Hold a batch against its reference: the rows' cells, their labels and the class shares."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._messages import Notice, counted, listed
+from hostile_filter._model.scored_table import ModelledTable
+from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._trust.agreement import Agreement
+from hostile_filter._trust.differences import Difference, differences
+from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.surprise import beyond_chance
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comparison(Doubt):
+    agreement: Agreement
+    differences: list[Difference]
+    # The batch's share of each true class, and the reference's own noise rate.
+    shares: np.ndarray
+    usual_rate: float
+
+
+def compare_batch(scored: ModelledTable) -> Comparison | None:
+    if (reference := scored.reference) is None or (balance := scored.balance) is None:
+        return None
+    table, is_told = scored.table, reference.model.class_beliefs >= 0.5
+    rows = np.setdiff1d(np.flatnonzero(is_told[table.labels.codes]), scored.unfamiliar, True)
+    known = reference.evidence.sample
+    known = known[is_told[reference.distinct.labels.codes[known]]]
+    agreement = Agreement.count(
+        len(is_told),
+        (table.labels.codes[rows], scored.looks_like[rows]),
+        (reference.distinct.labels.codes[known], balance.looks_like(reference.proba[known])),
+    )
+    shares = _true_shares(scored)
+    found = differences(reference.table, [e for e in (table, table.unlabelled) if e], shares)
+    notices = [
+        *_too_few(scored, agreement),
+        *_columns_differ(found),
+        *(_classes_disagree(agreement, table.labels.classes) or _class_shift(scored, shares)),
+    ]
+    return Comparison(
+        notices, agreement=agreement, differences=found, shares=shares,
+        usual_rate=reference.rate.share,
+    )  # fmt: skip
+
+
+def _true_shares(scored: ModelledTable) -> np.ndarray:
+    scores, n_classes = scored.scores, len(scored.table.labels.classes)
+    rows = surroundings_of_unlabelled(scored).sum(axis=0, dtype=float)
+    rows += np.bincount(scores.codes, 1 - scores.error_probability, n_classes)
+    rows += np.bincount(scores.rival, scores.error_probability, n_classes)
+    return rows / rows.sum()
+
+
+def _too_few(scored: ModelledTable, agreement: Agreement) -> list[Notice]:
+    if not len(scored.table.rows):
+        return [rate_unknown("no row has a label that the reference knows.")]
+    if not agreement.batch.any():
+        return [rate_unknown("the reference can speak for none of the rows.")]
+    if not agreement.could_hide(share := scored.rate.share + tuning.UNNOTICED):
+        return []
+    n_known = len(scored.training.rows)
+    why = (
+        f"with {counted(agreement.n_rows, 'row')} and a reference of {n_known:,}, "
+        f"even {share:.0%} might not show. The features contradict {agreement.contradicted:.0%} of "
+        f"the labels, and {agreement.usual:.0%} in the reference. Use more rows, or check a sample."
+    )
+    return [rate_unknown(why)]
+
+
+def _columns_differ(found: list[Difference]) -> list[Notice]:
+    text = "; ".join(map(str, found[:3]))
+    if others := [f"'{each.column}'" for each in found[3:]]:
+        text += f". So do {listed(others, 20)}"
+    text = f"Columns differ from the reference's: {text}. Mend them, or leave them out."
+    return [Notice("columns-differ", text)] * bool(found)
+
+
+def _classes_disagree(agreement: Agreement, classes: np.ndarray) -> list[Notice]:
+    counts, found = agreement.batch, []
+    for at in agreement.lost_classes():
+        given = np.where(np.arange(len(classes)) == at, -1, counts[:, at]).argmax()
+        found.append(
+            f"of {counted(counts[:, at].sum(), 'row')} that look like '{classes[at]}', "
+            f"{counts[at, at]:,} have that label and {counts[given, at]:,} have '{classes[given]}'"
+        )
+    found += [
+        f"of {counted(counts[at].sum(), 'row')} labelled '{classes[at]}', {counts[at, at]:,} look "
+        "like it"
+        for at in agreement.swamped_classes()
+    ]
+    more = f"; and {len(found) - 3} more such findings" * (len(found) > 3)
+    text = f"Whole classes disagree with the features: {'; '.join(found[:3])}{more}. "
+    return [Notice("classes-disagree", text + "Check how they were labelled.")] * bool(found)
+
+
+def _class_shift(scored: ModelledTable, shares: np.ndarray) -> list[Notice]:
+    assert scored.balance
+    usual, n_rows, n_usual = scored.balance.usual, len(scored.table.rows), len(scored.training.rows)
+    moved = beyond_chance(shares, n_rows, usual, n_usual, 2 * len(usual))
+    moved |= beyond_chance(1 - shares, n_rows, 1 - usual, n_usual, 2 * len(usual))
+    change = np.abs(shares - usual)
+    moved &= (change >= tuning.FEW_ROWS) | (change >= np.minimum(shares, usual))
+    classes = scored.table.labels.classes
+    changes = [
+        f"'{classes[at]}' from {usual[at]:.0%} to {shares[at]:.0%}"
+        for at in np.argsort(-change, kind="stable")
+        if moved[at]
+    ]
+    text = f"The class shares have changed, and the features with them: {listed(changes, 4)}."
+    return [Notice("class-shift", text)] * bool(changes)

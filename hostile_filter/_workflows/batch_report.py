@@ -1,0 +1,67 @@
+"""The report on a batch that is scored by a reference."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from hostile_filter._decision.gate import FAILING, Demands
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._files.dataset import Dataset
+from hostile_filter._messages import CANNOT_TELL, counted
+from hostile_filter._model.settings import Settings
+from hostile_filter._report import explanations, page, side_by_side, summaries
+from hostile_filter._report.findings import BatchReport, Scoring
+from hostile_filter._saving import save
+from hostile_filter._workflows.scoring import analyse_file, scoring_findings
+
+
+class Names(NamedTuple):
+    """The file's name, the command that was run, and the one that would check a sample."""
+
+    name: str | None
+    command: str
+    review_command: str
+
+
+def compare(
+    dataset: Dataset, settings: Settings, top: int, names: Names, reference_name: str,
+    output: str | None,
+) -> BatchReport:  # fmt: skip
+    analysis = analyse_file(dataset, settings, DecisionSettings())
+    scored, summary, table = analysis.scored, analysis.summary, dataset.table
+    assert dataset.reference and summary.comparison
+    suspects = explanations.describe(analysis, analysis.scores.suspects(top))
+    scoring = scoring_findings(
+        summary, len(dataset.source.frame),
+        [*explanations.with_values(suspects, dataset.source.cells)],
+        dataset.notices + summary.notices, table.columns, Demands(limit=1),
+    )  # fmt: skip
+    assert scoring.gate is not None
+    # The report has no limit, so it quotes the doubt and not the gate's sentence about one.
+    faults = [reason for reason in scoring.gate.reasons if reason.code != CANNOT_TELL]
+    faults += [notice for notice in scoring.notices if notice.code == CANNOT_TELL][:1]
+    if not len(table.rows):  # A batch that only wants suggestions is not at fault for that.
+        faults = [fault for fault in faults if fault.code in FAILING]
+    compared = table, dataset.reference.table, summary.comparison
+    scoring = replace(
+        scoring, gate=None, output=output, reference=summaries.reference_use(scored),
+        suggestions=explanations.suggestions(scored),
+    )  # fmt: skip
+    findings = BatchReport(
+        **vars(scoring), **names._asdict(),
+        reference_name=reference_name, target=table.labels.name,
+        headline=_headline(scoring, len(table.rows), [fault.code for fault in faults]),
+        faults=faults, classes=side_by_side.by_class(*compared),
+        columns=side_by_side.by_column(*compared), versions=summaries.versions(),
+    )  # fmt: skip
+    if output:
+        notes = [notice for notice in findings.notices if notice not in faults]
+        save({output: page.filled("batch.html", findings, notes=notes).encode()})
+    return findings
+
+
+def _headline(scoring: Scoring, n_labelled: int, faults: list[str]) -> str:
+    if set(faults) - {CANNOT_TELL}:
+        return "The batch is not fit to use as it is."
+    if not n_labelled:
+        return f"No row has a label. There are suggestions for {counted(scoring.rows, 'row')}."
+    return summaries.headline(scoring.mislabelled, n_labelled, scoring.can_tell)
