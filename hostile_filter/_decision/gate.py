@@ -70,7 +70,9 @@ class Gate:
         if demands.limit is None:
             return Verdict.of(asked)
         failing = [notice for notice in self.notices if notice.code in FAILING]
-        return Verdict.of([*failing, *self._unscored(), *self._noise(demands.limit), *asked])
+        reasons = [*failing, *self._unscored(), *self._noise(demands.limit)]
+        # Any other reason says more than that the rate cannot be told.
+        return Verdict.of([*(reasons or self._unknown_rate(demands.limit)), *asked])
 
     def _unscored(self) -> Iterator[Notice]:
         if self.empty_columns:
@@ -83,12 +85,12 @@ class Gate:
             return
         weak = summary.classes[summary.by_class["unknown"].eq(summary.by_class["rows"].clip(1))]
         causes = {
-            "have no label, or one that is no known class": unlabelled,
+            "have no known label": unlabelled,
             f"are of a class that the features cannot tell ({quoted(weak)})"
             if len(weak) and not summary.comparison
             else "are unlike the reference's, or of a class that it cannot tell": unknown,
         }
-        why = " and ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
+        why = ", and ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
         fix = "Label the rows, or leave them out." if unlabelled >= unknown else (
             "Check a sample, or add such rows to a reference."
         )  # fmt: skip
@@ -103,6 +105,8 @@ class Gate:
         agreement = summary.comparison.agreement if summary.comparison else None
         allowed, advice = f"the limit is {limit:.2%}", "Review the suspect rows."
         if summary.can_tell and rate > limit and not self._is_bad_luck(limit):
+            if (usual := summary.comparison.usual_rate if summary.comparison else 0) > limit / 2:
+                advice += f" The limit should allow for the reference's own {usual:.2%}."
             yield Notice("noise-rate", f"The noise rate is {rate:.2%}, and {allowed}. {advice}")
         elif agreement and not summary.rate.interval and agreement.exceeds(limit):
             text = (
@@ -110,8 +114,11 @@ class Gate:
                 f"{agreement.usual:.1%} in the reference, and {allowed}. {advice}"
             )
             yield Notice("labels-disagree", text)
-        elif why := next((each for each in self.notices if each.code == CANNOT_TELL), None):
-            yield Notice(CANNOT_TELL, f"The noise rate cannot be told, and {allowed}. {why}")
+
+    def _unknown_rate(self, limit: float) -> list[Notice]:
+        text = f"The noise rate cannot be told, and the limit is {limit:.2%}."
+        doubts = [notice for notice in self.notices if notice.code == CANNOT_TELL]
+        return [Notice(CANNOT_TELL, f"{text} {why}") for why in doubts[:1]]
 
     def _is_bad_luck(self, limit: float) -> bool:
         """A small batch may pass the limit through a few such strays as the reference has too."""

@@ -10,9 +10,9 @@ from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
 from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
 from hostile_filter._inputs.table import Table, read_batch
-from hostile_filter._messages import DataError, NothingToScoreError, Notice
+from hostile_filter._messages import DataError, NothingToScoreError, Notice, quoted
 from hostile_filter._tables.columns import Style
-from hostile_filter._tables.names import find_column, match_columns
+from hostile_filter._tables.names import close_names, find_column, match_columns
 from hostile_filter._targets.checks import read_answers
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.spellings import Spellings, count_cells
@@ -77,6 +77,8 @@ def load_with_reference(
     notices = source.notices + table.notices(ADVICE)
     if source.target not in frame:
         text = f"'{path}' has no column '{source.target}', so its rows get only suggestions."
+        if near := close_names(source.target, frame.columns):
+            text += f" If the labels are in {quoted(near)}, rename that column."
         notices = [Notice("unlabelled", text), *(n for n in notices if n.code != "unlabelled")]
     gaps = _verified_gaps(source, table, layout)
     return Dataset(source, table, reference.spellings, notices, reference, gaps)

@@ -89,9 +89,18 @@ class Balance:
         )  # fmt: skip
         logits, own = np.split(found.x / scale, [n_classes])
         noisy, as_labelled = softmax(logits), (is_right.sum(axis=1) + imaginary) / total
-        gain = log_posterior(noisy, record.likelihood(own)) - log_posterior(as_labelled, is_right)
-        balance = replace(self, shares=noisy)
-        belief = belief_in_gain(gain, balance.surroundings(proba), record, own, 1)
+        likelihood, if_noisy = (
+            record.likelihood(own),
+            replace(self, shares=noisy).surroundings(proba),
+        )
+        # Noise must beat two accounts with right labels: the shares moved, or the features did.
+        gain = min(
+            log_posterior(noisy, likelihood) - log_posterior(as_labelled, is_right),
+            np.log((if_noisy.T * likelihood).sum(axis=0, dtype=float)).sum()
+            - _if_features_moved(self.surroundings(proba).T, is_right),
+        )
+        belief = belief_in_gain(gain, if_noisy, record, own, 1)
+        balance = replace(self, shares=belief * noisy + (1 - belief) * as_labelled)
         return balance, replace(model, noise=own, noise_belief=belief)
 
     def trusting(self, proba: np.ndarray, supplied: np.ndarray, likelihood: np.ndarray) -> Self:
@@ -103,3 +112,20 @@ class Balance:
         blends = (replace(self, trust=w).surroundings(proba, supplied) for w in weights)
         fits = [np.log((blend * likelihood.T).sum(axis=1, dtype=float)).sum() for blend in blends]
         return replace(self, trust=float(softmax(np.array(fits)) @ weights))
+
+
+def _if_features_moved(proba: np.ndarray, is_right: np.ndarray) -> float:
+    """Return the log posterior of the labels given the features, with a bias for each class.
+
+    Both arrays are [class, row].
+    """
+    logs, spread = np.log(proba + 1e-30, dtype=float), tuning.BIAS_SPREAD
+
+    def loss(bias: np.ndarray) -> tuple[float, np.ndarray]:
+        shifted = softmax(logs + bias[:, None])
+        fitted = (shifted * is_right).sum(axis=0)
+        slope = (shifted - shifted * is_right / fitted).sum(axis=1)
+        return bias @ bias / spread**2 / 2 - np.log(fitted).sum(), slope + bias / spread**2
+
+    found = minimize(loss, np.zeros(len(logs)), jac=True, method="L-BFGS-B", options={"gtol": 0.05})
+    return float(-found.fun)

@@ -88,14 +88,18 @@ class Model:
         return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points)
 
     def score(
-        self, proba: np.ndarray, labels: Labels, points: np.ndarray, twins: Twins
-    ) -> tuple[Scores, np.ndarray]:
-        """Return the scores, and how often each class is recorded in each row's surroundings."""
+        self, proba: np.ndarray, labels: Labels, points: np.ndarray, twins: Twins,
+        shares: np.ndarray | None = None,
+    ) -> tuple[Scores, np.ndarray]:  # fmt: skip
+        """Return the scores, and how often each class is recorded in each row's surroundings.
+
+        Where those surroundings are a reference's rows, the `shares` are given.
+        """
         # Identical rows share their shares. For the true class that holds only within a label:
         # a twin's shares count the row's own label, which would then vouch for itself.
         rows, sets = twins
         average_within(proba, rows, sets * proba.shape[1] + labels.codes[rows])
-        shares = labels.record().shares(self.noise, proba)
+        shares = labels.record().shares(self.noise, proba) if shares is None else shares
         average_within(shares, rows, sets)
 
         def posterior(block: slice) -> np.ndarray:

@@ -115,8 +115,9 @@ class ModelledTable(ScoredTable):
         if calibration:
             with serial_blas():
                 scores, _ = model.score(
-                    self.proba, distinct.labels, self.distinct_points, distinct.twins
-                )
+                    self.proba, distinct.labels, self.distinct_points, distinct.twins,
+                    self.shares if self.reference else None,
+                )  # fmt: skip
             scores = scores.take(table.copies.places) if table.copies else scores
         scores = scores.with_answers(table.labels.checks)
         return replace(self, scores=scores, model=model, measured_rate=rate)

@@ -96,9 +96,11 @@ def _by_reference(table: Table, reference: ModelledTable, settings: Settings) ->
             likelihood = record.likelihood(model.noise)
             balance = balance.trusting(unbalanced[sample], table.proba[sample], likelihood)
     proba = balance.surroundings(unbalanced, table.proba)
-    proba[is_unfamiliar] = balance.shares  # These have no surroundings.
+    shares = labels.record().shares(reference.model.noise, unbalanced)
+    # These have no surroundings.
+    proba[is_unfamiliar], shares[is_unfamiliar] = balance.shares, model.pool.prior
     # The rows do not vouch for each other, so their twins have no say.
-    scores, shares = model.score(proba, labels, points, Twins.none())
+    scores, shares = model.score(proba, labels, points, Twins.none(), shares)
     return replace(
         reference, table=replace(table, twins=Twins.by_key(table.row_hashes())), places=places,
         scores=scores, shares=shares, model=model, distinct=table, distinct_points=points,

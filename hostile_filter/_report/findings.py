@@ -178,7 +178,7 @@ class BatchReport(Scoring):
     reference_name: str
     target: str
     headline: str
-    # What would fail the batch under any limit on the noise rate.
+    # What is wrong with the batch, whatever noise rate is allowed.
     faults: list[Notice]
     classes: list[ClassComparison]
     columns: list[ColumnComparison]

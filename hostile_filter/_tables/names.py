@@ -31,10 +31,14 @@ def find_column(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
     matches = match_columns([wanted], names)[wanted]
     if len(matches) == 1:
         return matches[0]
-    *keys, key = _keys([*names, wanted])
-    near = matches or [names[keys.index(match)] for match in get_close_matches(key, keys)]
+    near = matches or close_names(wanted, names)
     hint = f"Did you mean {quoted(near)}?" if near else f"The columns are {quoted(names, 20)}."
     raise DataError(f"There is no column '{wanted}'. {hint}")
+
+
+def close_names(wanted: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
+    *keys, key = _keys([*names, wanted])
+    return [names[keys.index(match)] for match in get_close_matches(key, keys)]
 
 
 def _keys(names: Iterable[Hashable]) -> list[str]:

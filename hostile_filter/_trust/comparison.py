@@ -38,7 +38,7 @@ def compare_batch(scored: ModelledTable) -> Comparison | None:
     shares = _true_shares(scored)
     found = differences(reference.table, [e for e in (table, table.unlabelled) if e], shares)
     notices = [
-        *_too_few(scored, agreement),
+        *_rate_unknown(scored, agreement, found),
         *_columns_differ(found),
         *(_classes_disagree(agreement, table.labels.classes) or _class_shift(scored, shares)),
     ]
@@ -56,9 +56,13 @@ def _true_shares(scored: ModelledTable) -> np.ndarray:
     return rows / rows.sum()
 
 
-def _too_few(scored: ModelledTable, agreement: Agreement) -> list[Notice]:
+def _rate_unknown(
+    scored: ModelledTable, agreement: Agreement, found: list[Difference]
+) -> list[Notice]:
     if not len(scored.table.rows):
         return [rate_unknown("no row has a label that the reference knows.")]
+    if found:
+        return [rate_unknown("some columns differ from the reference's.")]
     if not agreement.batch.any():
         return [rate_unknown("the reference can speak for none of the rows.")]
     if not agreement.could_hide(share := scored.rate.share + tuning.UNNOTICED):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import CANNOT_TELL, Notice, listed
@@ -21,12 +22,18 @@ from hostile_filter._trust.weak_features import weak_features
 
 Question = Callable[[ModelledTable, Settings], Doubt | None]
 
-# These are asked of the rows that the model learnt from: the table's own, or the reference's.
+# These are asked of a table that is scored by its own rows.
 OF_THE_TRAINING_ROWS: list[Question] = [
     vouching_columns,
     in_sample_probabilities,
     near_copies,
     mixed_cores,
+]
+# A reference's labels are trusted, so only what could hide the errors of a batch is in question.
+OF_A_REFERENCE: list[Question] = [
+    partial(vouching_columns, is_trusted=True),
+    in_sample_probabilities,
+    near_copies,
 ]
 
 
@@ -40,8 +47,7 @@ def score_and_doubt(
     found = [unfamiliar_batch(scored), weak_features(scored, sample.rows), unfair_review(sample)]
     # Where the features say nothing, there is no all-clear to question.
     if (scored.model.class_beliefs >= 0.5).any():
-        # A reference is trusted, so what mixes its classes is overlap.
-        asked = [ask for ask in OF_THE_TRAINING_ROWS if not (reference and ask is mixed_cores)]
+        asked = OF_A_REFERENCE if reference else OF_THE_TRAINING_ROWS
         found += [ask(scored.reference or scored, settings) for ask in asked]
     doubts = [doubt for doubt in (*found, compare_batch(scored)) if doubt]
     if len(sample.rows):  # A fair sample measures the rate that the features could not tell.

@@ -21,7 +21,10 @@ from hostile_filter._trust.near_copies import near_copies
 from hostile_filter._trust.witnesses import levels_of, where_rows_gather, witnesses
 
 
-def vouching_columns(scored: ModelledTable, settings: Settings) -> Doubt | None:
+def vouching_columns(
+    scored: ModelledTable, settings: Settings, is_trusted: bool = False
+) -> Doubt | None:
+    """Who labelled a trusted table, and when, is not in question."""
     if mixed_cores(scored, settings):  # There is no all-clear to question.
         return None
     rows, table = _some_rows(scored)
@@ -31,7 +34,7 @@ def vouching_columns(scored: ModelledTable, settings: Settings) -> Doubt | None:
     missed = _missed(scored).sum() - 2 * len(table.labels.classes)
     is_settled = missed <= tuning.MOST_MISSED_BY_COLUMNS * len(scored.proba)
     echoes = [column for column in echoes if is_settled or column.leak]
-    for columns in (echoes, circumstances):
+    for columns in (echoes, [] if is_trusted else circumstances):
         names = {column.name for column in columns}
         others = [column for column in table.columns if column.used and column.name not in names]
         if not columns or not others:

@@ -36,9 +36,7 @@ def compare(
         dataset.notices + summary.notices, table.columns, Demands(limit=1),
     )  # fmt: skip
     assert scoring.gate is not None
-    # The report has no limit, so it quotes the doubt and not the gate's sentence about one.
     faults = [reason for reason in scoring.gate.reasons if reason.code != CANNOT_TELL]
-    faults += [notice for notice in scoring.notices if notice.code == CANNOT_TELL][:1]
     if not len(table.rows):  # A batch that only wants suggestions is not at fault for that.
         faults = [fault for fault in faults if fault.code in FAILING]
     compared = table, dataset.reference.table, summary.comparison
@@ -49,7 +47,7 @@ def compare(
     findings = BatchReport(
         **vars(scoring), **names._asdict(),
         reference_name=reference_name, target=table.labels.name,
-        headline=_headline(scoring, len(table.rows), [fault.code for fault in faults]),
+        headline=_headline(scoring, len(table.rows), bool(faults)),
         faults=faults, classes=side_by_side.by_class(*compared),
         columns=side_by_side.by_column(*compared), versions=summaries.versions(),
     )  # fmt: skip
@@ -59,8 +57,8 @@ def compare(
     return findings
 
 
-def _headline(scoring: Scoring, n_labelled: int, faults: list[str]) -> str:
-    if set(faults) - {CANNOT_TELL}:
+def _headline(scoring: Scoring, n_labelled: int, is_unfit: bool) -> str:
+    if is_unfit:
         return "The batch is not fit to use as it is."
     if not n_labelled:
         return f"No row has a label. There are suggestions for {counted(scoring.rows, 'row')}."

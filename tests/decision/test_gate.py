@@ -25,7 +25,7 @@ BROKEN = {
     "one label": (lambda X, y: (X, y.map(lambda _: "cat")), "classes-disagree", "look like 'dog'"),
     "class lost": (lambda X, y: (X, y.replace("fox", "dog")), "classes-disagree", "like 'fox'"),
     "new class": (lambda X, y: (X, y.mask(y.index == 3, "owl")), "new-class", "class 'owl'"),
-    "unlabelled": (lambda X, y: (X, y.mask(fifth(y))), "too-few-scored", "have no label"),
+    "unlabelled": (lambda X, y: (X, y.mask(fifth(y))), "too-few-scored", "have no known label"),
     "larger units": (
         lambda X, y: (X.assign(b=X["b"].mask(fifth(y), 1000 * X["b"])), y),
         *("columns-differ", "in 'b'"),
@@ -159,3 +159,9 @@ def test_what_cannot_be_read_is_no_verdict(cli, pets):
     assert "lack the column 'size'" in cli.error(*words)
     Path("batch.csv").write_text(pets.read_text("utf-8").splitlines()[0])
     assert "no rows" in cli.error(*words)
+
+
+def test_a_column_that_repeats_the_label_cannot_pass_a_batch(trusted):
+    X, y = animals(200, 1, 0.2)
+    reference = trusted[0].assign(outcome=trusted[1]), trusted[1]
+    assert not score_labels(X.assign(outcome=y), y, reference=reference).gate(0.05)

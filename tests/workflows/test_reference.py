@@ -141,7 +141,9 @@ def test_a_doubtful_label_is_likelier_wrong_in_a_dirtier_batch():
     X[0], truth[0] = 1.4, 0
     batches = (truth[:500] ^ (np.arange(500) >= 500 - n_wrong) for n_wrong in (0, 50, 150))
     scores = (score_labels(X[:500], y, reference=(X[500:], truth[500:])) for y in batches)
-    clean, dirty, dirtier = (each.rows["error_probability"][0] for each in scores)
+    first = pd.DataFrame([each.rows.iloc[0] for each in scores])
+    clean, dirty, dirtier = first["error_probability"]
+    assert first["hostility"].nunique() == 1
     assert clean < 0.1 < dirty < 0.5 < dirtier
 
 
@@ -203,3 +205,18 @@ def test_given_probabilities_help_beside_a_reference(cli, reference_has_them):
     reference = (X[400:], truth[400:], proba[400:])[: 2 + reference_has_them]
     scores = score_labels(X[:400], table["y"][:400], reference=reference, pred_proba=proba[:400])
     assert set(scores.rows["error_probability"].nlargest(80).index + 1) == helped
+
+
+@pytest.mark.parametrize("moved", ["a segment", "a column lost", "a column shifted"])
+def test_features_that_moved_do_not_make_honest_labels_wrong(moved):
+    rng = np.random.default_rng(0)
+    y = rng.random(6_000) < 0.3
+    X = rng.normal(size=(6_000, 3)) + y[:, None] * [1.5, 0.7, 0.7]
+    batch, given = X[3_000:].copy(), y[3_000:]
+    if moved == "a segment":
+        batch, given = batch[batch[:, 0] < 0.5], given[batch[:, 0] < 0.5]
+    else:
+        batch[:, 0] = -1 if moved == "a column lost" else batch[:, 0] - 1.5
+    scores = score_labels(batch, given, reference=(X[:3_000], y[:3_000]))
+    assert (scores.rows["error_probability"][given] >= 0.5).mean() < 0.05
+    assert not scores.gate(0.05)
