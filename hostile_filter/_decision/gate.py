@@ -79,8 +79,9 @@ class Gate:
             text = f"Most columns are empty: {quoted(self.empty_columns)}. "
             yield Notice("empty-columns", text + "Fill them, or leave them out.")
         summary, unlabelled = self.summary, self.n_rows - int(self.summary.total("rows"))
-        # A fair sample of checked rows measures what the features could not.
-        unknown = 0 if summary.rate.interval else int(summary.total("unknown"))
+        # A fair sample speaks for these rows, and "cannot tell" fails them anyway.
+        is_open = summary.can_tell and not summary.rate.interval
+        unknown = int(summary.total("unknown")) if is_open else 0
         if unlabelled + unknown <= tuning.FEW_ROWS * self.n_rows:
             return
         weak = summary.classes[summary.by_class["unknown"].eq(summary.by_class["rows"].clip(1))]

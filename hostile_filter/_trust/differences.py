@@ -7,7 +7,7 @@ class shares does not differ.
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -21,8 +21,8 @@ from hostile_filter._tables.roles import Role
 from hostile_filter._trust.surprise import beyond_chance
 
 # A column of numbers is cut at these quantiles of the reference. Its ranges overlap so much that
-# they count as about this many tests.
-EDGES, TESTS_PER_COLUMN = np.linspace(0, 1, 51), 20
+# they count as at most this many tests.
+EDGES, MOST_TESTS = np.linspace(0, 1, 51), 20
 _WORD = re.compile(r"\w[\w-]*")
 
 
@@ -95,7 +95,8 @@ class _Test:
         grown = (share - usual >= tuning.FEW_ROWS) & (
             share * (1 - usual) >= odds * usual * (1 - share) - 1e-9
         )
-        n_usual, n_tests = 1 / (self.weights @ self.weights), TESTS_PER_COLUMN * self.n_columns
+        n_usual = 1 / (self.weights @ self.weights)
+        n_tests = min(len(share), MOST_TESTS) * self.n_columns
         grown[grown] = beyond_chance(share[grown], self.n_rows, usual[grown], n_usual, n_tests)
         if not grown.any():
             return None
@@ -219,7 +220,7 @@ _READERS: dict[Role, Callable[[_Test, Any], _Cells]] = {
 def _emptied_rows(test: _Test, missing: np.ndarray, columns: list[Column]) -> Difference | None:
     """A few rows that have lost most of their cells can hide among each column's usual gaps."""
     counts, verb = missing.sum(axis=0).astype(float), "have a number of empty cells that is"
-    if not (found := test.ranges(None, counts, verb, only_high=True)):
+    if not (found := replace(test, n_columns=1).ranges(None, counts, verb, only_high=True)):
         return None
     known, own = np.split(missing, [len(test.weights)], axis=1)
     worst = np.argsort(known @ test.weights - own.mean(axis=1), kind="stable")[:3]
