@@ -9,8 +9,9 @@ from hostile_filter._messages import Notice, counted, listed
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._trust.agreement import Agreement
-from hostile_filter._trust.differences import Difference, differences
+from hostile_filter._trust.differences import differences
 from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.surplus import Difference
 from hostile_filter._trust.surprise import beyond_chance
 
 

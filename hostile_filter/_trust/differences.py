@@ -6,8 +6,8 @@ class shares does not differ.
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -18,25 +18,9 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import quoted, short
 from hostile_filter._tables.columns import MISSING, UNSEEN, Column
 from hostile_filter._tables.roles import Role
-from hostile_filter._trust.surprise import beyond_chance
+from hostile_filter._trust.surplus import Difference, SurplusTest
 
-# A column of numbers is cut at these quantiles of the reference. Its ranges overlap so much that
-# they count as at most this many tests.
-EDGES, MOST_TESTS = np.linspace(0, 1, 51), 20
 _WORD = re.compile(r"\w[\w-]*")
-
-
-class Difference(NamedTuple):
-    # None where it is about whole rows.
-    column: Hashable | None
-    # What the rows have, such as "are above 12", and their share in the batch and in the reference.
-    what: str
-    share: float
-    usual: float
-
-    def __str__(self) -> str:
-        where = "" if self.column is None else f"in '{self.column}', "
-        return f"{where}{self.share:.0%} of rows {self.what}, against {self.usual:.0%}"
 
 
 class _Cells(NamedTuple):
@@ -58,7 +42,7 @@ def differences(reference: Table, parts: Sequence[Table], shares: np.ndarray) ->
     samples = [(part, np.flatnonzero(rng.random(len(part.rows)) < chance)) for part in parts]
     used = [at for at, column in enumerate(reference.columns) if column.used]
     n_rows, is_sparse = sum(len(rows) for _, rows in samples), reference.wide_sparse is not None
-    test = _Test(weights / weights.sum(), n_rows, 1 if is_sparse else len(used))
+    test = SurplusTest(weights / weights.sum(), n_rows, 1 if is_sparse else len(used))
     samples.insert(0, (reference, known))
     if is_sparse:
         sums = np.concatenate([abs(part.wide_sparse).sum(axis=1)[rows] for part, rows in samples])
@@ -75,75 +59,6 @@ def differences(reference: Table, parts: Sequence[Table], shares: np.ndarray) ->
     return sorted(filter(None, found), key=lambda each: each.usual - each.share)
 
 
-@dataclass(frozen=True)
-class _Test:
-    """Every array of values starts with the reference's rows, which have these `weights`."""
-
-    weights: np.ndarray
-    n_rows: int
-    n_columns: int
-
-    def shares(self, bins: np.ndarray, n_bins: int) -> tuple[np.ndarray, np.ndarray]:
-        known, own = np.split(bins, [len(self.weights)])
-        return np.bincount(own, None, n_bins) / len(own), np.bincount(known, self.weights, n_bins)
-
-    def worst(
-        self, name: Hashable, share: np.ndarray, usual: np.ndarray, describe: Callable[[int], str],
-        odds: float = tuning.DIFFERING_ODDS,
-    ) -> Difference | None:  # fmt: skip
-        """Return the one of several sets of rows that has grown most, if it has grown enough."""
-        grown = (share - usual >= tuning.FEW_ROWS) & (
-            share * (1 - usual) >= odds * usual * (1 - share) - 1e-9
-        )
-        n_usual = 1 / (self.weights @ self.weights)
-        n_tests = min(len(share), MOST_TESTS) * self.n_columns
-        grown[grown] = beyond_chance(share[grown], self.n_rows, usual[grown], n_usual, n_tests)
-        if not grown.any():
-            return None
-        # Of two sets that hold the same surplus, the narrower says more.
-        at = int(np.where(grown, share - 2 * usual, -np.inf).argmax())
-        return Difference(name, describe(at), float(share[at]), float(usual[at]))
-
-    def marked(self, name: Hashable, marks: np.ndarray, what: str) -> Difference | None:
-        share, usual = self.shares(marks.astype(int), 2)
-        return self.worst(name, share[1:], usual[1:], lambda _: what, odds=1)
-
-    def ranges(
-        self, name: Hashable, values: np.ndarray, verb: str, only_high: bool = False
-    ) -> Difference | None:
-        known = np.sort(values[: len(self.weights)])
-        if not len(known := known[~np.isnan(known)]):
-            return None
-        edges = np.unique(known[(EDGES * (len(known) - 1)).astype(int)])
-        # A value that equals an edge has a bin to itself, and missing ones come last.
-        bins = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
-        bins[np.isnan(values)] = (top := 2 * len(edges)) + 1
-        share, usual = (np.append(0, each.cumsum()) for each in self.shares(bins, top + 2))
-        first, last = (np.arange(top + 1), np.full(top + 1, top)) if only_high else (
-            np.triu_indices(top + 1)
-        )  # fmt: skip
-        # Other units throw numbers out on both sides at once.
-        outside = [(e[1] + e[top + 1] - e[top]) * (not only_high) for e in (share, usual)]
-
-        def describe(at: int) -> str:
-            if at == len(first):
-                return f"{verb} outside {edges[0]:.4g} to {edges[-1]:.4g}"
-            low, high = edges[max(first[at] - 1, 0) // 2], edges[min(last[at], top - 1) // 2]
-            if last[at] == top:
-                return f"{verb} {'at least' if first[at] % 2 else 'above'} {low:.4g}"
-            if first[at] == 0:
-                return f"{verb} {'at most' if last[at] % 2 else 'below'} {high:.4g}"
-            return (
-                f"{verb} {low:.4g}" if low == high else f"{verb} between {low:.4g} and {high:.4g}"
-            )
-
-        share, usual = (
-            np.append(e[last + 1] - e[first], out)
-            for e, out in zip((share, usual), outside, strict=True)
-        )
-        return self.worst(name, share, usual, describe)
-
-
 Sampled = list[tuple[Column, np.ndarray]]
 
 
@@ -151,24 +66,25 @@ def _joined(columns: Sampled) -> np.ndarray:
     return np.concatenate([column.values[rows] for column, rows in columns])
 
 
-def _numbers(test: _Test, columns: Sampled) -> _Cells:
-    values = _joined(columns)
+def _numbers(test: SurplusTest, columns: Sampled) -> _Cells:
+    # One file may hold single precision where the other holds double.
+    values = _joined(columns).clip(-1e38, 1e38).astype(np.float32)
     return _Cells(np.isnan(values), lambda: test.ranges(columns[0][0].name, values, "are"))
 
 
-def _dates(_: _Test, columns: Sampled) -> _Cells:
+def _dates(_: SurplusTest, columns: Sampled) -> _Cells:
     """A new batch has new dates."""
     return _Cells(np.isnan(_joined(columns)))
 
 
-def _vectors(test: _Test, columns: Sampled) -> _Cells:
+def _vectors(test: SurplusTest, columns: Sampled) -> _Cells:
     name, lengths = columns[0][0].name, np.linalg.norm(_joined(columns), axis=1)
     # Rounding alone would set apart two files of unit vectors.
     lengths = lengths.astype(np.float16).astype(float) if np.nanmax(lengths) < 2 else lengths
     return _Cells(np.isnan(lengths), lambda: test.ranges(name, lengths, "have a length that is"))
 
 
-def _categories(test: _Test, columns: Sampled) -> _Cells:
+def _categories(test: SurplusTest, columns: Sampled) -> _Cells:
     codes, column, n_known = _joined(columns), columns[0][0], len(test.weights)
     # A level that the reference holds once was new to its other rows.
     counts = np.bincount(column.values + 1, None, len(column.levels) + 1)
@@ -188,7 +104,7 @@ def _categories(test: _Test, columns: Sampled) -> _Cells:
     return _Cells(codes == MISSING, search)
 
 
-def _texts(test: _Test, columns: Sampled) -> _Cells:
+def _texts(test: SurplusTest, columns: Sampled) -> _Cells:
     texts = [
         set(_WORD.findall(column.levels[code].lower())) if code >= 0 else set()
         for column, rows in columns
@@ -208,7 +124,7 @@ def _texts(test: _Test, columns: Sampled) -> _Cells:
     )
 
 
-_READERS: dict[Role, Callable[[_Test, Any], _Cells]] = {
+_READERS: dict[Role, Callable[[SurplusTest, Any], _Cells]] = {
     Role.NUMBER: _numbers,
     Role.DATE: _dates,
     Role.VECTOR: _vectors,
@@ -217,7 +133,9 @@ _READERS: dict[Role, Callable[[_Test, Any], _Cells]] = {
 }
 
 
-def _emptied_rows(test: _Test, missing: np.ndarray, columns: list[Column]) -> Difference | None:
+def _emptied_rows(
+    test: SurplusTest, missing: np.ndarray, columns: list[Column]
+) -> Difference | None:
     """A few rows that have lost most of their cells can hide among each column's usual gaps."""
     counts, verb = missing.sum(axis=0).astype(float), "have a number of empty cells that is"
     if not (found := replace(test, n_columns=1).ranges(None, counts, verb, only_high=True)):

@@ -55,6 +55,12 @@ def test_new_dates_and_columns_that_move_with_the_classes_do_not_differ():
     assert not differing(*orders(500, 1, late=0.9), orders(500, 0))
 
 
+def test_the_precision_of_a_file_is_no_difference():
+    (X, y), (known, labels) = orders(500, 1), orders(500, 0)
+    X["price"], known["price"] = (y + 1) / 10, ((labels + 1) / 10).astype(np.float32)
+    assert not differing(X, y, (known, labels))
+
+
 @pytest.mark.parametrize(
     ("name", "change", "words"),
     [
