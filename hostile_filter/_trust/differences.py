@@ -20,6 +20,7 @@ from hostile_filter._tables.columns import MISSING, UNSEEN, Column
 from hostile_filter._tables.roles import Role
 from hostile_filter._trust.surplus import Difference, SurplusTest
 
+DECADE = 10 * 365.25 * 24 * 3_600
 _WORD = re.compile(r"\w[\w-]*")
 
 
@@ -72,9 +73,12 @@ def _numbers(test: SurplusTest, columns: Sampled) -> _Cells:
     return _Cells(np.isnan(values), lambda: test.ranges(columns[0][0].name, values, "are"))
 
 
-def _dates(_: SurplusTest, columns: Sampled) -> _Cells:
-    """A new batch has new dates."""
-    return _Cells(np.isnan(_joined(columns)))
+def _dates(test: SurplusTest, columns: Sampled) -> _Cells:
+    """A new batch has new dates, so only those that were plainly misread count."""
+    seconds, known = _joined(columns), columns[0][0]
+    gaps = np.maximum(np.nanmin(known.values) - seconds, seconds - np.nanmax(known.values))
+    what = "are over ten years from the reference's dates"
+    return _Cells(np.isnan(seconds), lambda: test.marked(known.name, gaps > DECADE, what))
 
 
 def _vectors(test: SurplusTest, columns: Sampled) -> _Cells:

@@ -70,6 +70,7 @@ def test_the_precision_of_a_file_is_no_difference():
         ("depot", lambda cells: cells.str[0], "a new level, such as 'n'"),
         ("depot", lambda cells: cells.map(lambda _: "west"), "are 'west'"),
         ("day", lambda cells: cells.mask(cells.notna()), "empty or unreadable"),
+        ("day", lambda cells: cells - pd.Timedelta(days=19_000), "over ten years from"),
         ("note", lambda cells: cells.str.replace("word", "mot"), "new words"),
         ("photo", lambda cells: cells * 10, "a length that is above"),
     ],
