@@ -97,7 +97,7 @@ def score(
             with run.dataset() as dataset:
                 listing = scoring.Listing(count, bool(top), bool(sample))
                 findings = scoring.score(dataset, run.settings, listing, demands, output)
-        show = partial(_show, most=top or (None if output else sample) or SHOWN)
+        show = partial(_show, most=top or (None if output else sample) or SHOWN, limit=limit)
     except NothingToScoreError as why:
         if limit is None:
             raise
@@ -111,7 +111,7 @@ def score(
         raise click.exceptions.Exit(CHECK_FAILED)
 
 
-def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
+def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | None) -> None:
     from hostile_filter._cli.terminal import probability
 
     if suggestions := result.suggestions[:most]:
@@ -131,7 +131,8 @@ def _show(terminal: "Terminal", result: "Scoring", most: int) -> None:
             "Then run clean with --verified."
         )
     if result.gate:
-        terminal.say("Passed.")
+        excuse = " The rate is above the limit, but in so few rows that may be chance."
+        terminal.say("Passed." + excuse * (limit is not None and result.noise_rate > limit))
 
 
 def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:

@@ -56,7 +56,7 @@ class Settings:
 
 def hostility_cut(delta: float | str, sizes: np.ndarray) -> float:
     if delta == "minority":
-        return float(sizes[sizes > 0].min() / sizes.sum())
+        return float(sizes[sizes > 0].min() / sizes.sum()) if sizes.any() else 1.0
     if isinstance(delta, str | bool) or not 0 < delta <= 1:
         raise ValueError(f"delta must be a number in (0, 1] or 'minority', not {delta!r}.")
     return float(delta)

@@ -80,7 +80,7 @@ def _rate_unknown(
 def _columns_differ(found: list[Difference]) -> list[Notice]:
     text = "; ".join(map(str, found[:3]))
     if others := [f"'{each.column}'" for each in found[3:]]:
-        text += f". So do {listed(others, 20)}"
+        text += f". The others are {listed(others, 20)}"
     text = f"Columns differ from the reference's: {text}. Mend them, or leave them out."
     return [Notice("columns-differ", text)] * bool(found)
 

@@ -38,7 +38,7 @@ def refuse_second_weights(names: Iterable[str], asked: DecisionSettings) -> None
         raise DataError(f"The table already has a column '{WEIGHT_COLUMN}'. Rename it first.")
 
 
-def _refuse_foreign_labels(dataset: Dataset) -> None:
+def _refuse_unscored_batch(dataset: Dataset, has_answers: bool) -> None:
     """A batch must not come out looking cleaned if a whole class of it could not be scored."""
     if dataset.source.target not in dataset.source.frame:
         raise DataError(
@@ -46,6 +46,8 @@ def _refuse_foreign_labels(dataset: Dataset) -> None:
         )
     for notice in (notice for notice in dataset.notices if notice.code == "new-class"):
         raise DataError(notice)
+    if not len(dataset.table.rows) and not has_answers:
+        raise DataError("There are no rows with a label to clean. For suggestions, use score.")
 
 
 def by_scores(
@@ -55,7 +57,7 @@ def by_scores(
     """`decisions` are those that the dataset's table already has as answers."""
     source, table = dataset.source, dataset.table
     refuse_second_weights(source.frame, asked)
-    _refuse_foreign_labels(dataset)
+    _refuse_unscored_batch(dataset, bool(decisions or dataset.verified_gaps))
     width = source.frame.shape[1]
     formats.check_size(outputs.kept, len(source.frame), width + (asked.action == "reweight"))
     formats.check_size(outputs.removed, 0, width)

@@ -72,10 +72,13 @@ def test_a_rare_class_that_is_lost_fails_under_the_limit():
     assert scores.noise_rate < 0.05 and scores.gate(0.05).reason_codes == ["classes-disagree"]
 
 
-def test_a_few_strays_are_bad_luck_only_where_the_reference_has_them_too(trusted):
+def test_a_few_strays_are_bad_luck_only_where_the_reference_has_them_too(cli, trusted):
     batch = animals(30, 1, 2 / 30)
     assert not score_labels(*batch, reference=trusted).gate(0.05)
-    assert score_labels(*batch, reference=animals(600, 0, 0.03)).gate(0.05)
+    for name, (X, y) in {"batch.csv": batch, "trusted.csv": animals(600, 0, 0.03)}.items():
+        X.assign(kind=y).to_csv(name, index=False)
+    words = "batch.csv", "-t", "kind", "--reference", "trusted.csv", "--fail-above", "5%"
+    assert "Passed. The rate is above the limit" in cli("score", *words).stdout
 
 
 def test_overlap_takes_more_rows_to_pass():

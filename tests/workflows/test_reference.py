@@ -173,9 +173,10 @@ def test_a_file_without_the_target_gets_suggestions(cli, files, name):
 def test_suggestions_that_a_person_accepts_fill_the_column(cli, files):
     X, y = animals(12, 1)
     X.assign(code="007", kind="").to_csv("batch.csv", index=False)
+    assert "no rows with a label" in cli.error("clean", *files, "-o", "out.csv")
     cli("score", *files, "-o", "review.csv")
     pd.read_csv("review.csv").assign(decision="accept").to_csv("review.csv", index=False)
-    cli("clean", *files, "--verified", "review.csv", "-o", "out.csv")
+    cli("clean", *files, "--verified", "review.csv", "--delta", "minority", "-o", "out.csv")
     assert pd.read_csv("out.csv")["kind"].tolist() == y.tolist()
 
 
