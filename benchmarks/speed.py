@@ -8,6 +8,7 @@ import tempfile
 import time
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -39,6 +40,11 @@ def timed(work, *arguments, repeats: int = 1, **options):
         result = work(*arguments, **options)
         seconds.append(time.perf_counter() - start)
     return float(np.median(seconds)), result
+
+
+def in_turns(*works, repeats: int = 21) -> np.ndarray:
+    """Return each one's median seconds. A slow spell of the machine then falls on all alike."""
+    return np.median([[timed(work)[0] for work in works] for _ in range(repeats)], axis=0)
 
 
 def ours(X, y, n_jobs=-1):
@@ -99,17 +105,15 @@ def checks() -> None:
     X, noisy, _ = table(100_000)
     clean, rng = table(100_000, rate=0)[1], np.random.default_rng(0)
     days = pd.Timestamp("2024") + pd.to_timedelta(rng.integers(300, size=len(X)), "D")
-    mixed = pd.DataFrame(X).assign(day=days, shop=rng.choice(list("abcd"), len(X)))
+    mixed = pd.DataFrame(X).add_prefix("x").assign(day=days, shop=rng.choice(list("abcd"), len(X)))
     tables = {
         "20% noise": (X, noisy),
         "clean": (X, clean),
         "clean, with a date and a category": (mixed, clean),
     }
-    rows = {}
+    rows, unchecked = {}, patch.object(doubts, "OF_THE_TRAINING_ROWS", [])(ours)
     for name, case in tables.items():
-        seconds = timed(ours, *case, repeats=11)[0]
-        with patch.object(doubts, "OF_THE_TRAINING_ROWS", []):
-            without = timed(ours, *case, repeats=11)[0]
+        seconds, without = in_turns(partial(ours, *case), partial(unchecked, *case))
         rows[name] = {"seconds": seconds, "without the doubts": without, "ratio": seconds / without}
     show("What the doubts cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
 
@@ -121,9 +125,7 @@ def gate() -> None:
     def gated():
         return score_labels(*batch, reference=reference, n_jobs=-1).gate(0.05)
 
-    # The two take turns, so that a slow spell of the machine falls on both.
-    pairs = [(timed(gated)[0], timed(score_labels, *reference, n_jobs=-1)[0]) for _ in range(21)]
-    seconds, alone = np.median(pairs, axis=0)
+    seconds, alone = in_turns(gated, partial(score_labels, *reference, n_jobs=-1))
     row = {"seconds": seconds, "the reference alone": alone, "ratio": seconds / alone}
     show("The gate", pd.DataFrame({"1,000 rows against 100,000 × 20": row}).T, 2)
 

@@ -84,8 +84,9 @@ class Reviews:
         )
         return sheet if _is_workbook(path) else sheet.rename(columns=_inert)
 
-    def save(self, sheet: pd.DataFrame, path: str) -> None:
-        save({path: self._as_bytes(sheet, path)})
+    def save(self, sheet: pd.DataFrame, path: str) -> bytes:
+        save({path: (data := self._as_bytes(sheet, path))})
+        return data
 
     def save_anew(self, sheet: pd.DataFrame, path: str) -> list[Notice]:
         """If the file holds answers, keep it under another name."""

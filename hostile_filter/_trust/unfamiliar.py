@@ -1,6 +1,7 @@
 """A reference cannot speak for rows that are unlike its own, nor test those that it holds."""
 
 import numpy as np
+import pandas as pd
 
 from hostile_filter._messages import Notice, counted, listed
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
@@ -33,4 +34,5 @@ def unfamiliar_batch(scored: ModelledTable) -> Doubt | None:
 def repeated_rows(scored: ScoredTable) -> np.ndarray:
     if scored.reference is None:
         return np.empty(0, int)
-    return np.flatnonzero(np.isin(scored.table.row_hashes(), scored.training.row_hashes()))
+    # pandas hashes where NumPy would sort the whole reference.
+    return np.flatnonzero(pd.Index(scored.table.row_hashes()).isin(scored.training.row_hashes()))

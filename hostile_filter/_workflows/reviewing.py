@@ -63,6 +63,8 @@ class Review:
         self._answers = scored.scores.answers.copy()
         # Each place in the queue that was answered or skipped, and the file's line for an answer.
         self._history: list[tuple[int, int | None]] = []
+        # What was last written, which spares parsing it again after every key.
+        self._saved: tuple[bytes, pd.DataFrame] | None = None
 
     @property
     def classes(self) -> list[Name]:
@@ -130,7 +132,7 @@ class Review:
         if line is not None:
             sheet, _ = self._on_file()
             sheet.loc[line, ["decision", "reviewer"]] = ""
-            self._reviews.save(sheet, self._path)
+            self._save(sheet)
 
     def standing(self) -> Standing:
         scored, checked = self._scored, self._answers != UNCHECKED
@@ -144,10 +146,18 @@ class Review:
         return Standing(int(checked.sum()), wrong, share if self._can_tell else None, None)
 
     def _on_file(self) -> tuple[pd.DataFrame, list[Line]]:
-        """Read the file anew each time: another review may be writing to it too."""
+        """Look at the file each time: another review may be writing to it too."""
         reviews, path = self._reviews, self._path
-        sheet = reviews.open(path) if Path(path).exists() else reviews.sheet([], path)
+        if not Path(path).exists():
+            sheet = reviews.sheet([], path)
+        elif self._saved and self._saved[0] == Path(path).read_bytes():
+            sheet = self._saved[1]
+        else:
+            sheet = reviews.open(path)
         return sheet.astype(object), reviews.lines(sheet, path)
+
+    def _save(self, sheet: pd.DataFrame) -> None:
+        self._saved = self._reviews.save(sheet, self._path), sheet
 
     def _answer(self, question: Question, answer: int, decision: str) -> None:
         (sheet, lines), position = self._on_file(), question.row.row - 1
@@ -156,7 +166,7 @@ class Review:
             new = self._reviews.sheet([question.row], self._path, [self._places[self._place]])
             sheet = pd.concat([sheet, new.astype(object)], ignore_index=True)
         sheet.loc[line, ["decision", "reviewer"]] = [decision, self._reviewer]
-        self._reviews.save(sheet, self._path)
+        self._save(sheet)
         self._history.append((self._place, line))
         self._answers[self._queue[self._place]] = answer
         self._place += 1
