@@ -1,7 +1,9 @@
 """The gate's catches and false alarms, beside cleanlab's Datalab and a test for drift."""
 
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -9,13 +11,16 @@ import pandas as pd
 from benchmarks import gate_peers, generator, tables
 from benchmarks.generator import BREAKS, HONEST
 from benchmarks.printing import gather, show
+from hostile_filter import _tuning as tuning
 from hostile_filter import score_labels
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions
+from hostile_filter._model.scoring import score_table
+from hostile_filter._trust import comparison, doubts
 
 LIMIT = 0.05
 # Tests and tuning use the seeds below this one.
-FIRST_SEED, N_REFERENCES = 100_000, 300
+FIRST_SEED, N_REFERENCES, N_ABLATED = 100_000, 300, 100
 REAL = {
     "titanic.csv": "Survived",
     "penguins_raw.csv": "Species",
@@ -33,6 +38,13 @@ REAL = {
 }
 SIZES, MOST_TRUSTED = (30, 150, 1_000), 4_000
 OURS = "hostile-filter"
+VARIANTS = {
+    "everything": nullcontext,
+    "no comparison of columns": lambda: patch.object(comparison, "differences", lambda *_: []),
+    "no odd row is allowed": lambda: patch.object(tuning, "FEW_ROWS", 0),
+    "no allowance for chance": lambda: patch.object(tuning, "CHANCE_BAR", -np.inf),
+    "no demand for enough rows": lambda: patch.object(tuning, "UNNOTICED", 1),
+}
 
 
 def verdicts(reference: tuple, X: pd.DataFrame, y: np.ndarray, with_peers: bool) -> dict:
@@ -48,7 +60,7 @@ def is_told_apart(reference: tuple) -> bool:
     return hostile <= 0.1 and not any(n.code.startswith("cannot-tell") for n in scores.notices)
 
 
-def generated_batches(seed: int, with_peers: bool = True) -> list[dict]:
+def generated_batches(seed: int, with_peers: bool = True, judge=verdicts) -> list[dict]:
     """Each reference gets both honest batches, and two of the broken ones."""
     warnings.simplefilter("ignore")
     recipe, found = replace(generator.recipe_of(seed), classes="apart"), []
@@ -56,7 +68,7 @@ def generated_batches(seed: int, with_peers: bool = True) -> list[dict]:
         known, batch = generator.batch(replace(recipe, batch=str(kind)))
         if batch and len(found) < len(HONEST) + 2:
             reference = known.X, known.given
-            found.append(verdicts(reference, batch.X, batch.given, with_peers) | {"batch": kind})
+            found.append(judge(reference, batch.X, batch.given, with_peers) | {"batch": kind})
     about = {"seed": seed, "apart": is_told_apart(reference)}
     return [each | about for each in found]
 
@@ -124,7 +136,40 @@ def real() -> None:
     show("By table", by_setting(results, "table"))
 
 
+def by_variant(reference: tuple, X: pd.DataFrame, y: np.ndarray, _: bool = False) -> dict:
+    """Every variant judges the same fitted model, so each batch is fitted once."""
+    fitted, found = [], {}
+
+    def fit_once(*arguments):
+        fitted.append(fitted[0] if fitted else score_table(*arguments))
+        return fitted[0]
+
+    with patch.object(doubts, "score_table", fit_once):
+        for name, change in VARIANTS.items():
+            with change():
+                found[name] = verdicts(reference, X, y, False)[OURS]
+    return found
+
+
+def overlapping_batch(seed: int, kind: str) -> list[dict]:
+    warnings.simplefilter("ignore")
+    recipe = replace(generator.recipe_of(seed), classes="overlapping", batch=kind)
+    known, batch = generator.batch(recipe)
+    return [by_variant((known.X, known.given), batch.X, batch.given) | {"batch": kind}]
+
+
+def ablation() -> None:
+    apart = gather(generated_batches, range(N_ABLATED), judge=by_variant).query("apart")
+    overlapping = gather(overlapping_batch, range(N_ABLATED), ["honest", "wrong labels"])
+    columns = {}
+    for name, results in {"told apart": apart, "overlapping": overlapping}.items():
+        is_honest, failed = results["batch"].isin(HONEST), results[list(VARIANTS)]
+        columns[f"honest failed, {name}"] = failed[is_honest].mean()
+        columns[f"broken passed, {name}"] = 1 - failed[~is_honest].mean()
+    show("The gate with one rule taken away", pd.DataFrame(columns))
+
+
 def main(*parts: str) -> None:
-    for part in (generated, real):
+    for part in (generated, real, ablation):
         if not parts or part.__name__ in parts:
             part()
