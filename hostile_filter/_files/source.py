@@ -55,8 +55,9 @@ class Source:
 
     @property
     def labels(self) -> pd.Series:
-        none = pd.Series(None, self.frame.index, object, self.target)
-        return self.frame.get(self.target, none)
+        if self.target in self.frame:
+            return self.frame[self.target]
+        return pd.Series(None, self.frame.index, object, self.target)
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.frame.iloc[rows]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._messages import Notice, counted, listed
+from hostile_filter._messages import Notice, counted, listed, quoted
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._trust.agreement import Agreement
@@ -19,8 +19,7 @@ from hostile_filter._trust.surprise import beyond_chance
 class Comparison(Doubt):
     agreement: Agreement
     differences: list[Difference]
-    # The batch's share of each true class, and the reference's own noise rate.
-    shares: np.ndarray
+    # The reference's own noise rate.
     usual_rate: float
 
 
@@ -44,9 +43,8 @@ def compare_batch(scored: ModelledTable) -> Comparison | None:
         *(_classes_disagree(agreement, table.labels.classes) or _class_shift(scored, shares)),
     ]
     return Comparison(
-        notices, agreement=agreement, differences=found, shares=shares,
-        usual_rate=reference.rate.share,
-    )  # fmt: skip
+        notices, agreement=agreement, differences=found, usual_rate=reference.rate.share
+    )
 
 
 def _true_shares(scored: ModelledTable) -> np.ndarray:
@@ -79,8 +77,8 @@ def _rate_unknown(
 
 def _columns_differ(found: list[Difference]) -> list[Notice]:
     text = "; ".join(map(str, found[:3]))
-    if others := [f"'{each.column}'" for each in found[3:]]:
-        text += f". The others are {listed(others, 20)}"
+    if others := [each.column for each in found[3:]]:
+        text += f". The others are {quoted(others, 20)}"
     text = f"Columns differ from the reference's: {text}. Mend them, or leave them out."
     return [Notice("columns-differ", text)] * bool(found)
 
