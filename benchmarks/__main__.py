@@ -11,6 +11,7 @@ NAMES = (
     "sweep",
     "real_errors",
     "text",
+    "votes",
     "imbalance",
     "ablation",
     "ranking",

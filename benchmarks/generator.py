@@ -4,7 +4,7 @@ Every part of a recipe is drawn apart from the others. To shrink a failing table
 neighbours, fix some parts: `draw(17, n_rows=60, dependence="none")`.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -80,6 +80,8 @@ class Case:
     originals: np.ndarray
     # Only where the recipe names them.
     groups: np.ndarray | None = None
+    # Further arguments with one value a row: `annotators`, `items` and `time`.
+    about: dict[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def wrong(self) -> np.ndarray:
@@ -88,7 +90,8 @@ class Case:
     def take(self, rows: np.ndarray) -> "Case":
         groups = None if self.groups is None else self.groups[rows]
         labels = self.given[rows], self.truth[rows]
-        return Case(self.recipe, self.X.iloc[rows], *labels, self.originals[rows], groups)
+        about = {name: values[rows] for name, values in self.about.items()}
+        return Case(self.recipe, self.X.iloc[rows], *labels, self.originals[rows], groups, about)
 
 
 def draw(seed: int, **fixed) -> Case:
@@ -101,7 +104,7 @@ def draw(seed: int, **fixed) -> Case:
     truth = _classes(_shares(recipe), source.max() + 1, rng)
     points = _points(recipe, truth, rng)
     annotator, time = rng.integers(N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
-    given = _labels(recipe, truth, points, annotator, time)
+    given = given_labels(recipe, truth, points, annotator, time)
     extra = _giveaways(recipe, given, annotator, time)
     are_copies = recipe.dependence in ("exact", "visits", "bootstrap")
     if are_copies:
@@ -217,11 +220,11 @@ def _stems(count: int) -> np.ndarray:
     return np.array([f"{'bdfgklmnprst'[at % 12]}{'aeiou'[at % 5]}{at}" for at in range(count)])
 
 
-def _other_class(labels: np.ndarray, n_classes: int, rng: np.random.Generator) -> np.ndarray:
+def other_class(labels: np.ndarray, n_classes: int, rng: np.random.Generator) -> np.ndarray:
     return (labels + rng.integers(1, n_classes, len(labels))) % n_classes
 
 
-def _labels(
+def given_labels(
     recipe: Recipe, truth: np.ndarray, points: np.ndarray, annotator: np.ndarray, time: np.ndarray
 ) -> np.ndarray:
     rng, n_classes, rate = recipe.generator("errors"), recipe.n_classes, recipe.rate
@@ -229,11 +232,11 @@ def _labels(
     side = points[:, -1]
     spoilt, instead = {
         "none": (False, truth),
-        "uniform": (chance < rate, _other_class(truth, n_classes, rng)),
+        "uniform": (chance < rate, other_class(truth, n_classes, rng)),
         "pair": ((truth % 2 == 0) & (chance < rate), following),
         "region": (side > np.quantile(side, 1 - rate), following),
         "annotator": ((annotator == 0) & (chance < N_ANNOTATORS * rate), following),
-        "period": ((time > 1 - 2 * rate) & (chance < 0.5), _other_class(truth, n_classes, rng)),
+        "period": ((time > 1 - 2 * rate) & (chance < 0.5), other_class(truth, n_classes, rng)),
         "default": (time > 1 - rate, np.zeros_like(truth)),
     }[recipe.errors]
     return np.where(spoilt, instead, truth)
@@ -247,7 +250,7 @@ def _giveaways(
     # One rater of each row may dissent, so the label is their majority.
     votes = np.tile(given[:, None], N_RATERS)
     dissenter = rng.integers(2 * N_RATERS, size=len(given))[:, None] == np.arange(N_RATERS)
-    votes = np.where(dissenter, _other_class(given, recipe.n_classes, rng)[:, None], votes)
+    votes = np.where(dissenter, other_class(given, recipe.n_classes, rng)[:, None], votes)
     columns = {
         "none": {},
         "one": {"outcome": [f"outcome {label}" for label in given]},
@@ -280,7 +283,9 @@ def review(case: Case, score) -> np.ndarray:
         "abandoned": asked[: count // 2],
     }.get(recipe.review, asked)
     slips = rng.random(n_rows) < recipe.reviewer_error
-    answers = np.where(slips, _other_class(case.truth, recipe.n_classes, rng), case.truth)
+    answers = np.where(slips, other_class(case.truth, recipe.n_classes, rng), case.truth)
+    if "items" in case.about:  # An item gets one answer, whichever of its votes is shown.
+        answers = pd.Series(answers).groupby(case.originals).transform("first").to_numpy()
     # A reviewer can only name a class that the table has.
     is_answered = np.isin(np.arange(n_rows), rows) & np.isin(answers, case.given)
     return np.where(is_answered, answers, np.nan)
@@ -305,7 +310,7 @@ def spoil(
     rows, X = rng.permutation(len(truth)) < len(truth) / 5, X.copy()
     some = np.argsort(-np.bincount(truth, minlength=n_classes))[rng.integers(2)]
     given = {
-        "wrong labels": np.where(rows, _other_class(truth, n_classes, rng), truth),
+        "wrong labels": np.where(rows, other_class(truth, n_classes, rng), truth),
         "one label": np.full(len(truth), some),
         "class lost": np.where(truth == some, (some + 1) % n_classes, truth),
         "new class": np.where(rows, n_classes, truth),

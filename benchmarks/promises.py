@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
-from benchmarks import generator
+from benchmarks import generator, vote_generator
 from benchmarks.cleaning import dropped_by
 from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter, score_labels
@@ -18,13 +18,14 @@ UNSEEN = ("region",)
 
 
 def score(case: generator.Case, **options):
-    return score_labels(case.X, case.given, groups=case.groups, **options)
+    return score_labels(case.X, case.given, groups=case.groups, **case.about, **options)
 
 
 def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFilter, np.ndarray]:
     """Return the fitted filter and each row's label afterwards, or -1 where the row is dropped."""
     cleaner, labels = HostilityFilter(**options), np.full(len(case.given), -1)
-    kept = cleaner.fit_resample(case.X, case.given, groups=case.groups, verified=verified)[1]
+    about = {"groups": case.groups, "verified": verified, **case.about}
+    kept = cleaner.fit_resample(case.X, case.given, **about)[1]
     labels[cleaner.sample_indices_] = kept
     return cleaner, labels
 
@@ -56,6 +57,30 @@ def unaided(case: generator.Case) -> dict:
         bins = np.minimum(cleaner.error_probability_ * BINS, BINS - 1).astype(int)
         found["rows"] = np.bincount(bins, minlength=BINS)
         found["excess"] = np.bincount(bins, cleaner.error_probability_ - case.wrong, BINS)
+    return found
+
+
+def consensus(case: generator.Case) -> dict:
+    """Compare the items' labels with their commonest votes, and the intervals with the rates."""
+    if not case.about or case.recipe.errors in UNSEEN:
+        return {}
+    scores, found = score(case), {}
+    if scores.can_tell and case.recipe.errors != "none":
+        rates, own = (
+            pd.Series(case.wrong).groupby(case.about["annotators"]).mean(),
+            scores.annotators,
+        )
+        found["annotator's interval holds"] = (
+            rates[own.index].between(own["low"], own["high"]).mean()
+        )
+    if scores.items is not None:
+        truth = pd.Series(case.truth).groupby(case.originals).first()[scores.items.index]
+        votes = pd.crosstab(case.originals, case.given).loc[truth.index]
+        leads = votes.eq(votes.max(axis=1), axis=0).to_numpy()
+        is_true = votes.columns.to_numpy() == truth.to_numpy()[:, None]
+        by_majority = ((leads & is_true).sum(axis=1) / leads.sum(axis=1)).mean()
+        found["gain on the majority"] = (scores.items["label"] == truth).mean() - by_majority
+        found["worse than the majority"] = found["gain on the majority"] <= -0.02
     return found
 
 
@@ -95,7 +120,7 @@ def rearranged(case: generator.Case) -> dict:
     moved = case.take(order)
     X = moved.X.iloc[:, rng.permutation(moved.X.shape[1])]
     X = X.assign(**{name: 1_000 * cells for name, cells in X.select_dtypes(float).items()})
-    other = HostilityFilter(n_jobs=2).fit(X, 99 - moved.given, groups=moved.groups)
+    other = HostilityFilter(n_jobs=2).fit(X, 99 - moved.given, groups=moved.groups, **moved.about)
     first, second = (cleaned(case, random_state=seed)[1] < 0 for seed in (0, 1))
     by_order, by_seed = (first[order] != dropped_by(other)).mean(), (first != second).mean()
     return {"moved beyond a seed": by_order - by_seed}
@@ -114,13 +139,16 @@ FIGURES = {
     "miscalibration": ("Largest gap between probability and share wrong, of five bins", 0, 0.1),
     "moved beyond a seed": ("Rows that order, names and units move, beyond a seed's", -1, 0.005),
     "class halved by options": ("Clean tables in which options cost a class half", 0, 0),
+    "worse than the majority": ("Tables with 2% more wrong items than by majority", 0, 0.02),
+    "annotator's interval holds": ("Annotators' 90% intervals that hold their rate", 0.87, 0.97),
 }
-CHECKS = (unaided, reviewed, with_options, rearranged)
+CHECKS = (unaided, reviewed, with_options, rearranged, consensus)
+KINDS = {"classes": generator.draw, "votes": vote_generator.draw}
 
 
-def one_table(seed: int, checks=CHECKS) -> list[dict]:
+def one_table(seed: int, checks=CHECKS, kind: str = "classes") -> list[dict]:
     warnings.simplefilter("ignore")
-    case, found = generator.draw(seed), {"seed": seed}
+    case, found = KINDS[kind](seed), {"seed": seed}
     for check in checks:
         # That one costs several fits, so it takes every fourth table.
         if check is not rearranged or seed % 4 == 0:
@@ -155,7 +183,7 @@ def figures(results: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(lines).T.rename_axis("promise")
 
 
-def main(count: str = str(N_TABLES)) -> None:
-    results = gather(one_table, range(FIRST_SEED, FIRST_SEED + int(count)))
+def main(count: str = str(N_TABLES), kind: str = "classes") -> None:
+    results = gather(one_table, range(FIRST_SEED, FIRST_SEED + int(count)), kind=kind)
     refused = results["refused"].count() if "refused" in results else 0
     show(f"{len(results):,} generated tables, {refused} refused", figures(results))

@@ -140,6 +140,36 @@ def _alone(folder: str, n_jobs: int) -> tuple[float, float]:
     return seconds, int(peak) / 2**20
 
 
+def voted(
+    n_votes: int, each: int, n_annotators: int = 5_000
+) -> tuple[np.ndarray, np.ndarray, dict]:
+    """Return a row for each vote in 10 classes, with `each` votes an item."""
+    rng, items = np.random.default_rng(0), np.arange(n_votes) // each
+    X, truth, _ = table(items[-1] + 1, n_classes=10, rate=0)
+    annotators = rng.integers(n_annotators, size=n_votes)
+    given = flip_uniformly(truth[items], rng, rng.uniform(0, 0.4, n_annotators)[annotators])
+    return X[items], given, {"annotators": annotators} | ({"items": items} if each > 1 else {})
+
+
+def _weigh_votes(each: int, is_known: bool) -> tuple[float, float]:
+    warnings.simplefilter("ignore")
+    for n_votes in (20_000, 1_000_000):  # The first run loads the compiled code.
+        X, y, about = voted(n_votes, each)
+        seconds = timed(score_labels, X, y, n_jobs=-1, **(about if is_known else {}))[0]
+    return seconds, int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 2**20
+
+
+def votes() -> None:
+    cases = {"plain rows": (1, False)} | {f"votes, {n} an item": (n, True) for n in (1, 3, 10)}
+    lines = {}
+    for name, case in cases.items():
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as fresh:
+            lines[name] = fresh.submit(_weigh_votes, *case).result()
+    found = pd.DataFrame(lines, ["seconds", "peak GiB"]).T
+    found.insert(1, "times plain rows", found["seconds"] / found["seconds"].iloc[0])
+    show("A million labels in 10 classes, by 5,000 annotators", found, 2)
+
+
 def growth() -> None:
     rows = {}
     for n_rows in (10**4, 10**5, 10**6, 10**7):
@@ -270,6 +300,6 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, checks, gate, growth, others, classics, shell, review):
+    for part in (filtering, checks, gate, votes, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -30,6 +30,10 @@ Every command takes `-h`, and `hostile-filter --version` prints the version.
 | `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `pooled`, `similar` |
 | `evaluate` | `verdict`, `summary`, `metric`, `worse`, `results` (`action`, each metric, `predicted`) |
 | `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions`; [others](batches.md#the-report) with `--reference` |
+
+With [annotators or votes](votes.md), `clean`, `score` and `report` also have `votes` (their number), `annotators`
+(`name`, `labels`, `noise_rate`, `low`, `high`, `confuses`) and `stretch`. A suspect has its `item` and its `votes`
+(`row`, `annotator`, `label`). `score --to-label` fills `to_label` (`row`, `item`, `votes`, `suggestion`, `confidence`).
 """  # noqa: E501
 API_INTRODUCTION = """# Python API
 

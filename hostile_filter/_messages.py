@@ -18,7 +18,8 @@ NOTICE_CODES = frozenset(
     "review-absent review-kept review-label-edited row-weights sampled second-header "
     "several-sheets skipped-files skipped-measure small-class stray-cells two-readings "
     "unlabelled unlike-reference unused-option verified-absent verified-by-position vouching "
-    "withheld written-as-text".split()
+    "withheld written-as-text bad-stretch copying labelling-column placeholder-class "
+    "repeated-votes".split()
 )
 # Code that may stand between a user's call and a warning.
 _LIBRARIES = {"hostile_filter", "sklearn", "imblearn", "joblib"}

@@ -114,6 +114,29 @@ UNFAIR_P_VALUE = 0.003
 # Even the plainest row is drawn for checking now and then: a systematic mistake looks plain.
 LEAST_DRAW_WEIGHT = 0.05
 
+# --- Votes ---
+
+# Each annotator starts with this many average votes: in all, and on each true class.
+IMAGINARY_VOTES = 6
+# The fit starts from these odds that a vote is wrong. After more steps it feeds on itself.
+FIRST_ODDS, VOTE_STEPS = 0.1, 10
+# Errors that all annotators share do not show. They are commoner where votes hang together, and
+# where many are wrong. These weigh those two signs into the number of votes that are worth one.
+SHARED_ERRORS = (5.0, 1.0)
+# An annotator who always agrees with the surroundings may only share their bias. So the plain model
+# keeps a say about lone votes.
+MOST_BELIEF_IN_ANNOTATORS = 0.7
+# Two experts agree as two copiers do. So a pair always outweighs one other vote by a little.
+MOST_COPIED = 0.6
+# An annotator with fewer labels gets typical ones up to this number, before a rate is worked out.
+ENOUGH_LABELS = 12
+# A further vote is worth less by this power of the votes so far: an item may stay hard for ever.
+SPREADING = 3
+# Each annotator starts with this many rows that were dealt without regard to their class.
+DEALT_ROWS = 20
+# A bad stretch of time is sought with these shares of careless labels.
+CARELESS_SHARES = (0.25, 0.8)
+
 # --- A batch beside its reference ---
 
 # Up to this share of a batch may be odd or go unscored. It is half of the fifth that must fail.
@@ -133,3 +156,5 @@ UNNOTICED, SURE_ERRORS = 0.15, 2.33
 SURE_TO_RELABEL = 0.6
 # Up to this size, a class that lies beside a larger one looks just like that class's stray labels.
 SMALL_CLASS = 80
+# An item is listed as ambiguous from this probability that its commonest vote is wrong.
+UNSETTLED = 0.25

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from benchmarks import gate, generator, promises
+from benchmarks import gate, generator, promises, vote_generator
 from hostile_filter import _tuning as tuning
 from hostile_filter._trust import doubts
 from hostile_filter._trust.unfair_review import FairSample
@@ -66,6 +66,15 @@ def test_intervals_hold_unless_they_are_halved():
     assert not breaks(failures(), 0.13)
     with patch.object(tuning, "WIDENING", tuning.WIDENING / 2):
         assert breaks(failures(), 0.13)
+
+
+def test_votes_keep_the_promises():
+    cases = [vote_generator.draw(seed) for seed in SMALL[:30]]
+    found = pd.DataFrame([promises.unaided(case) | promises.consensus(case) for case in cases])
+    assert found["lost, apart"].mean() <= 0.02 and found["lost, overlapping"].mean() <= 0.04
+    assert not found["class halved"].any() and not breaks(found["false all-clear"], 0.05)
+    assert not breaks(found["worse than the majority"], 0.02)
+    assert found["gain on the majority"].mean() > 0.01
 
 
 def test_the_gate_fails_closed_unless_it_overlooks_half_the_rows():

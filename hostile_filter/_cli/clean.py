@@ -84,6 +84,7 @@ def clean(
       hostile-filter clean data.csv -t label -o clean.csv --removed removed.csv
       hostile-filter clean data.csv -t label -o weighted.parquet --action reweight
       hostile-filter clean data.csv -t label -o clean.csv --verified review.csv --action relabel
+      hostile-filter clean votes.csv -t label --item id --annotator worker -o labels.csv
     """
     rules = {
         "--delta": delta != "auto",
@@ -147,7 +148,7 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
     terminal.table(
         [
             "Class",
-            "Rows",
+            "Items" if result.votes else "Rows",
             "Flagged" if result.action == "relabel" else verb,
             "Share",
             "Part of the table",
@@ -159,8 +160,17 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
     count = result.flagged if result.action == "reweight" else result.removed
     changed = f" and relabelled {result.relabelled:,}" if result.relabelled else ""
     where = "standard output" if result.output == "-" else result.output
-    terminal.say(
-        f"{verb} {count:,} of {counted(result.rows, 'row')}{changed}. "
-        f"Wrote {counted(result.kept, 'row')} to {where}."
-    )
+    if result.votes:
+        terminal.say(
+            f"Weighed {counted(result.votes, 'vote')} on {counted(result.rows, 'item')}. For "
+            f"{result.relabelled:,}, the likeliest label is not the commonest vote."
+        )
+        terminal.say(f"Wrote {counted(result.kept, 'item')} to {where}, one row each.")
+        if not result.removed and result.action != "reweight":
+            terminal.say("To leave out those that are less than 80% sure, add --threshold 0.2.")
+    else:
+        terminal.say(
+            f"{verb} {count:,} of {counted(result.rows, 'row')}{changed}. "
+            f"Wrote {counted(result.kept, 'row')} to {where}."
+        )
     wording.say_noise_rate(terminal, result, "remain in the output")

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options, wording
+from hostile_filter._cli import labelling, options, wording
 from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def explain(row: int, **shared: Any) -> None:
 def _show(terminal: "Terminal", result: "Explanation") -> None:
     from hostile_filter._cli.terminal import probability
 
-    terminal.say(f"Row {result.row} is labelled '{result.label}': {result.kind}.")
+    terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")
     if result.kind != "cannot tell":
         terminal.say(
@@ -53,7 +53,9 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
             f"Suggested label: '{result.suggestion}' ({probability(result.confidence)} sure)."
         )
     terminal.say()
-    layers = result.surroundings
+    labelling.say_votes(terminal, result)
+    if not (layers := result.surroundings):
+        return
     rivals = [entry.class_ for entry in result.pooled if entry.class_ != result.label]
     classes = [result.label, *rivals[: MAX_CLASSES - 1]]
     lines = {f"clusters of about {counted(each.rows, 'row')}": each.shares for each in layers}

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -27,7 +27,12 @@ Found = TypeVar("Found", bound=Findings)
 @dataclass(kw_only=True)
 class Invocation:
     data: str
-    target: str
+    target: tuple[str, ...]
+    target_type: str
+    unlabelled: tuple[str, ...]
+    annotator: str | None
+    item: str | None
+    time: str | None
     ignore: tuple[str, ...]
     id: tuple[str, ...]
     categorical: tuple[str, ...]
@@ -72,7 +77,13 @@ class Invocation:
     @property
     def layout(self) -> Layout:
         return Layout(
-            target=self.target,
+            target=self.target[-1],
+            other_targets=self.target[:-1],
+            target_type=self.target_type,
+            unlabelled=self.unlabelled,
+            annotator=self.annotator,
+            item=self.item,
+            time=self.time,
             ignore=self.ignore,
             id=self.id,
             categorical=self.categorical,
@@ -91,6 +102,10 @@ class Invocation:
             "--method paper": self.method != "ensemble",
             "--reference": self.reference,
             "--verified": self.verified,
+            "--annotator": self.annotator,
+            "--item": self.item,
+            "--time": self.time,
+            f"--target-type {self.target_type}": self.target_type not in ("auto", "classes"),
         }
         for option in (option for option, given in refused.items() if given):
             raise click.UsageError(f"--scheduler does not offer {option}. Leave one of them out.")
@@ -105,10 +120,11 @@ class Invocation:
             formats.check_format(path, like=self.data)
 
     @contextmanager
-    def dataset(self) -> Iterator[Dataset]:
+    def dataset(self, suggests: bool = False) -> Iterator[Dataset]:
         """Read the table, and show progress for as long as the block works on it."""
         options = ReadOptions(
-            target=self.target,
+            target=self.target[-1],
+            other_targets=self.layout.label_columns[:-1],
             sep=self.sep,
             encoding=self.encoding,
             sheet=self.sheet,
@@ -120,7 +136,7 @@ class Invocation:
             if self.reference:
                 dataset = load_with_reference(self.data, self.reference, options, self.layout)
             else:
-                dataset = load(self.data, options, self.layout)
+                dataset = load(self.data, options, self.layout, suggests)
             self.reviews = Reviews(dataset, self.encoding)
             self.decisions = Decisions.read(self.reviews, self.verified)
             yield self.decisions.given_to(dataset)
@@ -131,6 +147,7 @@ class Invocation:
         show: Callable[[Terminal, Found], None],
         said_later: Sequence[str] = (),
     ) -> None:
+        findings = replace(findings, notices=self.layout.notices + findings.notices)
         self.terminal.notices(n for n in findings.notices if not any(n in s for s in said_later))
         if self.as_json:
             self.terminal.json(as_json(findings))

@@ -87,7 +87,32 @@ def _columns(name: str, text: str) -> Decorator:
 
 table = _together(
     click.argument("data", type=INPUT),
-    click.option("-t", "--target", required=True, metavar="COL", help="The column of labels."),
+    click.option(
+        "-t",
+        "--target",
+        required=True,
+        multiple=True,
+        metavar="COL",
+        help="The column of labels. For votes, repeat it for each annotator's column.",
+    ),
+    click.option(
+        "--target-type",
+        type=click.Choice(["auto", "classes", "votes"], case_sensitive=False),
+        default="auto",
+        show_default=True,
+        help="What the labels are. With votes, each row is an item, and each target an annotator.",
+    ),
+    click.option(
+        "--unlabelled",
+        multiple=True,
+        metavar="VALUE",
+        help="A label, such as -1, that means none. Can be repeated.",
+    ),
+    click.option("--annotator", metavar="COL", help="The column that says who gave each label."),
+    click.option(
+        "--item", metavar="COL", help="Rows with the same value here are votes on one true label."
+    ),
+    click.option("--time", metavar="COL", help="The column that says when each label was given."),
 )
 reading = _together(
     _columns("--ignore", "Leave a column out."),

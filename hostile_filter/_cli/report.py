@@ -77,8 +77,7 @@ def report(
             compared = compare(dataset, run.settings, top, names, Path(run.reference).name, output)
         return run.finish(compared, _show_batch)
     with run.dataset() as dataset:
-        source = dataset.source
-        subject = Subject(dataset.table, source.cells, len(source.frame), dataset.notices, *names)
+        subject = Subject(dataset.table, dataset.cells, dataset.count, dataset.notices, *names)
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
         trial = Trial(model, metric, action=action)
         findings, pictured = examine(subject, run.settings, asked, trial, top)

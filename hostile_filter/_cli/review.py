@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options, wording
+from hostile_filter._cli import labelling, options, wording
 from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
@@ -151,7 +151,7 @@ def _show_row(screen: "Terminal", session: "Review", question: "Question") -> No
     row, room = question.row, max(height - OTHER_LINES, 6)
     named = [name for name in session.id_columns if name in row.values]
     ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named[:1])
-    screen.say(f"Row {row.row} is labelled '{row.label}'{ids}.", bold=True)
+    screen.say(f"{labelling.introduced(row)}{ids}.", bold=True)
     screen.say(
         f"{row.reason}." + " The rows beside it are the reference's." * session.has_reference
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options, wording
+from hostile_filter._cli import labelling, options, wording
 from hostile_filter._messages import NothingToScoreError, counted, listed, printable
 
 if TYPE_CHECKING:
@@ -26,6 +26,12 @@ CHECK_FAILED = 3
     type=click.IntRange(min=1),
     metavar="N",
     help="List the N rows to check next instead: a fair sample, which the model can learn from.",
+)
+@click.option(
+    "--to-label",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="List the N unlabelled rows, or items, where one more label helps most instead.",
 )
 @click.option(
     "-o",
@@ -57,6 +63,7 @@ CHECK_FAILED = 3
 def score(
     top: int | None,
     sample: int | None,
+    to_label: int | None,
     output: str | None,
     limit: float | None,
     fail_on: tuple[str, ...],
@@ -69,12 +76,13 @@ def score(
     Examples:
       hostile-filter score data.csv -t label --top 10
       hostile-filter score data.csv -t label --sample 100 -o review.xlsx
+      hostile-filter score votes.csv -t label --item id --annotator worker --to-label 50
       hostile-filter score batch.csv -t label --reference trusted.csv --fail-above 5%
     """
-    if sample and (top or scheduler):
-        raise click.UsageError(
-            f"--sample and {'--top' if top else '--scheduler'} cannot be combined."
-        )
+    lists = {"--sample": sample, "--to-label": to_label, "--top": top, "--scheduler": scheduler}
+    given = [name for name, is_given in lists.items() if is_given]
+    if (sample or to_label) and len(given) > 1:
+        raise click.UsageError(f"{given[0]} and {given[1]} cannot be combined.")
     if output and scheduler:
         raise click.UsageError(
             "A review file needs the table in memory. Leave out -o or --scheduler."
@@ -93,9 +101,9 @@ def score(
                 listing = scoring.Listing(top or SHOWN, bool(top))
                 findings = folders.score(run.job(scheduler), listing, demands)
         else:
-            count = sample or (top if top or output or run.as_json else SHOWN)
-            with run.dataset() as dataset:
-                listing = scoring.Listing(count, bool(top), bool(sample))
+            count = sample or to_label or (top if top or output or run.as_json else SHOWN)
+            with run.dataset(suggests=bool(to_label)) as dataset:
+                listing = scoring.Listing(count, bool(top), bool(sample), bool(to_label))
                 findings = scoring.score(dataset, run.settings, listing, demands, output)
         show = partial(_show, most=top or (None if output else sample) or SHOWN, limit=limit)
     except NothingToScoreError as why:
@@ -114,17 +122,20 @@ def score(
 def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | None) -> None:
     from hostile_filter._cli.terminal import probability
 
-    if suggestions := result.suggestions[:most]:
+    if result.to_label is not None:
+        labelling.say_wanted(terminal, result)
+    elif suggestions := result.suggestions[:most]:
         lines = [(s.row, s.suggestion, probability(s.confidence)) for s in suggestions]
         terminal.table(["Row", "Suggested", "Confidence"], lines, right=(0, 2))
         count = counted(len(result.suggestions), "row")
         more = " --json lists them all." * (len(suggestions) < len(result.suggestions))
         terminal.say(f"Suggested a class for {count} without a known label.{more}")
         terminal.say()
-    if len(result.suggestions) < result.rows:
+    if result.to_label is None and len(result.suggestions) < result.rows:
         _show_suspects(terminal, result, most)
     if result.output not in (None, "-"):
         n_lines = result.rows if len(result.suggestions) == result.rows else len(result.suspects)
+        n_lines = n_lines if result.to_label is None else len(result.to_label)
         terminal.say(
             f"Wrote {counted(n_lines, 'row')} to {result.output}. "
             "Fill in the decision column of every row, with 'label is right' or the true class. "
@@ -141,9 +152,11 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
     if result.can_tell is False:
         wording.say_cannot_tell(terminal)
     if suspects := result.suspects[:most]:
+        has_items = suspects[0].item is not None
         rows = [
             (
                 s.row,
+                *[s.item] * has_items,
                 s.label,
                 "" if s.suggestion == s.label else s.suggestion,
                 probability(s.error_probability),
@@ -152,13 +165,19 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
             )
             for s in suspects
         ]
-        terminal.table(["Row", "Label", "Suggested", "Wrong", "Kind", "Reason"], rows, right=(0, 3))
+        label = "Most voted" if result.votes else "Label"
+        headers = ["Row", *["Item"] * has_items, label, "Suggested", "Wrong", "Kind", "Reason"]
+        terminal.table(headers, rows, right=(0, 3 + has_items))
         terminal.say()
     for group in result.conflicts[:5]:
         pairs = [f"{row} ('{label}')" for row, label in zip(group.rows, group.labels, strict=True)]
         terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
+    labelling.say_annotators(terminal, result.annotators)
+    noun, wrong = "row", "likely mislabelled"
+    if result.votes:
+        noun, wrong = "item", "with a likelier label than the commonest vote"
     terminal.say(
-        f"Of {counted(result.rows, 'row')}: {result.mislabelled:,} likely mislabelled, "
+        f"Of {counted(result.rows, noun)}: {result.mislabelled:,} {wrong}, "
         f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
     )
-    wording.say_noise_rate(terminal, result, "remain among the unchecked rows")
+    wording.say_noise_rate(terminal, result, f"remain among the unchecked {noun}s")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
     "target ignore id categorical numeric text group proba judged verified_column sep encoding "
-    "sheet no_header exact reference".split()
+    "sheet no_header exact reference target_type unlabelled annotator item time".split()
 )
 
 
@@ -67,13 +67,17 @@ def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: st
         return
     if result.can_tell:
         terminal.say(
-            f"Estimated share of wrong labels: {rate(result.noise_rate, result.noise_interval)}. "
-            f"About {result.remaining_errors:,.0f} {where}."
+            f"Estimated share of wrong {'votes' if result.votes else 'labels'}: "
+            f"{rate(result.noise_rate, result.noise_interval)}. "
+            f"About {result.remaining_errors:,.0f} {'wrong labels ' * bool(result.votes)}{where}."
         )
     given = click.get_current_context().params
     if result.checked or given.get("sample"):
         return
     if not result.can_tell:
+        terminal.say("To find out, check a sample:")
+    elif result.votes:
+        terminal.say("That leaves out errors that all annotators share.")
         terminal.say("To find out, check a sample:")
     elif given["judged"]:
         terminal.say("That is a rough guess for judged labels. To find out, check a sample:")

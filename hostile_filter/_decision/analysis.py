@@ -6,11 +6,13 @@ from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
 from hostile_filter._decision.decision import Decision, Rule
+from hostile_filter._decision.items import ItemAssessment, ItemRule, each_vote
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._trust.comparison import Comparison
 from hostile_filter._trust.doubts import score_and_doubt
 
@@ -18,6 +20,8 @@ from hostile_filter._trust.doubts import score_and_doubt
 @dataclass(frozen=True)
 class Analysis:
     scored: ScoredTable
+    # The rows that the rest is about: the scored table's, or each of their votes.
+    table: Table
     scores: Assessment
     decision: Decision
     summary: Summary
@@ -29,9 +33,11 @@ def analyse(
     labels, asked = table.labels, replace(asked, by_reference=reference is not None)
     scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
     # A batch's rows have no say about each other.
-    scores = Assessment.beside(scored.scores, doubts, table.twins)
+    kind, rule_kind = (ItemAssessment, ItemRule) if labels.items else (Assessment, Rule)
+    scores = kind.beside(scored.scores, doubts, table.twins)
     spared = [row for doubt in doubts for row in doubt.rows]
-    rule, decision = Rule.of(asked, labels.classes, labels.sizes, spared).for_whole_table(scores)
+    rule = rule_kind.of(asked, labels.classes, labels.sizes, spared)
+    rule, decision = rule.for_whole_table(scores)
     sets = conflict_sets(scored.table.twins, labels.codes, table.rows)
     sample = caution_rows(table.rows, len(table.rows))
     summary = Summary(
@@ -44,4 +50,27 @@ def analyse(
         category_notices(table, sample, decision.flagged[sample], asked),
         next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
     )
-    return Analysis(scored, scores, decision, summary)
+    return Analysis(scored, table, scores, decision, summary)
+
+
+def analyse_rows(table: Table, settings: Settings, asked: DecisionSettings) -> Analysis:
+    """Decide about the caller's own rows, even where they are votes on items."""
+    if not _has_row_a_vote(table):
+        return analyse(table, settings, asked)
+    return by_row(analyse(table, settings, DecisionSettings()), asked)
+
+
+def by_row(analysis: Analysis, asked: DecisionSettings) -> Analysis:
+    scored = analysis.scored
+    if not (isinstance(scored, VotedTable) and _has_row_a_vote(scored.table)):
+        return analysis
+    table, scores = each_vote(scored, analysis.scores)
+    asked, classes = replace(asked, by_reference=bool(scored.reference)), table.labels.classes
+    rule, decision = Rule.of(asked, classes, table.labels.sizes).for_whole_table(scores)
+    counts = class_counts(scores, decision, rule)
+    summary = replace(analysis.summary, classes=classes, by_class=counts, rule=rule)
+    return Analysis(scored, table, scores, decision, summary)
+
+
+def _has_row_a_vote(table: Table) -> bool:
+    return table.labels.items is not None and table.labels.items.own_votes is not None

@@ -56,6 +56,11 @@ class Assessment(Scores):
     def suggested(self) -> np.ndarray:
         return np.where(self.is_wrong, self.rival, self.codes)
 
+    @property
+    def confidence(self) -> np.ndarray:
+        """The probability of each row's suggested label."""
+        return np.where(self.is_wrong, self.rival_probability, 1 - self.error_probability)
+
     def kind(self, row: int) -> Kind:
         one = self.take(np.array([row]))
         if one.checked:

@@ -9,11 +9,16 @@ from sklearn.utils.validation import validate_data
 
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._estimators.constraints import SETTINGS
+from hostile_filter._inputs.table import Table, read_table, row_index
 from hostile_filter._model.settings import Settings
 from hostile_filter._tables.containers import as_features, with_labels
+from hostile_filter._targets.kinds import read_labels
+from hostile_filter._targets.labelling import Labelling
 
 # With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
-ROW_METADATA = {"groups": True, "verified": True, "pred_proba": True}
+ROW_METADATA = dict.fromkeys(
+    ["groups", "verified", "pred_proba", "annotators", "items", "time"], True
+)
 
 
 class OpensOldPickles:
@@ -29,6 +34,17 @@ class OpensOldPickles:
 
 def settings_of(estimator: Any) -> Settings:
     return Settings(**{name: getattr(estimator, name) for name in SETTINGS})
+
+
+def table_of(
+    estimator: Any, X: Any, y: Any, *, annotators: Any = None, items: Any = None, time: Any = None,
+    **about_rows: Any,
+) -> Table:  # fmt: skip
+    """Read the training rows, and record their columns."""
+    labels = read_labels(y, False, estimator.target_type, Labelling(annotators, items, time))
+    table = read_table(X, labels, index=row_index(X, y, len(labels.codes)), **about_rows)
+    check_columns(estimator, X, reset=True)
+    return table
 
 
 def check_columns(estimator: Any, X: Any, *, reset: bool) -> None:
@@ -62,6 +78,9 @@ def accept_raw_tables(tags: Any) -> Any:
 def relabelled(y: Any, analysis: Analysis) -> Any:
     """Return `y` with the classes that the decision gives, each copied from a row that has it."""
     given, new = analysis.scores.codes, analysis.decision.codes
+    if analysis.table.labels.items:  # The columns of votes become one of labels.
+        labels = analysis.table.labels.classes[new]
+        return pd.Series(labels, y.index, name="label") if isinstance(y, pd.DataFrame) else labels
     changed = np.flatnonzero(analysis.decision.changed)
     if not len(changed):
         return y

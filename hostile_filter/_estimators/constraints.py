@@ -6,6 +6,7 @@ from typing import Any
 from sklearn.utils._param_validation import HasMethods, Interval, RealNotInt, StrOptions
 
 from hostile_filter._decision.settings import STRATEGIES
+from hostile_filter._targets.kinds import TARGET_TYPES
 
 Constraints = dict[str, list[Any]]
 
@@ -17,7 +18,9 @@ SETTINGS: Constraints = _RUNNING | {
     "scale": ["boolean"],
     "judged": ["boolean"],
 }
+_TARGET: Constraints = {"target_type": [StrOptions(set(TARGET_TYPES))]}
 _FLAGGING: Constraints = SETTINGS | {
+    **_TARGET,
     "delta": [StrOptions({"auto", "minority"}), Interval(Real, 0, 1, closed="right")],
     "sampling_strategy": [StrOptions(set(STRATEGIES)), list],
 }
@@ -34,6 +37,7 @@ FILTER: Constraints = _FLAGGING | {
 # A stack has no `predict` until it is fitted.
 WEIGHTED: Constraints = _FLAGGING | {"estimator": [HasMethods(["fit"])]}
 SELECTOR: Constraints = _RUNNING | {
+    **_TARGET,
     "n_features_to_select": [
         StrOptions({"auto"}),
         Interval(Integral, 1, None, closed="left"),

@@ -5,22 +5,22 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
 
-from hostile_filter._decision.analysis import Analysis, analyse
+from hostile_filter._decision.analysis import Analysis, analyse_rows
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
     OpensOldPickles,
     accept_raw_tables,
-    check_columns,
     relabelled,
     settings_of,
+    table_of,
 )
 from hostile_filter._estimators.step_parameters import deliver_step_parameters
-from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import warn
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
+from hostile_filter._targets.kinds import TargetType
 
 
 class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
@@ -59,6 +59,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         Rows per cluster in the first layer, and clusters per cluster after it.
     scale : bool
         Whether to put the columns on one scale.
+    target_type : {"auto", "classes", "votes"}
+        As for `score_labels`. With "votes", `fit_resample` returns each row's likeliest label. Rows
+        then go only under a `threshold` below 0.5, a `delta` or an `n_remove`.
     n_jobs : int, optional
         Threads; -1 is all cores. The result does not depend on it.
     random_state : int, RandomState or None
@@ -118,6 +121,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         method: Method = "ensemble",
         sigma: float = 5,
         scale: bool = True,
+        target_type: TargetType = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -131,20 +135,24 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.method = method
         self.sigma = sigma
         self.scale = scale
+        self.target_type = target_type
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(
-        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None
-    ) -> Self:
+        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None,
+        annotators: Any = None, items: Any = None, time: Any = None,
+    ) -> Self:  # fmt: skip
         """Score the rows and choose which to keep. The keywords are those of `score_labels`."""
-        self._fit(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
+        self._fit(
+            X, y, groups=groups, verified=verified, pred_proba=pred_proba,
+            annotators=annotators, items=items, time=time,
+        )  # fmt: skip
         return self
 
     def _fit(self, X: Any, y: Any, **about_rows: Any) -> Analysis:
         self._validate_params()
-        table, settings = read_table(X, y, **about_rows), settings_of(self)
-        check_columns(self, X, reset=True)
+        table, settings = table_of(self, X, y, **about_rows), settings_of(self)
         asked = DecisionSettings(
             action=self.action,
             delta=self.delta,
@@ -153,8 +161,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
             sampling_strategy=self.sampling_strategy,
             min_class_size=self.min_class_size,
         )
-        analysis = analyse(table, settings, asked)
-        scores, decision, labels = analysis.scores, analysis.decision, table.labels
+        analysis = analyse_rows(table, settings, asked)
+        scores, decision, labels = analysis.scores, analysis.decision, analysis.table.labels
         warn(table.notices() + analysis.summary.notices)
 
         self.hostility_ = scores.hostility
@@ -176,11 +184,15 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         return analysis
 
     def fit_resample(
-        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None
-    ) -> tuple[Any, Any]:
+        self, X: Any, y: Any, *, groups: Any = None, verified: Any = None, pred_proba: Any = None,
+        annotators: Any = None, items: Any = None, time: Any = None,
+    ) -> tuple[Any, Any]:  # fmt: skip
         """Return the kept rows of `X` and `y`. A verified row is kept, with its verified class."""
         # The inherited method would reset the index, convert the dtypes and refuse text.
-        return self._fit_resample(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
+        return self._fit_resample(
+            X, y, groups=groups, verified=verified, pred_proba=pred_proba,
+            annotators=annotators, items=items, time=time,
+        )  # fmt: skip
 
     def _fit_resample(self, X: Any, y: Any, **about_rows: Any) -> tuple[Any, Any]:
         y = relabelled(y, self._fit(X, y, **about_rows))

@@ -14,11 +14,12 @@ from hostile_filter._estimators.common import (
     accept_raw_tables,
     check_columns,
     in_fitted_order,
+    table_of,
 )
-from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import warn
 from hostile_filter._tables.containers import take_columns
 from hostile_filter._tables.roles import SCALAR_ROLES
+from hostile_filter._targets.kinds import TargetType
 from hostile_filter.measures._f5.ranking import Ranker, RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
 
@@ -41,6 +42,8 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         Let hostility choose among F5's proposals at the first ten places, and search for pairs of
         columns that matter only together. False ranks by F5 alone, which is faster. The method
         "paper" is never refined.
+    target_type : {"auto", "classes", "votes"}
+        As for `score_labels`. With votes, the features are ranked by each row's commonest vote.
     n_jobs : int, optional
         Threads; -1 is all cores. The result does not depend on it.
     random_state : int, RandomState or None
@@ -79,6 +82,7 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         method: RankingMethod = "tolerant",
         keep: Sequence[Hashable] | None = None,
         refine: bool = True,
+        target_type: TargetType = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -86,14 +90,15 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         self.method = method
         self.keep = keep
         self.refine = refine
+        self.target_type = target_type
         self.n_jobs = n_jobs
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:
         """Rank the columns. With `groups`, chance is judged by the groups and not by the rows."""
         self._validate_params()
-        table = read_table(X, y, groups=groups)
-        check_columns(self, X, reset=True)
+        table = table_of(self, X, y, groups=groups)
+        table.need_features("Ranking")
         keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
         ranker = Ranker(self.method, self.refine, self.n_jobs, self.random_state)
         choice = choose_features(table, ranker, self.n_features_to_select, keep)

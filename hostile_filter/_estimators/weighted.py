@@ -10,21 +10,22 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.analysis import analyse_rows
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
     OpensOldPickles,
-    check_columns,
     in_fitted_order,
     relabelled,
     settings_of,
+    table_of,
 )
-from hostile_filter._inputs.table import read_table
 from hostile_filter._messages import DataError, warn
 from hostile_filter._model.settings import Method
 from hostile_filter._report.fit_parameters import takes_groups, weight_parameter
+from hostile_filter._tables.containers import as_features
+from hostile_filter._targets.kinds import TargetType
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
@@ -41,7 +42,7 @@ class HostilityWeightedClassifier(
     estimator : classifier
         Its `fit` must take `sample_weight`; in a pipeline, a search, a vote or a stack, the inner
         classifiers' must. It is cloned.
-    delta, judged, sampling_strategy, method, sigma, scale, n_jobs, random_state
+    delta, judged, sampling_strategy, method, sigma, scale, target_type, n_jobs, random_state
         As for `HostilityFilter`.
 
     Attributes
@@ -77,6 +78,7 @@ class HostilityWeightedClassifier(
         method: Method = "ensemble",
         sigma: float = 5,
         scale: bool = True,
+        target_type: TargetType = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -87,6 +89,7 @@ class HostilityWeightedClassifier(
         self.method = method
         self.sigma = sigma
         self.scale = scale
+        self.target_type = target_type
         self.n_jobs = n_jobs
         self.random_state = random_state
 
@@ -99,6 +102,9 @@ class HostilityWeightedClassifier(
         groups: Any = None,
         verified: Any = None,
         pred_proba: Any = None,
+        annotators: Any = None,
+        items: Any = None,
+        time: Any = None,
         **fit_params: Any,
     ) -> Self:
         """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
@@ -110,10 +116,13 @@ class HostilityWeightedClassifier(
                 "another classifier, or put HostilityFilter(action='reweight') before it in an "
                 "imbalanced-learn pipeline."
             )
-        table = read_table(X, y, groups=groups, verified=verified, pred_proba=pred_proba)
-        check_columns(self, X, reset=True)
-        own = _product([sample_weight, fit_params.get(weights_go_to)], len(table.rows))
-        analysis = analyse(
+        table = table_of(
+            self, X, y, groups=groups, verified=verified, pred_proba=pred_proba,
+            annotators=annotators, items=items, time=time,
+        )  # fmt: skip
+        n_rows = as_features(X).shape[0]
+        own = _product([sample_weight, fit_params.get(weights_go_to)], n_rows)
+        analysis = analyse_rows(
             table,
             settings_of(self),
             DecisionSettings(delta=self.delta, sampling_strategy=self.sampling_strategy),

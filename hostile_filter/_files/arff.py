@@ -94,7 +94,9 @@ def read_arff(data: bytes, bom: str, options: ReadOptions, format: str) -> ArffS
         "Rows have weights in braces. They are not used, and only a copy of whole rows keeps them."
     )
     return ArffSource(
-        frame=records.typed_frame(names, target, False, verbatim, options.n_jobs),
+        frame=records.typed_frame(
+            names, options.targets_among(names, target), False, verbatim, options.n_jobs
+        ),
         target=target,
         format=format if format == "keel" else "arff",
         categorical=categorical,

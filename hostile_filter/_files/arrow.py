@@ -78,8 +78,7 @@ def select(table: Any, selection: Selection, target: str, fields: Mapping[str, s
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
     table = pa.Table.from_arrays(columns, schema=table.schema)
-    if selection.extra:
-        name, values = selection.extra
+    for name, values in selection.extra.items():
         table = table.append_column(name, pa.array(values, from_pandas=True))
     return table
 

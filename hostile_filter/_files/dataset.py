@@ -1,6 +1,7 @@
 """A file, and the table that is read from it."""
 
 from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
-from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
+from hostile_filter._inputs.frames import Layout, read_frame, read_target, spellings_of
 from hostile_filter._inputs.table import Table, read_batch
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, quoted
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.names import close_names, find_column, match_columns
-from hostile_filter._targets.checks import read_answers
+from hostile_filter._targets.checks import answers_by_item, read_answers
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.spellings import Spellings, count_cells
 
@@ -24,6 +25,7 @@ ADVICE = "To use one, name it with --categorical or --numeric."
 class Dataset:
     source: Source
     table: Table
+    layout: Layout
     spellings: Spellings
     notices: list[Notice]
     # The trusted table that this one is read like and scored by.
@@ -31,30 +33,45 @@ class Dataset:
     # The classes that the verified column gives to rows without a label, by position.
     verified_gaps: dict[int, int] = field(default_factory=dict)
 
+    @property
+    def count(self) -> int:
+        """The number of rows, or of the items that they vote on."""
+        return self.table.count_in(len(self.source.frame))
+
+    def place_of(self, position: int) -> int:
+        """Return the position of the row that stands for this one: its item's first, or itself."""
+        items = self.table.labels.items
+        return int(items.first_rows[items.of_row[position]]) if items else position
+
+    def cells(self, rows: np.ndarray) -> pd.DataFrame:
+        """Return the file's cells, without those that describe just one of an item's votes."""
+        return self.source.cells(rows).drop(columns=self.layout.of_one_vote, errors="ignore")
+
     def named_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Return the file's cells. A batch's columns get its reference's names."""
         found = match_columns([column.name for column in self.table.columns], self.source.frame)
         names = {own[0]: name for name, own in found.items() if len(own) == 1}
-        return self.source.cells(rows).rename(columns=names)
+        return self.cells(rows).rename(columns=names)
 
 
-def load(path: str, options: ReadOptions, layout: Layout) -> Dataset:
+def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False) -> Dataset:
     source = formats.read(path, options)
     try:
-        return _dataset(source, layout)
+        return _dataset(source, layout, suggests)
     except NothingToScoreError as error:
         error.n_rows = len(source.frame)
         raise
 
 
-def _dataset(source: Source, layout: Layout) -> Dataset:
-    frame, labels = source.frame, source.labels
+def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
+    frame = source.frame
     layout = replace(layout, target=source.target).among(frame.columns)
     style = Style(source.decimal_comma, layout.exact, source.categorical)
-    spellings = fit_spellings(count_cells(labels), labels, style, source.format == "parquet")
-    table = read_frame(frame, layout, spellings, style)
+    spellings = spellings_of(frame, layout, style, source.format == "parquet")
+    table = read_frame(frame, layout, spellings, style, suggests)
     notices = source.notices + table.notices(ADVICE)
-    return Dataset(source, table, spellings, notices, None, _verified_gaps(source, table, layout))
+    gaps = _verified_gaps(source, table, layout)
+    return Dataset(source, table, layout, spellings, notices, None, gaps)
 
 
 def load_with_reference(
@@ -64,11 +81,20 @@ def load_with_reference(
         trusted = formats.read(reference_path, options)
         has_proba = layout.columns_with_prefix(trusted.frame.columns, trusted.target)
         own = replace(layout, verified_column=None, proba=layout.proba if has_proba else None)
+        # A trusted table need not say who labelled it.
+        for option, name in layout.labelling_columns.items():
+            if not match_columns([name], trusted.frame)[name]:
+                own = replace(own, **{option: None})  # type: ignore[arg-type]
         reference = _dataset(trusted, own)
+        if not reference.table.has_features:
+            raise DataError("It has no features, so it cannot show what each class looks like.")
     except DataError as error:
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, replace(options, may_lack_target=True))
-    labels, frame = reference.spellings.read_further(source.labels), source.frame
+    frame, with_target = source.frame, source.frame.assign(**{source.target: source.labels})
+    own = replace(layout, target=source.target).of_labels().among(with_target.columns)
+    labels = read_target(with_target, own, reference.spellings.read_further)
+    labels = labels.among(reference.table.labels.classes)
     proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)
     table = read_batch(reference.table, source.features_like(reference.table), labels, proba)
     if layout.verified_column is not None:
@@ -81,7 +107,7 @@ def load_with_reference(
             text += f" If the labels are in {quoted(near)}, rename that column."
         notices = [Notice("unlabelled", text), *(n for n in notices if n.code != "unlabelled")]
     gaps = _verified_gaps(source, table, layout)
-    return Dataset(source, table, reference.spellings, notices, reference, gaps)
+    return Dataset(source, table, own, reference.spellings, notices, reference, gaps)
 
 
 def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, int]:
@@ -89,6 +115,7 @@ def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, in
         return {}
     cells = source.frame[find_column(layout.verified_column, source.frame)]
     answers = read_answers(cells, table.labels.classes, len(cells))
+    answers = answers_by_item(answers, table.labels.items)
     answers[table.rows] = UNCHECKED
     return {int(at): int(answers[at]) for at in np.flatnonzero(answers != UNCHECKED)}
 
@@ -103,6 +130,8 @@ def class_cells(dataset: Dataset) -> list[Any]:
             spelt[code] = cell
     # A gap in the column turns whole numbers into floats.
     whole = dataset.spellings.classes.dtype.kind == "i"
+    # Votes may name classes that are no item's label.
+    spelt = list(compress(spelt, np.isin(dataset.spellings.classes, dataset.table.labels.classes)))
     return [
         cell.strip()
         if isinstance(cell, str)

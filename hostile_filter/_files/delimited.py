@@ -56,11 +56,12 @@ def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> 
         dialect.split(record)[: records.width] for record in records.take(slice(HEAD_ROWS)).texts()
     ]
     names, target = name_columns(cells[: records.width], options, head)
+    targets = options.targets_among(names, target)
     verbatim = names if options.exact else ()
     sample = pd.Series([cell for row in head for cell in row[:200]], dtype=object)
     decimal_comma = bool(parsing.has_decimal_commas(parsing.folded(sample)))
     return TextSource(
-        frame=records.typed_frame(names, target, decimal_comma, verbatim, options.n_jobs),
+        frame=records.typed_frame(names, targets, decimal_comma, verbatim, options.n_jobs),
         target=target,
         format=format,
         decimal_comma=decimal_comma,

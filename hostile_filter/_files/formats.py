@@ -113,8 +113,7 @@ def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list
         cells[source.target] = _relabelled(cells[source.target], selection)
     if selection.columns is not None:
         cells = cells[list(selection.columns)]
-    if selection.extra:
-        cells = cells.assign(**{selection.extra[0]: selection.extra[1]})
+    cells = cells.assign(**selection.extra)
     cells = pd.concat([source.index_cells(selection.rows), cells], axis=1)
     return render_frame(cells, path, source.target, list(source.categorical))
 

@@ -47,8 +47,7 @@ class JsonLinesSource(Source):
             if selection.columns is not None:
                 wanted = {self.keys[name] for name in selection.columns}
                 record = {key: value for key, value in record.items() if key in wanted}
-            if selection.extra:
-                record[selection.extra[0]] = as_json(selection.extra[1][at])
+            record |= {name: as_json(values[at]) for name, values in selection.extra.items()}
             yield _line(record) + line[len(line.rstrip(b"\r\n")) :]
 
 

@@ -106,7 +106,7 @@ class Records:
     def typed_frame(
         self,
         names: list[str],
-        target: str,
+        targets: list[str],
         decimal_comma: bool,
         verbatim: Collection[str],
         n_jobs: int | None,
@@ -115,7 +115,7 @@ class Records:
 
         In the `verbatim` columns, only an empty cell is missing.
         """
-        missing = {n: [""] if n in verbatim else MISSING for n in names if n != target}
+        missing = {n: [""] if n in verbatim else MISSING for n in names if n not in targets}
         decimal = "," if decimal_comma and self.dialect.sep != "," else "."
 
         def read(texts: list[str]) -> list[pd.DataFrame]:
@@ -125,13 +125,13 @@ class Records:
                 lambda rows: self.take(rows).cells(names, **how), blocks, n_jobs, "Reading"
             )
 
-        parts = read([target])
+        parts = read(targets)
         # A column with text in one block is text in all: its numbers must keep their spelling.
         kinds = pd.DataFrame(
             [[kind.kind in "iuf" for kind in part.dtypes] for part in parts], columns=names
         )
         if mixed := list(kinds.columns[kinds.any() & ~kinds.all()]):
-            parts = read([target, *mixed])
+            parts = read([*targets, *mixed])
         return pd.concat(parts, ignore_index=True)
 
 

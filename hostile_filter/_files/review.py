@@ -1,7 +1,7 @@
 """The review file: rows go out with an empty decision column, and come back with answers."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -43,6 +43,8 @@ class Line(NamedTuple):
     # Its place in the list of rows to check, from 0, if it was asked as part of a sample.
     place: int | None
     is_format_1: bool
+    # Whether the table is still exactly the one that the line was written for.
+    is_current: bool
 
 
 @dataclass(frozen=True)
@@ -62,13 +64,19 @@ class Reviews:
         ids = [str(c.name) for c in columns if c.role is Role.IDENTIFIER and c.chosen]
         return RowFinder(source, [name for name in ids if name in source.frame])
 
+    @property
+    def _hidden(self) -> list[Hashable]:
+        """The label has a column of its own. Columns of votes are worth seeing beside it."""
+        layout = self.dataset.layout
+        return [] if layout.target_type == "votes" else [layout.target, *layout.of_one_vote]
+
     def sheet(
         self, suspects: list[Suspect], path: str, places: Iterable[int] | None = None
     ) -> pd.DataFrame:
         """Return a review file's lines, with no decisions yet. A sample's rows have `places`."""
         source, rows = self.dataset.source, np.array([each.row - 1 for each in suspects], int)
         values = (source.typed_cells if _is_workbook(path) else source.cells)(rows)
-        values = values.reset_index(drop=True).drop(columns=source.target, errors="ignore")
+        values = values.reset_index(drop=True).drop(columns=self._hidden, errors="ignore")
         values = values.astype(object)
         values = values.map(lambda cell: "" if isinstance(cell, list | np.ndarray) else cell)
         values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
@@ -137,12 +145,14 @@ class Reviews:
             return []
         numbers, stamps, keys = (_texts(sheet, name) for name in ("row", "review_id", "row_key"))
         asked = (re.fullmatch(r"(?i)sample (\d{1,7})", text) for text in _texts(sheet, "asked"))
+        positions = self._finder.find(numbers, stamps, keys, path)
         columns = (
-            self._finder.find(numbers, stamps, keys, path),
+            [at if at is None else self.dataset.place_of(at) for at in positions],
             numbers,
             *(_texts(sheet, name) for name in ("decision", "label", "suggestion", "kind")),
             [int(match[1]) - 1 if match else None for match in asked],
             [stamp.lower().startswith("hf1-") for stamp in stamps],
+            [stamp.lower() == self._finder.stamp for stamp in stamps],
         )
         return [Line(*cells) for cells in zip(*columns, strict=True)]
 

@@ -1,6 +1,6 @@
 """What every reader provides, and what every writer is asked for."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -16,6 +16,8 @@ from hostile_filter._tables.roles import Role
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     target: str
+    # Further columns of labels, whose cells must also keep their spelling.
+    other_targets: Sequence[Hashable] = ()
     sep: str | None = None
     encoding: str = "utf-8"
     sheet: str | None = None
@@ -24,6 +26,10 @@ class ReadOptions:
     n_jobs: int | None = None
     # Whether the file may have no column of labels. `Source.target` then names none.
     may_lack_target: bool = False
+
+    def targets_among(self, names: list[str], target: str) -> list[str]:
+        others = match_columns(self.other_targets, names).values()
+        return [target, *(str(name) for found in others for name in found)]
 
 
 @dataclass(frozen=True)
@@ -34,8 +40,8 @@ class Selection:
     columns: Sequence[str] | None = None
     # New cells for the target column, by row.
     labels: Mapping[int, Any] = field(default_factory=dict)
-    # A column to append: its name, and one number for each of `rows`.
-    extra: tuple[str, np.ndarray] | None = None
+    # Columns to append, each with one cell for each of `rows`.
+    extra: Mapping[str, np.ndarray] = field(default_factory=dict)
 
     @property
     def only_rows(self) -> bool:

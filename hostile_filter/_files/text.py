@@ -65,14 +65,15 @@ class TextSource(Source):
                 header, [at - self.row_names for at in keep if at >= self.row_names]
             )
             records = [self._edited(record, keep) for record in records]
-        if selection.extra:
-            name, values = selection.extra
-            mark = "," if self.decimal_comma else "."
+            names = list(selection.columns)
+        for name, values in selection.extra.items():
+            mark = "," if self.decimal_comma and values.dtype.kind == "f" else "."
             header = self._edited(header, range(len(names) - self.row_names), append=name)
             records = [
                 self._edited(record, range(len(names)), append=text_of(value).replace(".", mark))
                 for record, value in zip(records, values.tolist(), strict=True)
             ]
+            names.append(name)
         return "".join([self.preamble, header, *records]).encode(self.encoding)
 
     def _edited(

@@ -1,21 +1,25 @@
 """Read a frame that holds its own target, as files, `audit` and Dask frames do."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from hostile_filter._inputs.table import Table, read_table
-from hostile_filter._messages import DataError
+from hostile_filter._inputs.table import Table, read_table, read_unlabelled
+from hostile_filter._messages import DataError, Notice, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import is_declared, text_of
 from hostile_filter._tables.names import find_column, refuse_duplicate_names
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._tables.roles import Role
-from hostile_filter._targets.spellings import Spellings
+from hostile_filter._targets.kinds import check_target_type
+from hostile_filter._targets.labelling import Labelling, stacked
+from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.spellings import Spellings, count_cells
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,13 @@ class Layout:
     """What the user says about the columns, under the names of the command line's options."""
 
     target: Hashable
+    # The targets that were named before it.
+    other_targets: Sequence[Hashable] = ()
+    target_type: str = "auto"
+    unlabelled: Sequence[object] = ()
+    annotator: Hashable | None = None
+    item: Hashable | None = None
+    time: Hashable | None = None
     ignore: Sequence[Hashable] = ()
     id: Sequence[Hashable] = ()
     categorical: Sequence[Hashable] = ()
@@ -35,8 +46,41 @@ class Layout:
     proba_columns: Sequence[Hashable] = ()
     exact: bool = False
 
+    @property
+    def label_columns(self) -> list[Hashable]:
+        several = self.other_targets if self.target_type == "votes" else ()
+        return [*dict.fromkeys(name for name in several if name != self.target), self.target]
+
+    @property
+    def notices(self) -> list[Notice]:
+        unused = [name for name in self.other_targets if name not in self.label_columns]
+        text = (
+            f"Only the last target, '{self.target}', counts, and not {quoted(unused)}. If each is "
+            "an annotator's votes, add --target-type votes."
+        )
+        return [Notice("unused-option", text)] * bool(unused)
+
+    @property
+    def labelling_columns(self) -> dict[str, Hashable]:
+        named = {"annotator": self.annotator, "item": self.item, "time": self.time}
+        return {option: name for option, name in named.items() if name is not None}
+
+    @property
+    def of_one_vote(self) -> list[Hashable]:
+        """The columns that differ among the rows of an item."""
+        named = [self.target, self.annotator, self.time] * (self.item is not None)
+        return [name for name in named if name is not None]
+
+    def of_labels(self) -> "Layout":
+        """Keep only what says how to read the labels."""
+        return Layout(
+            target=self.target, other_targets=self.other_targets, target_type=self.target_type,
+            annotator=self.annotator, item=self.item, time=self.time, exact=self.exact,
+        )  # fmt: skip
+
     def among(self, names: Sequence[Hashable]) -> "Layout":
         """Check the names, and spell them as the frame does."""
+        check_target_type(self.target_type)
         refuse_duplicate_names(names)
 
         def found(wanted: Sequence[Hashable]) -> list[Hashable]:
@@ -49,6 +93,10 @@ class Layout:
         layout = replace(
             self,
             target=find_column(self.target, names),
+            other_targets=found(self.label_columns[:-1]),
+            annotator=found_one(self.annotator),
+            item=found_one(self.item),
+            time=found_one(self.time),
             ignore=found(self.ignore),
             id=found(self.id),
             categorical=found(self.categorical),
@@ -90,14 +138,17 @@ class Layout:
             Role.PROBABILITY: self.proba_columns,
             Role.VERIFIED: [] if self.verified_column is None else [self.verified_column],
             Role.GROUP: [] if self.group is None else [self.group],
+            Role.ANNOTATOR: [] if self.annotator is None else [self.annotator],
+            Role.ITEM: [] if self.item is None else [self.item],
+            Role.TIME: [] if self.time is None else [self.time],
         }
         roles = dict[Hashable, Role]()
         for role, names in wanted.items():
             for name in names:
-                if name == self.target and role is not Role.CATEGORY:
+                if name in self.label_columns and role is not Role.CATEGORY:
                     raise DataError(f"'{name}' is the target, so it cannot be given another role.")
-                # A group's column may well be called an identifier too.
-                if name == self.group and role in (Role.IGNORED, Role.IDENTIFIER):
+                # A group's or an item's column may well be called an identifier too.
+                if name in (self.group, self.item) and role in (Role.IGNORED, Role.IDENTIFIER):
                     continue
                 if roles.setdefault(name, role) is not role:
                     raise DataError(f"Column '{name}' was given two roles. Choose one.")
@@ -105,28 +156,73 @@ class Layout:
 
 
 def fit_spellings(
-    counts: Counter[Any], cells: pd.Series, style: Style, has_nulls: bool = False
+    counts: Counter[Any],
+    cells: pd.Series,
+    style: Style,
+    has_nulls: bool = False,
+    unlabelled: Sequence[object] = (),
 ) -> Spellings:
     """Of the target's `cells`, only the name and the type matter."""
     exact = style.exact or cells.name in style.declared or is_declared(cells)
-    return Spellings.fit(counts, style.decimal_comma, exact, has_nulls)
+    return Spellings.fit(counts, style.decimal_comma, exact, has_nulls, unlabelled)
 
 
-def read_frame(frame: pd.DataFrame, layout: Layout, spellings: Spellings, style: Style) -> Table:
-    return read_table(
-        frame.drop(columns=[layout.target]),
-        spellings.read(frame[layout.target]),
+def spellings_of(
+    frame: pd.DataFrame, layout: Layout, style: Style, has_nulls: bool = False
+) -> Spellings:
+    is_votes = layout.target_type == "votes"
+    cells = stacked(frame[layout.label_columns]) if is_votes else frame[layout.target]
+    return fit_spellings(count_cells(cells), cells, style, has_nulls, layout.unlabelled)
+
+
+def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series], Labels]) -> Labels:
+    """Read the labels with who gave them, and when. `read` turns cells into classes."""
+    annotators, items = (
+        None if name is None else _spelt_once(frame[name], layout.exact)
+        for name in (layout.annotator, layout.item)
+    )
+    labelling = Labelling(annotators, items, None if layout.time is None else frame[layout.time])
+    if layout.target_type == "votes":
+        return labelling.of_columns(frame[layout.label_columns], read)
+    return labelling.of_rows(read(frame[layout.target]))
+
+
+def read_frame(
+    frame: pd.DataFrame, layout: Layout, spellings: Spellings, style: Style, suggests: bool = False
+) -> Table:
+    """If it `suggests` labels, the table also holds the rows that have none."""
+    X, labels = frame.drop(columns=layout.label_columns), read_target(frame, layout, spellings.read)
+    proba = layout.probabilities(frame)
+    table = read_table(
+        X,
+        labels,
         layout.roles(),
         groups=None if layout.group is None else group_keys(frame[layout.group], layout.exact),
         verified=None if layout.verified_column is None else frame[layout.verified_column],
-        pred_proba=layout.probabilities(frame),
+        pred_proba=proba,
         style=style,
     )
+    return (
+        replace(table, unlabelled=read_unlabelled(table, X, labels, proba)) if suggests else table
+    )
+
+
+def _spelt_once(cells: pd.Series, exact: bool) -> pd.Series:
+    """Give all the spellings of a name its first one, and make blank cells missing."""
+    if cells.dtype.kind in "iu":
+        return cells
+    codes = pd.factorize(group_keys(cells, exact))[0]
+    first = cells[(codes >= 0) & ~pd.Series(codes).duplicated().to_numpy()].tolist()
+    names = [each.strip() if isinstance(each, str) else text_of(each) for each in first]
+    return pd.Series(np.array([*names, None], object)[codes], name=cells.name)
 
 
 def group_keys(cells: pd.Series, exact: bool) -> pd.Series:
     """Spell each group in one way, whatever its case or type, and make blank cells missing."""
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:
+        raise DataError(f"Column '{cells.name}' holds lists. Give each row one name.") from None
     exact = exact or is_declared(cells)
     keys = label_keys(pd.Series([*map(text_of, distinct), ""], dtype=object), exact)
     return keys.mask(keys.isin([""] if exact else parsing.BLANKS)).iloc[codes]

@@ -7,6 +7,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from hostile_filter._inputs.hints import labelling_hints
+from hostile_filter._inputs.items import refuse_differing_rows, with_same_votes
 from hostile_filter._inputs.leaks import leak_notices, mark_leaks
 from hostile_filter._inputs.probabilities import read_probabilities
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, listed
@@ -17,7 +19,12 @@ from hostile_filter._tables.features import Features, read_features
 from hostile_filter._tables.groups import Groups, read_groups
 from hostile_filter._tables.roles import USED_ROLES, Role
 from hostile_filter._tables.schema import Schema
-from hostile_filter._targets.checks import by_position, read_answers, shared_answers
+from hostile_filter._targets.checks import (
+    answers_by_item,
+    by_position,
+    read_answers,
+    shared_answers,
+)
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labels import UNCHECKED, Labels
 
@@ -34,6 +41,20 @@ class Table(Features):
     proba: np.ndarray | None = None
     # The other rows of the input, where suggestions are wanted for them.
     unlabelled: "Table | None" = None
+    # Notices about columns that seem to say who labelled what, or when.
+    hints: tuple[Notice, ...] = ()
+
+    @property
+    def has_features(self) -> bool:
+        return any(column.used for column in self.columns)
+
+    def need_features(self, what: str) -> None:
+        if not self.has_features:
+            raise DataError(f"{what} needs features, and the table has only votes.")
+
+    def count_in(self, n_rows: int) -> int:
+        """Count what the `n_rows` of the input describe: so many rows, or fewer items."""
+        return len(self.labels.items.names) if self.labels.items else n_rows
 
     def take(self, rows: np.ndarray) -> Self:
         """Keep some rows, none of them a copy of another, and the classes that they hold."""
@@ -62,6 +83,7 @@ class Table(Features):
             return self
         verified, notices = by_position(verified, index)
         answers = read_answers(verified, self.labels.classes, len(index))
+        answers = answers_by_item(answers, self.labels.items)
         labels = replace(self.labels, notices=(*self.labels.notices, *notices))
         return replace(self, labels=labels).with_answers(answers[self.rows])
 
@@ -69,6 +91,7 @@ class Table(Features):
         """Say how the labels and columns were handled, by a method that takes `usable` roles."""
         return [
             *self.labels.notices,
+            *self.hints,
             *self.column_notices(advice, usable),
             *leak_notices(self.columns, self.labels.name),
             *copies_notices(self.n_copies),
@@ -85,23 +108,28 @@ def read_table(
     pred_proba: Any = None,
     style: Style = PLAIN,
     need_features: bool = True,
+    index: pd.Index | None = None,
 ) -> Table:
     """Decide each column's role, once. `roles` overrides the decision by column name."""
     labels = read_labels(y)
-    index = row_index(X, y, len(labels.codes))
-    X, labels, rows = _labelled_rows(X, labels)
-    labels = labels.without_empty_classes()
+    index = row_index(X, y, len(labels.codes)) if index is None else index
+    every_row = as_features(X)
+    X, as_given, rows = _labelled_rows(every_row, labels)
+    labels = as_given.without_empty_classes()
     labels.validate()
     features = read_features(X, rows, labels.codes, roles or {}, style)
+    refuse_differing_rows(features, every_row, labels.items)
+    features = with_same_votes(features, labels.votes)
     if features.wide_sparse is None:
         mark_leaks(features.columns, labels.codes, features.originals)
     table = Table(
         **vars(features),
         labels=labels,
-        proba=read_probabilities(pred_proba, labels.classes, len(index), rows),
+        proba=_probabilities(pred_proba, as_given.classes, labels.classes, len(index), rows),
         groups=read_groups(groups, len(index), rows),
+        hints=labelling_hints(X, features, labels),
     )
-    if need_features and not any(column.used for column in table.columns):
+    if need_features and not table.has_features and not labels.items:
         found = listed([f"{column.name} ({column.role})" for column in table.columns])
         raise NothingToScoreError(
             f"There is no usable column beside the target '{labels.name}': {found}. "
@@ -119,6 +147,7 @@ def read_further(schema: Schema, X: Any, labels: Labels, first_row: int = 0) -> 
 def read_batch(reference: Table, X: Any, labels: Labels, pred_proba: Any) -> Table:
     """Read all rows as the reference's were read. The labels are numbered by its classes."""
     table = read_further(Schema.of(reference), X, labels)
+    refuse_differing_rows(table, as_features(X), labels.items)
     return replace(
         table,
         proba=read_probabilities(pred_proba, labels.classes, len(labels.codes), table.rows),
@@ -128,11 +157,20 @@ def read_batch(reference: Table, X: Any, labels: Labels, pred_proba: Any) -> Tab
 
 def read_unlabelled(like: Table, X: Any, labels: Labels, pred_proba: Any) -> Table | None:
     """Read the rows without a label as the rows of `like` were read."""
-    if not len(rows := np.flatnonzero(labels.codes < 0)):
+    if not len(rows := labels.unlabelled):
         return None
     features = Schema.of(like).read(take_rows(as_features(X), rows), rows)
-    proba = read_probabilities(pred_proba, like.labels.classes, len(labels.codes), rows)
-    return Table(**vars(features), labels=labels.at(rows), proba=proba)
+    classes = like.labels.classes
+    proba = _probabilities(pred_proba, labels.classes, classes, len(labels.codes), rows)
+    return Table(**vars(features), labels=replace(labels.at(rows), classes=classes), proba=proba)
+
+
+def _probabilities(
+    given: Any, named: np.ndarray, kept: np.ndarray, n_rows: int, rows: np.ndarray
+) -> np.ndarray | None:
+    """Votes may name classes that are no item's label, and so are not `kept`."""
+    proba = read_probabilities(given, named, n_rows, rows)
+    return None if proba is None else proba[:, pd.Index(named).isin(kept)]
 
 
 def row_index(X: Any, y: Any, n_rows: int) -> pd.Index:
@@ -149,7 +187,7 @@ def _labelled_rows(X: Any, labels: Labels) -> tuple[Any, Labels, np.ndarray]:
             f"Found inconsistent numbers of samples: X has {X.shape[0]:,} rows and the target "
             f"'{labels.name}' has {len(labels.codes):,}. Give one label a row."
         )
-    if X.shape[1] == 0:
+    if X.shape[1] == 0 and not labels.items:
         raise DataError(
             f"Found 0 feature(s) (shape={X.shape}) while a minimum of 1 is required. "
             f"There is no usable column beside the target '{labels.name}'."

@@ -13,9 +13,8 @@ from scipy import linalg
 from scipy.special import ndtri
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._model.logit import Inputs, Logit
+from hostile_filter._model.logit import Inputs, Logit, error_moments, possible_classes
 from hostile_filter._runtime.arrays import softmax
-from hostile_filter._targets.labels import WRONG
 
 
 class Cases(NamedTuple):
@@ -28,6 +27,8 @@ class Cases(NamedTuple):
     shares: np.ndarray
     prior: np.ndarray
     points: np.ndarray
+    # [row, class]: what the row adds to the noise rate if that class is true.
+    errors: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -132,11 +133,12 @@ class Calibration:
         known, unknown = self.directions.inputs(checked), self.directions.inputs(others)
         rates, variances = np.empty((2, len(self.logits)))
         for at, each in enumerate(self.logits):
-            rate, variance, row_variance = each.error_rate(unknown)
-            errors = each.errors_after_answers(known, _possible(checked, answers))
+            rate, variance, row_variance = each.error_rate(unknown, others.errors)
+            answered = each.after_answers(known, _possible(checked, answers))
+            errors, spreads = error_moments(answered, checked.errors)
             rates[at] = share * rate + (1 - share) * errors.mean()
             variances[at] = share**2 * (variance + row_variance / n_others)
-            variances[at] += (1 - share) ** 2 * (errors * (1 - errors)).mean() / len(errors)
+            variances[at] += (1 - share) ** 2 * spreads.mean() / len(errors)
         rate = self.beliefs @ rates
         return Rate(float(rate), float(np.sqrt(self.beliefs @ (variances + (rates - rate) ** 2))))
 
@@ -154,6 +156,4 @@ def _accounts(n_classes: int, noise_belief: float, judged: bool) -> list[Account
 
 
 def _possible(cases: Cases, answers: np.ndarray) -> np.ndarray:
-    """Mark the classes that each answer allows."""
-    classes, answers = np.arange(len(cases.prior)), answers[:, None]
-    return np.where(answers == WRONG, classes != cases.codes[:, None], classes == answers)
+    return possible_classes(cases.codes, answers, len(cases.prior))

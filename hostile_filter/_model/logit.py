@@ -10,6 +10,7 @@ from scipy import linalg, sparse
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._runtime.arrays import by_bayes, softmax
+from hostile_filter._targets.labels import WRONG
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,7 @@ class Logit:
         weights = mean = np.append(term_means, np.zeros(sum(counts)))
         if not n_rows:
             return cls(pairs, mean, np.diag(np.sqrt(precision)), 0, slip)
-        design, likelihood = inputs.design(pairs), _answer_likelihood(possible, slip)
+        design, likelihood = inputs.design(pairs), answer_likelihood(possible, slip)
         by_row = sparse.kron(sparse.eye_array(n_rows), np.ones((1, n_classes)), "csr")
 
         def loss(weights: np.ndarray) -> float:
@@ -107,26 +108,33 @@ class Logit:
         log_evidence = np.log(precision).sum() / 2 - np.log(root.diagonal()).sum() - loss(weights)
         return cls(pairs, weights, root, float(log_evidence), slip)
 
-    def errors_after_answers(self, inputs: Inputs, possible: np.ndarray) -> np.ndarray:
-        """Return each checked row's error probability, allowing for the reviewer's slips."""
+    def after_answers(self, inputs: Inputs, possible: np.ndarray) -> np.ndarray:
+        """Return the checked rows' class probabilities, allowing for the reviewer's slips."""
         proba = inputs.proba(self.pairs, self.weights)
-        answered = by_bayes(proba, _answer_likelihood(possible, self.slip))
-        return 1 - answered[np.arange(len(answered)), inputs.given]
+        return by_bayes(proba, answer_likelihood(possible, self.slip))
 
-    def error_rate(self, inputs: Inputs) -> tuple[float, float, float]:
-        """Return the rows' mean error probability, its variance as an estimate, and a row's."""
-        proba, own = (
-            inputs.proba(self.pairs, self.weights),
-            (range(len(inputs.given)), inputs.given),
-        )
-        by_logit = proba * proba[own][:, None]
-        by_logit[own] -= proba[own]
-        slope = inputs.pull(self.pairs, by_logit / len(proba))
+    def error_rate(self, inputs: Inputs, errors: np.ndarray) -> tuple[float, float, float]:
+        """Return the rows' mean error, its variance as an estimate, and a row's."""
+        proba = inputs.proba(self.pairs, self.weights)
+        means, variances = error_moments(proba, errors)
+        slope = inputs.pull(self.pairs, proba * (errors - means[:, None]) / len(proba))
         variance = (linalg.solve_triangular(self.precision_root, slope, lower=True) ** 2).sum()
-        return 1 - proba[own].mean(), variance, (proba[own] * (1 - proba[own])).mean()
+        return means.mean(), variance, variances.mean()
 
 
-def _answer_likelihood(possible: np.ndarray, slip: float) -> np.ndarray:
+def error_moments(proba: np.ndarray, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and the variance of each row's error. Both arrays are [row, true class]."""
+    means = (proba * errors).sum(axis=1)
+    return means, (proba * (errors - means[:, None]) ** 2).sum(axis=1)
+
+
+def possible_classes(codes: np.ndarray, answers: np.ndarray, n_classes: int) -> np.ndarray:
+    """Mark the classes that each answer allows."""
+    classes, answers = np.arange(n_classes), answers[:, None]
+    return np.where(answers == WRONG, classes != codes[:, None], classes == answers)
+
+
+def answer_likelihood(possible: np.ndarray, slip: float) -> np.ndarray:
     """Return P(answer | true class) as [row, class]."""
     other = slip / (possible.shape[1] - 1)
     return other * possible.sum(axis=1, keepdims=True) + (1 - slip - other) * possible

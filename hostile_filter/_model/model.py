@@ -1,6 +1,6 @@
 """The fitted model:  P(true class | row) ∝ surroundings(class) × P(record | class)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
@@ -64,6 +64,12 @@ class Model:
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
         ), proba  # fmt: skip
 
+    def blind(self) -> "Model":
+        """Return the model for items without features, whose surroundings are the whole table."""
+        pool = replace(self.pool, exponents=0 * self.pool.exponents, bias=0 * self.pool.bias)
+        noise = np.append(np.log(tuning.FLOOR), 0 * self.noise[1:])
+        return replace(self, pool=pool, noise=noise, class_beliefs=0 * self.class_beliefs)
+
     def surroundings(self, rows: Rows, seed: int) -> np.ndarray:
         """Let other rows of the same table give evidence about one another."""
         rng = np.random.default_rng(seed)
@@ -85,7 +91,8 @@ class Model:
         record, posterior = labels.record(), self.posterior(proba, labels)
         if_noisy = by_bayes(proba, record.likelihood(self.noise).T)
         shares = record.shares(self.noise, proba)
-        return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points)
+        errors = 1 - record.likelihood(None).T
+        return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points, errors)
 
     def score(
         self, proba: np.ndarray, labels: Labels, points: np.ndarray, twins: Twins,

@@ -72,6 +72,11 @@ class ModelledTable(ScoredTable):
     def _directions(self) -> Directions:
         return Directions.fit(self.distinct_points, self.relevance, self.proba.shape[1])
 
+    def cases(self, rows: np.ndarray) -> Cases:
+        """`rows` count among the rows without their copies."""
+        labels = self.distinct.labels.at(rows)
+        return self.model.cases(self.proba[rows], labels, self.distinct_points[rows])
+
     def learn(
         self, answers: np.ndarray, sample: np.ndarray, judged: bool
     ) -> tuple[Calibration | None, Rate | None]:
@@ -91,19 +96,16 @@ class ModelledTable(ScoredTable):
             for marked in (np.isin(np.arange(len(is_checked)), sample), is_checked, ~is_checked)
         )
 
-        def cases(rows: np.ndarray) -> Cases:
-            return self.model.cases(self.proba[rows], labels.at(rows), self.distinct_points[rows])
-
         with serial_blas():
             fitted = Calibration.fit(
-                self._directions, cases(teaching), answers[teaching],
+                self._directions, self.cases(teaching), answers[teaching],
                 judged=judged, noise_belief=self.model.noise_belief, reach=self.model.class_beliefs,
             )  # fmt: skip
             if not len(sample):
                 return fitted, None
             redundancy = 1 if self.reference else self.evidence.rows.redundancy
             return fitted, fitted.rate(
-                cases(checked), answers[checked], cases(others),
+                self.cases(checked), answers[checked], self.cases(others),
                 1 - is_checked.mean(), (answers == UNCHECKED).sum() / redundancy,
             )  # fmt: skip
 

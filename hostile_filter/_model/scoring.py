@@ -65,6 +65,8 @@ def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> Model
     n_layers, rng = settings.layers(available, available), settings.generator()
     evidence = AllEvidence.gather(rows, settings.sigma, n_layers, settings.n_jobs, rng)
     model, proba = Model.fit(evidence, training.labels, settings.sigma)
+    if not training.has_features:
+        model, proba = model.blind(), np.tile(model.pool.prior.astype(np.float32), (len(proba), 1))
     points = rows.points[: rows.n_training]
     scores, shares = model.score(proba, training.labels, points, training.twins)
     places = table.copies.places if table.copies else np.arange(rows.n_training)

@@ -39,7 +39,7 @@ def tally(table: Table, settings: Settings, asked: DecisionSettings, sample: np.
         others[hidden] = UNCHECKED
         with reporting_to(None):
             decision = analyse(table.with_answers(others), settings, asked).decision
-        rows = hidden[decision.flagged[hidden]]
+        rows = hidden[(decision.flagged | decision.changed)[hidden]]
         is_right = answers[rows] == given[rows]
         is_mended = decision.dropped[rows] | (decision.codes[rows] == answers[rows])
         mended, broken = mended + (is_mended & ~is_right).sum(), broken + is_right.sum()

@@ -17,7 +17,7 @@ from hostile_filter._report.findings import ActionResult, Change, Evaluation, Sh
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._report.trial import Trial
-from hostile_filter._report.verdict import verdict_on
+from hostile_filter._report.verdict import DOING, ON_ITEMS, verdict_on
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all, serial_blas
 
@@ -30,6 +30,10 @@ NOISY_TEST = (
     "what cleaning gains, and log loss and the Brier score reward a model for predicting the "
     "errors. If they are true outcomes, those two show real harm to the probabilities."
 )
+VOTED_TEST = (
+    "No cleaning means training on each item's commonest vote. The test labels are commonest votes "
+    "too, which understates what better labels gain."
+)
 CHECKED_TEST = (
     "The models are tested on the {:,} checked rows alone. Those labels can be trusted, but they "
     "are few, so only a large change shows."
@@ -37,6 +41,7 @@ CHECKED_TEST = (
 
 
 def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: Trial) -> Evaluation:
+    table.need_features("A verdict")
     rng, whole = settings.generator(), with_its_sample(table, settings).without_copies()
     table, notices = rows_to_test(whole, MAX_ROWS, rng, "verdict")
     predict, codes, classes = trial.predictor(table), table.labels.codes, table.labels.classes
@@ -89,7 +94,8 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         text = "Cannot tell how many labels are wrong, so cleaning may have missed most of them."
         notices.append(Notice(CANNOT_TELL, text))
     counts = tally(whole, settings, asked, _sample(whole)) if on_checked else None
-    verdict = verdict_on(results, trial, counts)
+    verdict = verdict_on(results, trial, counts, ON_ITEMS if table.labels.items else DOING)
+    noisy_test = VOTED_TEST if table.labels.items else NOISY_TEST
     return Evaluation(
         verdict=verdict.word,
         summary=verdict.summary,
@@ -103,7 +109,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         results=results,
         mended=counts.mended if counts else None,
         broken=counts.broken if counts else None,
-        caveat=CHECKED_TEST.format(is_checked.sum()) if on_checked else NOISY_TEST,
+        caveat=CHECKED_TEST.format(is_checked.sum()) if on_checked else noisy_test,
         notices=notices,
     )
 

@@ -21,6 +21,7 @@ from hostile_filter._report.findings import (
     Suspect,
     plain,
 )
+from hostile_filter._report.labelling import item_at, tallied, votes_on
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
@@ -51,8 +52,8 @@ class Reasons:
             f"Rows like it are {scores.rival_share[row]:.0%} '{self._names[rival]}' "
             f"and {1 - hostility:.0%} '{self._names[own]}'"
         )
-        wrong = kind in (Kind.MISLABELLED, Kind.CHECKED_WRONG)
-        if wrong or kind is Kind.AMBIGUOUS:
+        wrong, votes = kind in (Kind.MISLABELLED, Kind.CHECKED_WRONG), votes_on(table, row)
+        if (wrong or kind is Kind.AMBIGUOUS) and table.has_features:
             if clue := self._clue(table, row, own, rival):
                 reason += f"; {clue} points to '{self._names[rival]}'"
             if found := self._quotes_words and self._words.pointing(table, row, own, rival):
@@ -61,6 +62,10 @@ class Reasons:
                     "points" if len(found) == 1 else "point",
                 )
                 reason += f"; {quotes} {verb} to '{self._names[rival]}'"
+        if table.labels.items:
+            reason = tallied(votes) + f". {reason}" * table.has_features
+        elif votes and votes[0].annotator is not None:
+            reason += f"; labelled by '{votes[0].annotator}'"
         return Suspect(
             row=int(table.rows[row] + 1),
             label=self._names[own],
@@ -71,6 +76,8 @@ class Reasons:
             hostility=hostility,
             kind=kind,
             reason=reason,
+            item=item_at(table, table.rows[row]),
+            votes=votes,
         )
 
     @cached_property
@@ -154,6 +161,8 @@ def ranked_shares(scored: ScoredTable, shares: np.ndarray) -> list[Share]:
 def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
     """List the nearest training rows. `cells` must be of those rows' table."""
     table, place = scored.training, scored.places[row]
+    if not table.has_features:
+        return []
     distances = np.concatenate(
         [
             (scored.points[block] - scored.points[place]) ** 2 @ scored.relevance

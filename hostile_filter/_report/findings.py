@@ -3,7 +3,7 @@
 Rows are numbered from 1.
 """
 
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,49 @@ class Conflict:
 
 
 @dataclass(frozen=True)
+class Vote:
+    row: int
+    annotator: Name | None
+    label: Name
+
+
+@dataclass(frozen=True)
+class Confusion:
+    class_: Name
+    label: Name
+
+
+@dataclass(frozen=True)
+class Annotator:
+    # None stands for all the labels that have no annotator.
+    name: Name | None
+    labels: int
+    noise_rate: float
+    low: float
+    high: float
+    confuses: Confusion | None
+
+
+@dataclass(frozen=True)
+class BadStretch:
+    start: str
+    end: str
+    labels: int
+    noise_rate: float
+    noise_rate_elsewhere: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class LabellingFindings(Findings):
+    """What is known of who gave the labels, and when."""
+
+    # The number of votes, where they are on items. All counts of rows are then counts of items.
+    votes: int | None = None
+    annotators: list[Annotator] = field(default_factory=list)
+    stretch: BadStretch | None = None
+
+
+@dataclass(frozen=True)
 class Suspect:
     row: int
     label: Name
@@ -82,6 +125,9 @@ class Suspect:
     hostility: float
     kind: Kind
     reason: str
+    _: KW_ONLY
+    item: Name | None = None
+    votes: list[Vote] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -96,6 +142,14 @@ class Suggestion:
     row: int
     suggestion: Name
     confidence: float
+
+
+@dataclass(frozen=True)
+class WantedLabel(Suggestion):
+    """A row or an item for which one more label would help."""
+
+    item: Name | None
+    votes: int
 
 
 @dataclass(frozen=True)
@@ -132,7 +186,7 @@ class ReferenceUse:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Cleaning(Findings):
+class Cleaning(LabellingFindings):
     action: str
     rows: int
     kept: int
@@ -154,7 +208,7 @@ class Cleaning(Findings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Scoring(Findings):
+class Scoring(LabellingFindings):
     rows: int
     mislabelled: int
     ambiguous: int
@@ -168,6 +222,7 @@ class Scoring(Findings):
     reference: ReferenceUse | None = None
     # With a reference, for the rows that have no label.
     suggestions: list[Suggestion] = field(default_factory=list)
+    to_label: list[WantedLabel] | None = None
     gate: Verdict | None = None
     output: str | None
 
@@ -215,6 +270,8 @@ class Explanation(ShownSuspect, Findings):
     pooled: list[Share]
     similar: list[SimilarRow]
     similar_from_reference: bool
+    # Those who voted on the row.
+    annotators: list[Annotator]
     target: str
 
 
@@ -371,7 +428,7 @@ class AuditSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
-class AuditFindings(Findings):
+class AuditFindings(LabellingFindings):
     name: str | None
     target: str
     verdict: str

@@ -10,11 +10,18 @@ import pandas as pd
 
 from hostile_filter import plot
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import require
-from hostile_filter._report.findings import AuditFindings, Findings, as_json
+from hostile_filter._messages import Notice, require
+from hostile_filter._report.findings import (
+    AuditFindings,
+    BatchReport,
+    Findings,
+    LabellingFindings,
+    as_json,
+)
 from hostile_filter._report.metrics import METRICS
 from hostile_filter._runtime.progress import report
 from hostile_filter.measures import HostilityResult
+from hostile_filter.plot._annotators import draw_annotators
 from hostile_filter.plot._canvas import picture
 from hostile_filter.plot._curve import draw_curve
 from hostile_filter.plot._map import draw_map
@@ -31,7 +38,7 @@ class Subjects:
     table: Table
     hostility: HostilityResult
     flagged: np.ndarray
-    rounds: pd.DataFrame
+    rounds: pd.DataFrame | None
 
 
 def check_installed() -> None:
@@ -42,12 +49,21 @@ def check_installed() -> None:
 def render(findings: AuditFindings, subjects: Subjects) -> str:
     check_installed()
     report("Drawing")
-    pictures = _pictures(subjects)
+    pictures = _pictures(subjects) | _annotators(findings)
     if findings.curve:
         points = list(map(astuple, findings.curve.points))
         selected = sum(feature.selected for feature in findings.features)
         pictures["curve"] = _embedded(lambda ax: draw_curve(points, selected, ax))
     return filled("audit.html", findings, metrics=METRICS, pictures=pictures)
+
+
+def render_batch(findings: BatchReport, notes: list[Notice]) -> str:
+    return filled("batch.html", findings, notes=notes, pictures=_annotators(findings))
+
+
+def _annotators(findings: LabellingFindings) -> dict[str, str]:
+    rates = [(e.name, e.noise_rate, e.low, e.high) for e in findings.annotators]
+    return {"annotators": _embedded(lambda ax: draw_annotators(rates, ax))} if rates else {}
 
 
 def filled(template: str, findings: Findings, **more: Any) -> str:
@@ -63,7 +79,7 @@ def filled(template: str, findings: Findings, **more: Any) -> str:
 
 def _pictures(subjects: Subjects) -> dict[str, str]:
     table, result = subjects.table, subjects.hostility
-    if len(table.labels.classes) > MAX_PICTURED_CLASSES:
+    if (rounds := subjects.rounds) is None or len(table.labels.classes) > MAX_PICTURED_CLASSES:
         return {}
     labels = pd.Categorical.from_codes(table.labels.codes, table.labels.index)
     drawings: dict[str, Callable[[Any], object]] = {
@@ -71,7 +87,7 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
         "distribution": lambda ax: plot.distribution(result, labels, ax=ax),
         "pairwise": lambda ax: plot.pairwise(result, ax=ax),
         "tracking": lambda ax: plot.hostility_tracking(result, ax=ax),
-        "rounds": lambda ax: draw_rounds(table, subjects.rounds.head(6), ax),
+        "rounds": lambda ax: draw_rounds(table, rounds.head(6), ax),
     }
     return {name: _embedded(draw) for name, draw in drawings.items()}
 

@@ -35,8 +35,10 @@ MIN_SHOWN_GAIN = 0.0005
 PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
 
 
-def headline(wrong: int, n_rows: int, can_tell: bool) -> str:
-    count = f"{wrong:,} of {n_rows:,} labels look{'s' * (wrong == 1)} wrong"
+def headline(wrong: int, table: Table, can_tell: bool) -> str:
+    count = f"{wrong:,} of {len(table.rows):,} labels look{'s' * (wrong == 1)} wrong"
+    if table.labels.items:
+        count = f"For {wrong:,} of {len(table.rows):,} items, the commonest vote looks wrong"
     if can_tell:
         return f"{count}."
     return "Cannot tell how many labels are wrong." + f" {count}, but more may be." * (wrong > 0)

@@ -13,6 +13,11 @@ DOING = {
     "reweight": "Weighting the rows",
     "relabel": "Relabelling the flagged rows",
 }
+ON_ITEMS = {
+    "remove": "Using the likeliest labels",
+    "reweight": "Weighting the likeliest labels",
+    "relabel": "Using the likeliest labels",
+}
 # A class's predicted rate is mentioned if cleaning lowers it by this share.
 NOTABLE_SHIFT = 0.05
 
@@ -24,7 +29,9 @@ class Verdict(NamedTuple):
     worse: list[str]
 
 
-def verdict_on(results: list[ActionResult], trial: Trial, tally: Tally | None) -> Verdict:
+def verdict_on(
+    results: list[ActionResult], trial: Trial, tally: Tally | None, phrases: dict[str, str] = DOING
+) -> Verdict:
     untouched, *cleaned = results
     cleaned = [each for each in cleaned if trial.action in (None, each.action)]
     key, measure = trial.key, f"the {trial.name} model's {METRICS[trial.key].title}"
@@ -33,18 +40,19 @@ def verdict_on(results: list[ActionResult], trial: Trial, tally: Tally | None) -
     worst = min(cleaned, key=lambda each: _gain(each, key)[2])
     if _gain(best, key)[0] > 0:
         verdict, about = best.action, best
-        summary = f"{DOING[best.action]} {better} {measure} by {_gain(best, key)[1]:.3f}."
+        summary = f"{phrases[best.action]} {better} {measure} by {_gain(best, key)[1]:.3f}."
     elif _gain(worst, key)[2] < 0:
         verdict, about = "do not clean", worst
-        summary = f"{DOING[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:.3f}."
+        summary = f"{phrases[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:.3f}."
     else:
         verdict, about = "no clear difference", cleaned[0]
-        summary = f"Neither removing nor weighting clearly {better} {measure}."
+        either = "removing nor weighting" if phrases is DOING else "way of weighing the votes"
+        summary = f"Neither {either} clearly {better} {measure}."
         if trial.action:
-            summary = f"{DOING[trial.action]} makes no clear difference to {measure}."
+            summary = f"{phrases[trial.action]} makes no clear difference to {measure}."
 
     worse = [each for each in trial.measurable if _gain(about, each)[2] < 0]
-    doing = DOING[about.action] if verdict == "no clear difference" and not trial.action else "It"
+    doing = phrases[about.action] if verdict == "no clear difference" and not trial.action else "It"
     harms = [f"{METRICS[k].title} ({getattr(about, k).change:+.3f})" for k in worse if k != key]
     if harms:
         summary += f" {doing} makes these clearly worse: {listed(harms)}."

@@ -164,6 +164,8 @@ class Encoder:
     ) -> np.ndarray:
         """Return one row of coordinates for each row."""
         columns, width = self._inputs(table), self.width
+        if not width:  # Items may have votes and no features. They then all lie in one place.
+            return np.zeros((len(table.rows), 1), dtype)
         points: np.ndarray = np.empty((len(table.rows), width), dtype)
 
         def write(rows: slice) -> None:

@@ -40,6 +40,9 @@ class Role(StrEnum):
     WEIGHT = "row weight"
     PROBABILITY = "probability"
     VERIFIED = "verified label"
+    ANNOTATOR = "annotator"
+    ITEM = "item"
+    TIME = "time of labelling"
 
 
 # Columns with one value a row, which can be ranked; and all that the filter can use.

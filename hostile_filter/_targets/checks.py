@@ -11,6 +11,7 @@ from hostile_filter._tables.containers import one_per_row, text_of
 from hostile_filter._tables.copies import Copies
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._targets.labels import UNCHECKED
+from hostile_filter._targets.votes import Items
 
 
 def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
@@ -52,6 +53,21 @@ def read_answers(verified: Any, classes: np.ndarray, n_rows: int) -> np.ndarray:
             f"{quoted(classes)}. Give each checked row its true class, and leave the others empty."
         )
     return np.append(places, UNCHECKED).astype(np.int32)[codes]
+
+
+def answers_by_item(answers: np.ndarray, items: Items | None) -> np.ndarray:
+    """Move the answers for the rows of the input to the first rows of their items."""
+    if items is None:
+        return answers
+    rows, moved = np.flatnonzero(answers != UNCHECKED), np.full_like(answers, UNCHECKED)
+    leaders = items.leaders[rows]
+    moved[leaders] = answers[rows]
+    for row in rows[moved[leaders] != answers[rows]][:1]:
+        raise DataError(
+            f"Item '{items.names[items.of_row[row]]}' has two different verified labels, one of "
+            f"them in row {row + 1} (counting from 1). Keep one."
+        )
+    return moved
 
 
 def shared_answers(answers: np.ndarray, copies: Copies | None) -> np.ndarray:

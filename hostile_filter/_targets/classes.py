@@ -14,7 +14,7 @@ from hostile_filter._tables.containers import as_pandas
 from hostile_filter._targets.labels import Labels, Parameters
 
 MAX_CLASSES = 1_000
-MAX_ROWS_TIMES_CLASSES = 200_000_000
+MAX_ROWS_TIMES_CLASSES, MAX_VOTE_CELLS = 200_000_000, 50_000_000
 # More classes have too many pairs to fit, so their noise is taken to be uniform.
 MAX_CLASSES_WITH_PAIRS = 200
 
@@ -62,6 +62,14 @@ class Classes(Labels):
             raise DataError(
                 f"The target '{name}' has {len(classes):,} classes; the limit is {MAX_CLASSES:,}. "
                 "Merge rare classes, or work on groups of related classes."
+            )
+        if (
+            self.votes
+            and (cells := len(self.votes.classes) * len(self.votes.codes)) > MAX_VOTE_CELLS
+        ):
+            raise DataError(
+                f"The votes × classes of '{name}' come to {cells:,}; the limit is "
+                f"{MAX_VOTE_CELLS:,}. Work on a part of the items, or merge rare classes."
             )
         if len(classes) * n_rows > MAX_ROWS_TIMES_CLASSES:
             raise DataError(

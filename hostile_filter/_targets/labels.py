@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import Notice, counted, quoted
+from hostile_filter._targets.votes import Items, Votes
 
 # In place of a true class: nobody looked; the label is wrong, and no class of the table is named.
 UNCHECKED, WRONG = -1, -2
@@ -64,6 +65,10 @@ class Labels(ABC):
     sampled: np.ndarray | None = None
     # The rows of each class that the reference lacks. They count as having no label.
     new_classes: dict[Any, int] = field(default_factory=dict)
+    # Who gave each row's label, and when. With items, that label is the commonest of several votes,
+    # and only an item's first row has one.
+    votes: Votes | None = None
+    items: Items | None = None
 
     @classmethod
     @abstractmethod
@@ -81,6 +86,12 @@ class Labels(ABC):
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    @property
+    def unlabelled(self) -> np.ndarray:
+        """Of the whole input: the rows without a label, or the first rows of such items."""
+        rows = self.items.first_rows if self.items else np.arange(len(self.codes))
+        return rows[self.codes[rows] < 0]
 
     @property
     def index(self) -> pd.Index:
@@ -102,7 +113,8 @@ class Labels(ABC):
     def at(self, rows: np.ndarray | slice) -> Self:
         """Keep some rows, and all the classes."""
         checks, sampled = (e if e is None else e[rows] for e in (self.checks, self.sampled))
-        return replace(self, codes=self.codes[rows], checks=checks, sampled=sampled)
+        votes = self.votes and self.votes.at(rows)
+        return replace(self, codes=self.codes[rows], checks=checks, sampled=sampled, votes=votes)
 
     def without_empty_classes(self) -> Self:
         """An answer that names a class which goes becomes `WRONG`."""
@@ -117,7 +129,8 @@ class Labels(ABC):
         """Number the labels by the classes of the reference table. Others count as no label."""
         places = pd.Index(classes, dtype=object).get_indexer(self.classes.astype(object))
         sizes = np.bincount(self.codes + 1, minlength=len(self.classes) + 1)[1:]
-        new = dict(zip(self.classes[places < 0].tolist(), sizes[places < 0].tolist(), strict=True))
+        is_new = (places < 0) & (sizes > 0)
+        new = dict(zip(self.classes[is_new].tolist(), sizes[is_new].tolist(), strict=True))
         codes = np.append(places, -1).astype(np.int32)[self.codes]
         return replace(self, codes=codes, classes=classes).beside_new_classes(new)
 
@@ -128,4 +141,4 @@ class Labels(ABC):
             "Mend the spelling or type, add such rows to the reference, or leave them out."
         )
         notices = (Notice("new-class", text),) * bool(new) + self.notices
-        return replace(self, new_classes=new, notices=notices)
+        return replace(self, new_classes=self.new_classes | new, notices=notices)

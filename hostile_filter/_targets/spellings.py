@@ -27,6 +27,8 @@ class Spellings:
     keys: pd.Index
     notices: tuple[Notice, ...]
     exact: bool
+    # The keys that the user named as meaning no label.
+    blanks: tuple[str, ...] = ()
 
     @classmethod
     def fit(
@@ -35,6 +37,7 @@ class Spellings:
         decimal_comma: bool = False,
         exact: bool = False,
         has_nulls: bool = False,
+        unlabelled: Sequence[object] = (),
     ) -> "Spellings":
         """`counts` is the result of `count_cells`, or a sum of such results.
 
@@ -46,6 +49,8 @@ class Spellings:
         keys = label_keys(spellings, exact)
         filled = (keys != "").to_numpy(bool) if exact or has_nulls else ~_blank(spellings, keys)
         words = spellings[~filled & (keys != "")].tolist()
+        blanks = tuple(label_keys(_texts(unlabelled), exact))
+        filled = filled & ~keys.isin(blanks).to_numpy()
         cells, spellings, keys = cells[filled], spellings[filled], keys[filled]
         first = ~keys.duplicated().to_numpy()
         named = Classes.read(pd.Series(_class_names(spellings[first], keys[first], decimal_comma)))
@@ -54,7 +59,7 @@ class Spellings:
         if merged := merged_spellings(spellings, keys):
             notices = (merged_notice("merged-labels", "one class each", merged), *notices)
         keys = pd.Index(keys[first])[order]
-        return cls(named.classes, cells.to_numpy()[first][order], keys, notices, exact)
+        return cls(named.classes, cells.to_numpy()[first][order], keys, notices, exact, blanks)
 
     def as_stored(self) -> "Spellings":
         """Name the classes by a frame's own values, rather than as a file's are named."""
@@ -73,7 +78,8 @@ class Spellings:
         spellings, name = _texts(distinct), str(cells.name)
         keys = label_keys(spellings, self.exact)
         places = self.keys.get_indexer(keys)
-        is_new = (places < 0) & ~keys.isin([""] if self.exact else parsing.BLANKS).to_numpy()
+        blanks = *self.blanks, *([""] if self.exact else parsing.BLANKS)
+        is_new = (places < 0) & ~keys.isin(blanks).to_numpy()
         sizes = np.bincount(codes + 1, minlength=len(distinct) + 1)[1:]
         new = dict(zip(spellings[is_new], sizes[is_new].tolist(), strict=True))
         codes = np.append(places, -1).astype(np.int32)[codes]

@@ -5,18 +5,21 @@ from dataclasses import replace
 from functools import partial
 
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import CANNOT_TELL, Notice, listed
+from hostile_filter._messages import CANNOT_TELL, DataError, Notice, listed
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.roles import Role
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.mixed_cores import mixed_cores
 from hostile_filter._trust.near_copies import near_copies
+from hostile_filter._trust.placeholder import placeholder_class
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample, unfair_review
 from hostile_filter._trust.unfamiliar import unfamiliar_batch
+from hostile_filter._trust.voters import with_votes
 from hostile_filter._trust.vouching import in_sample_probabilities, vouching_columns
 from hostile_filter._trust.weak_features import weak_features
 
@@ -40,11 +43,16 @@ OF_A_REFERENCE: list[Question] = [
 def score_and_doubt(
     table: Table, settings: Settings, delta: float = 0.5, reference: Table | None = None
 ) -> tuple[ScoredTable, list[Doubt]]:
+    if table.labels.votes and settings.method == "paper":
+        raise DataError("Annotators, votes and times need the method 'ensemble', not 'paper'.")
     scored = score_table(table, settings, delta, reference)
     if not isinstance(scored, ModelledTable):
         return scored, [Doubt(_unused_by_the_paper(table))]
+    if table.labels.votes and len(table.rows):
+        scored = VotedTable.of(scored)
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
     found = [unfamiliar_batch(scored), weak_features(scored, sample.rows), unfair_review(sample)]
+    found.append(placeholder_class(scored))
     # Where the features say nothing, there is no all-clear to question.
     if (scored.model.class_beliefs >= 0.5).any():
         asked = OF_A_REFERENCE if reference else OF_THE_TRAINING_ROWS
@@ -54,7 +62,10 @@ def score_and_doubt(
         doubts = [
             replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts
         ]
-    return scored.calibrated(sample.rows, settings.judged), doubts
+    scored = scored.calibrated(sample.rows, settings.judged)
+    return scored, with_votes(scored, doubts, settings) if isinstance(
+        scored, VotedTable
+    ) else doubts
 
 
 def _unused_by_the_paper(table: Table) -> list[Notice]:

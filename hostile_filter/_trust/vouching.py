@@ -109,7 +109,8 @@ def _doubt(columns: list[Column], otherwise: str) -> Doubt:
     names = quoted([column.name for column in columns], 12)
     advice = (
         "A column that came from the labels, or that says who gave them or when, vouches for wrong "
-        f"labels too. If that is true of {names}, use --ignore (in Python, drop it from X)."
+        f"labels too. If that is true of {names}, name it with --annotator or --time, or use "
+        "--ignore. In Python, move it from X to annotators= or time=, or drop it."
     )
     why = f"the labels agree with {names}, but {otherwise}."
     return Doubt([rate_unknown(why), Notice("vouching", advice)])

@@ -10,11 +10,11 @@ import pandas as pd
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.settings import DecisionSettings
-from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
+from hostile_filter._inputs.frames import Layout, read_frame, spellings_of
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import CANNOT_TELL, DataError, Notice
 from hostile_filter._model.settings import Method, Settings
-from hostile_filter._report import explanations, page, summaries
+from hostile_filter._report import explanations, labelling, page, summaries
 from hostile_filter._report.curve import feature_curve
 from hostile_filter._report.evaluation import evaluate
 from hostile_filter._report.findings import (
@@ -28,7 +28,7 @@ from hostile_filter._report.trial import Trial
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas
-from hostile_filter._targets.spellings import count_cells
+from hostile_filter._targets.kinds import TargetType
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
 from hostile_filter.measures._hostility.result import summarise
@@ -66,8 +66,13 @@ class Audit:
 
 def audit(
     frame: Any,
-    target: Hashable,
+    target: Any,
     *,
+    target_type: TargetType = "auto",
+    unlabelled: Any = (),
+    annotator: Hashable | None = None,
+    item: Hashable | None = None,
+    time: Hashable | None = None,
     ignore: Sequence[Hashable] = (),
     id: Sequence[Hashable] = (),
     categorical: Sequence[Hashable] = (),
@@ -96,8 +101,14 @@ def audit(
     frame : data frame
         The features and the target. Labels are read as the commands read them: spellings of one
         class are merged, and rows without a label are counted and left unscored.
-    target : name
-        The column of labels.
+    target : name or list of names
+        The column of labels. For the `target_type` "votes", a list of the annotators' columns.
+    target_type : {"auto", "classes", "votes"}
+        As for `score_labels`.
+    unlabelled : value or list
+        Labels, such as -1, that mean none.
+    annotator, item, time : name, optional
+        The columns that say who gave each label, which item it is a vote on, and when it was given.
     ignore, id : list of names
         Columns to leave out, as unwanted or as identifiers.
     categorical, numeric, text : list of names
@@ -131,8 +142,15 @@ def audit(
     frame = as_pandas(frame)
     if not isinstance(frame, pd.DataFrame):
         raise DataError("audit takes a data frame that holds the target as one of its columns.")
+    *others, last = target if isinstance(target, list) and target else [target]
     layout = Layout(
-        target=target,
+        target=last,
+        other_targets=others,
+        target_type=target_type,
+        unlabelled=unlabelled if isinstance(unlabelled, list | tuple) else [unlabelled],
+        annotator=annotator,
+        item=item,
+        time=time,
         ignore=ignore,
         id=id,
         categorical=categorical,
@@ -143,16 +161,15 @@ def audit(
         proba=proba,
         exact=exact,
     )
-    layout = layout.among(frame.columns)
-    labels, style = frame[layout.target], Style(exact=exact)
-    spellings = fit_spellings(count_cells(labels), labels, style).as_stored()
-    table = read_frame(frame, layout, spellings, style)
-    subject = Subject(table, lambda rows: frame.iloc[rows], len(frame), table.notices(ADVICE))
+    notices, layout, style = layout.notices, layout.among(frame.columns), Style(exact=exact)
+    table = read_frame(frame, layout, spellings_of(frame, layout, style).as_stored(), style)
+    shown, notices = frame.drop(columns=layout.of_one_vote), notices + table.notices(ADVICE)
+    subject = Subject(table, lambda rows: shown.iloc[rows], table.count_in(len(frame)), notices)
     settings = Settings(
         method=method, judged=judged, sigma=sigma, n_jobs=n_jobs, random_state=random_state
     )
     features = frame.drop(
-        columns=[layout.target, *(c.name for c in table.columns if c.chosen and not c.used)]
+        columns=[*layout.label_columns, *(c.name for c in table.columns if c.chosen and not c.used)]
     )
     trial = Trial(model, metric, features, action)
     asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
@@ -180,8 +197,8 @@ def examine(
     scored, summary = analysis.scored, analysis.summary
     levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)
     ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state)
-    choice = choose_features(table, ranker)
-    notices = subject.notices + analysis.summary.notices + choice.notices
+    choice = choose_features(table, ranker) if table.has_features else None
+    notices = subject.notices + analysis.summary.notices + (choice.notices if choice else [])
     try:
         evaluation = evaluate(table, settings, asked, trial)
         notices += [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
@@ -189,7 +206,7 @@ def examine(
         evaluation = None
         notices.append(Notice("no-verdict", str(too_small)))
     try:
-        curve = feature_curve(table, ranker, also=choice.count)[0]
+        curve = feature_curve(table, ranker, also=choice.count)[0] if choice else None
     except DataError:  # The verdict's notice or the list of columns shows why.
         curve = None
 
@@ -208,7 +225,7 @@ def examine(
         name=subject.name,
         target=table.labels.name,
         verdict=evaluation.verdict if evaluation else "cannot tell",
-        headline=summaries.headline(wrong, len(table.rows), summary.can_tell),
+        headline=summaries.headline(wrong, table, summary.can_tell),
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),
         mislabelled=wrong,
@@ -224,7 +241,7 @@ def examine(
         suspects=explanations.with_values(suspects, subject.cells),
         conflicts=summaries.conflicts(summary),
         classes=[ClassSummary(**vars(hostility), **own) for hostility, own in classes],
-        features=summaries.features(table, choice),
+        features=summaries.features(table, choice) if choice else [],
         curve=curve,
         columns=summaries.column_uses(table.columns),
         settings=AuditSettings(
@@ -240,5 +257,7 @@ def examine(
         command=subject.command,
         review_command=subject.review_command,
         versions=summaries.versions(),
+        **labelling.findings(scored),
     )
-    return findings, page.Subjects(table, levels, analysis.decision.flagged, choice.ranking.rounds)
+    marked = analysis.scores.mislabelled if table.labels.items else analysis.decision.flagged
+    return findings, page.Subjects(table, levels, marked, choice.ranking.rounds if choice else None)

@@ -6,9 +6,10 @@ from typing import NamedTuple
 from hostile_filter._decision.gate import FAILING, Demands
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._files.dataset import Dataset
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import CANNOT_TELL, counted
 from hostile_filter._model.settings import Settings
-from hostile_filter._report import explanations, page, side_by_side, summaries
+from hostile_filter._report import explanations, labelling, page, side_by_side, summaries
 from hostile_filter._report.findings import BatchReport, Scoring
 from hostile_filter._saving import save
 from hostile_filter._workflows.scoring import analyse_file, scoring_findings
@@ -31,8 +32,8 @@ def compare(
     assert dataset.reference and summary.comparison
     suspects = explanations.describe(analysis, analysis.scores.suspects(top))
     scoring = scoring_findings(
-        summary, len(dataset.source.frame),
-        [*explanations.with_values(suspects, dataset.source.cells)],
+        summary, dataset.count,
+        [*explanations.with_values(suspects, dataset.cells)],
         dataset.notices + summary.notices, table.columns, Demands(limit=1),
     )  # fmt: skip
     assert scoring.gate is not None
@@ -42,24 +43,24 @@ def compare(
     compared = table, dataset.reference.table, summary.comparison
     scoring = replace(
         scoring, gate=None, output=output, reference=summaries.reference_use(scored),
-        suggestions=explanations.suggestions(scored),
+        suggestions=explanations.suggestions(scored), **labelling.findings(scored),
     )  # fmt: skip
     findings = BatchReport(
         **vars(scoring), **names._asdict(),
         reference_name=reference_name, target=table.labels.name,
-        headline=_headline(scoring, len(table.rows), bool(faults)),
+        headline=_headline(scoring, table, bool(faults)),
         faults=faults, classes=side_by_side.by_class(*compared),
         columns=side_by_side.by_column(*compared), versions=summaries.versions(),
     )  # fmt: skip
     if output:
         notes = [notice for notice in findings.notices if notice not in faults]
-        save({output: page.filled("batch.html", findings, notes=notes).encode()})
+        save({output: page.render_batch(findings, notes).encode()})
     return findings
 
 
-def _headline(scoring: Scoring, n_labelled: int, is_unfit: bool) -> str:
+def _headline(scoring: Scoring, table: Table, is_unfit: bool) -> str:
     if is_unfit:
         return "The batch is not fit to use as it is."
-    if not n_labelled:
+    if not len(table.rows):
         return f"No row has a label. There are suggestions for {counted(scoring.rows, 'row')}."
-    return summaries.headline(scoring.mislabelled, n_labelled, scoring.can_tell)
+    return summaries.headline(scoring.mislabelled, table, scoring.can_tell)

@@ -176,7 +176,9 @@ def score_in_cells(
     report("Sampling")
     counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in labels))
     starts, total = np.cumsum([0, *(each.total() for each in counts)]), sum(counts, Counter[Any]())
-    spellings = fit_spellings(total, table.meta[layout.target], style, table.has_nulls)
+    spellings = fit_spellings(
+        total, table.meta[layout.target], style, table.has_nulls, layout.unlabelled
+    )
     how = dask.delayed((layout, spellings, sample_size / max(starts[-1], 1)), traverse=False)
     unread = {*layout.ignore, *layout.id} - {layout.group}
     parts = table.read([name for name in table.meta if name not in unread])

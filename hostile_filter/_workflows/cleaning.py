@@ -14,11 +14,12 @@ from hostile_filter._files.review_words import Answer
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
-from hostile_filter._report import summaries
+from hostile_filter._report import labelling, summaries
 from hostile_filter._report.findings import Cleaning
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import WEIGHT_COLUMN
+from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
 
@@ -59,7 +60,7 @@ def by_scores(
     refuse_second_weights(source.frame, asked)
     _refuse_unscored_batch(dataset, bool(decisions or dataset.verified_gaps))
     width = source.frame.shape[1]
-    formats.check_size(outputs.kept, len(source.frame), width + (asked.action == "reweight"))
+    formats.check_size(outputs.kept, dataset.count, width + (asked.action == "reweight"))
     formats.check_size(outputs.removed, 0, width)
     analysis = analyse_file(dataset, settings, asked)
     decision, scores, n_rows = analysis.decision, analysis.scores, len(source.frame)
@@ -77,22 +78,29 @@ def by_scores(
     dropped = np.union1d(table.rows[decision.dropped], _dropped(decisions))
     if asked.action == "reweight":
         weights = table.in_input(decision.weights.round(WEIGHT_DIGITS), n_rows, 1)
-        weights[list(labels)], weights[_dropped(decisions)] = 1, 0
-        kept = Selection(np.arange(n_rows), labels=labels, extra=(WEIGHT_COLUMN, weights))
+        # An item's new label is only as sure as its weight says.
+        sure = [*dataset.verified_gaps, *_new_labels(decisions)] if table.labels.items else labels
+        weights[list(sure)], weights[_dropped(decisions)] = 1, 0
+        kept = Selection(np.arange(n_rows), labels=labels, extra={WEIGHT_COLUMN: weights})
     else:
         kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
-    unheld = _write(source, kept, np.union1d(dropped, np.array(list(labels), int)), outputs)
+    removed = np.union1d(dropped, np.array(list(labels), int))
+    if table.labels.items:
+        kept, removed = one_row_an_item(dataset, decision, kept, removed)
+    unheld = _write(source, kept, removed, outputs)
     summary = analysis.summary
     findings = cleaning_findings(
-        replace(summary, by_class=class_counts(scores, decision, summary.rule)), outputs, n_rows,
+        replace(summary, by_class=class_counts(scores, decision, summary.rule)), outputs,
+        dataset.count,
         table.rows[decision.flagged], table.columns, dataset.notices + summary.notices + unheld,
     )  # fmt: skip
     return replace(
         findings,
         kept=len(kept.rows),
-        removed=n_rows - len(kept.rows),
+        removed=dataset.count - len(kept.rows),
         relabelled=len(labels),
         reference=summaries.reference_use(analysis.scored),
+        **labelling.findings(analysis.scored),
     )
 
 
@@ -131,6 +139,8 @@ def cleaning_findings(
 
 
 def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleaning:
+    if dataset.table.labels.items:
+        raise DataError("--decisions scores nothing, so it cannot weigh votes. Use --verified.")
     decisions = read.answers
     table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
     kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))

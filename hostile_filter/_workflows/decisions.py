@@ -79,6 +79,11 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
         return answer
     shown = reviews.words.named_class(line.label) if line.label else None
     if shown and shown.code != given[line.position]:
+        if reviews.dataset.table.labels.items and not line.is_current:
+            # New votes changed the item's commonest. The answer was about the one that was shown.
+            action = answer and answer.action
+            answer = shown if action == "keep" else None if action == "drop" else answer
+            return Answer("keep") if answer and answer.code == given[line.position] else answer
         if answer is None:
             return shown
         if answer.action == "keep" and not line.is_format_1:

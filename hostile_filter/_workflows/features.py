@@ -43,6 +43,7 @@ def rank_features(
     dataset: Dataset, ranker: Ranker, request: Request, output: str | None
 ) -> FeatureRanking:
     table, source = dataset.table, dataset.source
+    table.need_features("Ranking")
     fewest = 1 if request.wanted == "auto" else min(int(request.wanted), len(table.columns))
     formats.check_size(output, len(source.frame), fewest + 1)
     choice = choose_features(table, ranker, request.wanted, request.keep, find_cut=True)
@@ -57,7 +58,8 @@ def rank_features(
             draw = partial(draw_curve, list(map(astuple, curve.points)), choice.count)
             files[request.plot] = picture(draw, formats.extension(request.plot)[1:])
     if output:
-        names = {source.target, *(feature.name for feature in features[: choice.count])}
+        names = {*dataset.layout.label_columns, *dataset.layout.labelling_columns.values()}
+        names |= {feature.name for feature in features[: choice.count]}
         columns = [name for name in source.frame if name in names]
         selection = Selection(np.arange(len(source.frame)), columns)
         files[output], unheld = formats.render(source, selection, output)
@@ -79,6 +81,7 @@ def complexity(
 ) -> Complexity:
     """`output` is a file for the measures of each row."""
     table = dataset.table
+    table.need_features("Measuring")
     classics = Classics(Space(table, random_state=settings.random_state))
     if output:
         classics.check_size_by_row()

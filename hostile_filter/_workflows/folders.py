@@ -222,7 +222,7 @@ def _selection(part: Part, rule: Rule, spelt: np.ndarray, keep: bool) -> Selecti
     if rule.settings.action == "reweight":
         weights = np.ones(len(every))
         weights[labelled] = decision.weights.round(WEIGHT_DIGITS)
-        return Selection(every, labels=labels, extra=(WEIGHT_COLUMN, weights))
+        return Selection(every, labels=labels, extra={WEIGHT_COLUMN: weights})
     return Selection(np.delete(every, dropped), labels=labels)
 
 

@@ -8,16 +8,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.analysis import Analysis, analyse, by_row
 from hostile_filter._decision.gate import Demands, Gate, Verdict
+from hostile_filter._decision.likeliest import item_labels, likeliest_labels
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
 from hostile_filter._messages import DataError, Notice, counted, doubts_first
+from hostile_filter._model.annotator_rates import Stretch, annotator_rates, stretch_of
 from hostile_filter._model.scored_table import ModelledTable
-from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.containers import as_features
-from hostile_filter._targets.kinds import read_labels
+from hostile_filter._targets.kinds import TargetType, read_labels
+from hostile_filter._targets.labelling import Labelling
+from hostile_filter._trust.labelling_list import most_helpful
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
 
@@ -37,8 +41,18 @@ class LabelScores:
     withheld : Series of bool
         The rows with an error probability of at least 0.5 that a protection spares. A notice says
         which.
+    items : DataFrame or None
+        With votes: each item's likeliest ``label``, the ``confidence`` that it is right, the number
+        of ``votes``, and their ``agreement``, which is the share of them that name that label.
+    annotators : DataFrame or None
+        Each annotator's number of ``labels``, and ``noise_rate`` with its 90% interval from ``low``
+        to ``high``. ``confuses`` is their commonest error, as (true class, label given), or None.
+        They are sorted by ``low``, so that a few labels put nobody at the top.
+    stretch : Stretch or None
+        With `time`: the stretch in which errors rose, if there is one. It has ``start``, ``end``,
+        ``labels``, ``noise_rate`` and ``noise_rate_elsewhere``.
     noise_rate : float
-        The estimated share of wrong labels, as given.
+        The estimated share of wrong labels, as given. With votes, that is the share of wrong votes.
     noise_interval : (float, float) or None
         Its 90% interval. None until a fair sample of at least 20 rows is verified.
     can_tell : bool
@@ -56,6 +70,9 @@ class LabelScores:
     rows: pd.DataFrame
     flagged: pd.Series
     withheld: pd.Series
+    items: pd.DataFrame | None
+    annotators: pd.DataFrame | None
+    stretch: Stretch | None
     noise_rate: float
     noise_interval: tuple[float, float] | None
     can_tell: bool
@@ -64,6 +81,7 @@ class LabelScores:
     unfamiliar: np.ndarray
     _check_list: CheckList
     _labelled: np.ndarray
+    _helpful: np.ndarray
     _gate: Gate
 
     def gate(self, rate: float, *, fail_on: str | Sequence[str] = ()) -> Verdict:
@@ -74,9 +92,14 @@ class LabelScores:
 
     def to_check(self, n: int) -> np.ndarray:
         """Return the positions of the `n` unverified rows to check next, the first ones first."""
-        if not isinstance(n, Integral) or n < 0:
-            raise ValueError(f"n must be a number of rows, not {n!r}.")
-        return self._labelled[self._check_list.next(int(n))[0]]
+        return self._labelled[self._check_list.next(_count(n))[0]]
+
+    def to_label(self, n: int) -> np.ndarray:
+        """Return the positions of the `n` unlabelled rows where a label helps most, the best first.
+
+        With votes they are positions in `items`, and any item may be among them.
+        """
+        return self._helpful[: _count(n)].copy()
 
     def __repr__(self) -> str:
         rate = (
@@ -85,10 +108,20 @@ class LabelScores:
         return f"<LabelScores: {len(self.rows):,} rows, {rate}>"
 
 
+def _count(n: Any) -> int:
+    if not isinstance(n, Integral) or n < 0:
+        raise ValueError(f"n must be a number of rows, not {n!r}.")
+    return int(n)
+
+
 def score_labels(
     X: Any,
     y: Any,
     *,
+    target_type: TargetType = "auto",
+    annotators: Any = None,
+    items: Any = None,
+    time: Any = None,
     reference: tuple[Any, ...] | None = None,
     groups: Any = None,
     verified: Any = None,
@@ -105,6 +138,16 @@ def score_labels(
         The features.
     y : array-like
         One label a row, missing where there is none. With a `reference` it may be None.
+    target_type : {"auto", "classes", "votes"}
+        With "votes", `y` has a column for each annotator, missing where they gave no label. Each
+        row is then an item, and its error probability is that of its commonest vote.
+    annotators : array-like, optional
+        One value a row: who gave the label.
+    items : array-like, optional
+        One value a row: the thing that was labelled. The rows of one item are votes on its one true
+        label, and must have the same features. `X` may have no columns, or be None.
+    time : array-like, optional
+        One date or number a row: when it was labelled.
     reference : (X, y) or (X, y, pred_proba), optional
         A table that is trusted more. The rows are read as it is, and it alone shows what each class
         looks like, so they do not vouch for each other. A row of a class that it lacks is not
@@ -138,41 +181,50 @@ def score_labels(
     trusted = None if reference is None else _read_reference(reference)
     if trusted and y is None:
         y = np.full(as_features(X).shape[0], np.nan)
-    labels = read_labels(y, allow_unlabelled=True)
+    labels = read_labels(y, True, target_type, Labelling(annotators, items, time))
     n_rows = len(labels.codes)
     index = row_index(X, y, n_rows)
+    X = pd.DataFrame(index=index) if X is None and labels.items else X
     if trusted:
-        table = read_batch(trusted, X, labels.among(trusted.labels.classes), pred_proba)
+        labels = labels.among(trusted.labels.classes)
+        table = read_batch(trusted, X, labels, pred_proba)
     else:
         table = read_table(X, labels, groups=groups, pred_proba=pred_proba)
         table = replace(table, unlabelled=read_unlabelled(table, X, labels, pred_proba))
     table = table.with_verified(verified, index)
     settings = Settings(judged=judged, n_jobs=n_jobs, random_state=random_state)
     analysis = analyse(table, settings, DecisionSettings(), trusted)
-    scored, scores, decision = analysis.scored, analysis.scores, analysis.decision
-    suggested = table.in_input(scores.suggested, n_rows)
+    index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_rows)
+    return _results(analysis, settings, index)
+
+
+def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelScores:
+    scored, table, items = analysis.scored, analysis.table, analysis.table.labels.items
     assert isinstance(scored, ModelledTable)
-    suggested[suggested < 0] = surroundings_of_unlabelled(scored).argmax(axis=1)
+    likeliest = likeliest_labels(analysis, len(index))
+    own = by_row(analysis, DecisionSettings())
+
+    def of_rows(values: np.ndarray, others: Any, name: str | None = None) -> pd.Series:
+        return pd.Series(own.table.in_input(values, len(index), others), index, name=name)
+
     rows = pd.DataFrame(
         {
-            "hostility": table.in_input(scores.hostility, n_rows, np.nan),
-            "error_probability": table.in_input(scores.error_probability, n_rows, np.nan),
-            "suggested_label": table.labels.classes[suggested],
+            "hostility": of_rows(own.scores.hostility, np.nan).to_numpy(),
+            "error_probability": of_rows(own.scores.error_probability, np.nan).to_numpy(),
+            "suggested_label": table.labels.classes[likeliest.codes],
         },
-        X.index if isinstance(X, pd.DataFrame) else None,
+        index,
     )
-
-    def marks(name: str, marked: np.ndarray) -> pd.Series:
-        return pd.Series(table.in_input(marked, n_rows, False), rows.index, name=name)
-
-    n_unlabelled = int((labels.codes < 0).sum())
-    text = f"{counted(n_unlabelled, 'row')} without a label got only a suggestion."
-    notices = [Notice("unlabelled", text)] * bool(n_unlabelled)
-    notices = doubts_first(notices + table.notices() + analysis.summary.notices)
+    n_units = table.count_in(len(index))
+    notices = doubts_first(_unlabelled(table) + own.summary.notices)
+    helpful, voted = most_helpful(scored), scored if isinstance(scored, VotedTable) else None
     return LabelScores(
         rows=rows,
-        flagged=marks("flagged", decision.flagged | decision.changed),
-        withheld=marks("withheld", decision.withheld),
+        flagged=of_rows(own.decision.flagged | own.decision.changed, False, "flagged"),
+        withheld=of_rows(own.decision.withheld, False, "withheld"),
+        items=item_labels(table, likeliest, index) if items else None,
+        annotators=voted and annotator_rates(voted),
+        stretch=stretch_of(voted) if voted else None,
         noise_rate=scored.rate.share,
         noise_interval=analysis.summary.rate.interval,
         can_tell=analysis.summary.can_tell,
@@ -181,8 +233,20 @@ def score_labels(
         unfamiliar=table.rows[scored.unfamiliar],
         _check_list=CheckList.of(scored, settings),
         _labelled=table.rows,
-        _gate=Gate.of(analysis.summary, n_rows, notices, table.columns),
+        _helpful=items.of_row[helpful] if items else helpful,
+        _gate=Gate.of(analysis.summary, n_units, notices, table.columns),
     )
+
+
+def _unlabelled(table: Table) -> list[Notice]:
+    """Return the table's notices, with one that says what became of the rows without a label."""
+    count = len(table.unlabelled.rows) if table.unlabelled else 0
+    what = "without a vote" if table.labels.items else "without a label"
+    text = (
+        f"{counted(count, 'item' if table.labels.items else 'row')} {what} got only a suggestion."
+    )
+    others = [notice for notice in table.notices() if notice.code != "unlabelled"]
+    return [Notice("unlabelled", text)] * bool(count) + others
 
 
 def _read_reference(reference: Any) -> Table:

@@ -81,6 +81,8 @@ class Review:
     @property
     def other_columns(self) -> list[str]:
         """The features, with those that would help a person most first."""
+        if not self._scored.table.has_features:
+            return []
         ranked = (self._scored.table.columns[position] for position in self._reasons.ranking.order)
         return [str(column.name) for column in ranked if column.is_scalar]
 
@@ -107,7 +109,7 @@ class Review:
         known = self._dataset.reference or self._dataset
         return Question(
             explanations.with_values(described, cells)[0],
-            explanations.similar_rows(scored, row, known.source.cells, N_SIMILAR),
+            explanations.similar_rows(scored, row, known.cells, N_SIMILAR),
             [(code, classes[code]) for code in order.tolist() if code != scored.scores.codes[row]],
         )
 

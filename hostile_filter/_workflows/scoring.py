@@ -14,7 +14,7 @@ from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import OWN_COLUMNS, Reviews
 from hostile_filter._messages import DataError, NothingToScoreError, Notice
 from hostile_filter._model.settings import Settings
-from hostile_filter._report import explanations, summaries
+from hostile_filter._report import explanations, labelling, summaries
 from hostile_filter._report.findings import Explanation, Scoring, Suggestion, Suspect
 from hostile_filter._tables.columns import Column
 from hostile_filter._trust.doubt import rate_unknown
@@ -33,6 +33,8 @@ class Listing:
     top: int | None
     any_kind: bool
     as_sample: bool = False
+    # Whether to list where one more label helps most instead.
+    to_label: bool = False
 
 
 def score(
@@ -42,21 +44,30 @@ def score(
     formats.check_size(output, 0, dataset.source.frame.shape[1] - 1 + len(OWN_COLUMNS))
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
-    if listing.as_sample and listing.top:
+    wanted = labelling.wanted_labels(analysis, listing.top) if listing.to_label else None
+    if wanted is not None:
+        rows, places = np.flatnonzero(np.isin(scored.table.rows + 1, [e.row for e in wanted])), None
+    elif listing.as_sample and listing.top:
         rows, places = CheckList.of(scored, settings).next(listing.top)
     else:
         rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
     suspects = explanations.describe(analysis, rows)
-    notices, n_rows = dataset.notices + analysis.summary.notices, len(dataset.source.frame)
-    suggestions = explanations.suggestions(scored)
+    notices, n_rows = dataset.notices + analysis.summary.notices, dataset.count
+    suggestions = explanations.suggestions(scored) if dataset.reference else []
     if output:
         reviews = Reviews(dataset)
         lines = suspects if len(scored.table.rows) else list(map(_as_line, suggestions))
+        if wanted is not None:
+            described = {each.row: each for each in suspects}
+            lines = [described.get(each.row) or _as_line(each) for each in wanted]
         sheet = reviews.sheet(lines, output, places if suspects else None)
         notices += reviews.save_anew(sheet, output)
     columns, use = scored.table.columns, summaries.reference_use(scored)
     findings = scoring_findings(analysis.summary, n_rows, suspects, notices, columns, demands)
-    return replace(findings, reference=use, suggestions=suggestions, output=output)
+    return replace(
+        findings, reference=use, suggestions=suggestions, to_label=wanted, output=output,
+        **labelling.findings(scored),
+    )  # fmt: skip
 
 
 def _as_line(found: Suggestion) -> Suspect:
@@ -106,18 +117,20 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
     source, table = dataset.source, dataset.table
     if number > len(source.frame):
         raise DataError(f"There is no row {number}: the rows are 1 to {len(source.frame)}.")
-    row = int(np.searchsorted(table.rows, number - 1))
-    if row == len(table.rows) or table.rows[row] != number - 1:
+    row = int(np.searchsorted(table.rows, position := dataset.place_of(number - 1)))
+    if row == len(table.rows) or table.rows[row] != position:
         raise DataError(f"Row {number} has no known label, so it was not scored. Choose another.")
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
-    (shown,) = explanations.with_values(explanations.describe(analysis, [row]), source.cells)
+    (shown,) = explanations.with_values(explanations.describe(analysis, [row]), dataset.cells)
+    voters = {vote.annotator for vote in shown.votes}
     return Explanation(
         **vars(shown),
         notices=dataset.notices + analysis.summary.doubts,
-        surroundings=explanations.layers(scored, row),
+        surroundings=explanations.layers(scored, row) if table.has_features else [],
         pooled=explanations.ranked_shares(scored, scored.shares[row]),
-        similar=explanations.similar_rows(scored, row, (dataset.reference or dataset).source.cells),
+        similar=explanations.similar_rows(scored, row, (dataset.reference or dataset).cells),
         similar_from_reference=dataset.reference is not None,
+        annotators=[each for each in labelling.annotators(scored) if each.name in voters],
         target=source.target,
     )

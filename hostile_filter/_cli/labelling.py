@@ -1,0 +1,95 @@
+"""What the commands print about votes and annotators."""
+
+from typing import TYPE_CHECKING
+
+from hostile_filter._messages import counted, short
+
+if TYPE_CHECKING:
+    from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Annotator, Explanation, Scoring, Suspect
+
+MAX_ANNOTATORS, MAX_VOTES, BAR_WIDTH = 10, 40, 20
+
+
+def introduced(row: "Suspect") -> str:
+    if row.item is None and len(row.votes) < 2:
+        return f"Row {row.row} is labelled '{row.label}'"
+    name = (
+        f"row {row.row}" if row.item is None else f"item {short(str(row.item), 30)} (row {row.row})"
+    )
+    return f"The commonest vote on {name} is '{row.label}'"
+
+
+def say_annotators(terminal: "Terminal", annotators: list["Annotator"]) -> None:
+    if not annotators:
+        return
+    rows = [
+        (
+            _named(each.name),
+            f"{each.labels:,}",
+            _rate(each),
+            _bar(each),
+            f"'{each.confuses.class_}' as '{each.confuses.label}'" if each.confuses else "",
+        )
+        for each in annotators[:MAX_ANNOTATORS]
+    ]
+    scale = "0%".ljust(BAR_WIDTH - 3) + "100%"
+    terminal.table(
+        ["Annotator", "Labels", "Wrong (90% interval)", scale, "Often labels"], rows, (1, 2)
+    )
+    if more := len(annotators) - len(rows):
+        terminal.say(
+            f"{counted(more, 'more annotator')}, less surely wrong; --json lists them all."
+        )
+    terminal.say()
+
+
+def say_votes(terminal: "Terminal", result: "Explanation") -> None:
+    if not (by_name := {each.name: each for each in result.annotators}):
+        return
+    rows = [
+        (_named(vote.annotator), vote.label, _rate(own := by_name[vote.annotator]), _bar(own))
+        for vote in sorted(result.votes, key=lambda vote: str(vote.label))[:MAX_VOTES]
+    ]
+    scale = "0%".ljust(BAR_WIDTH - 3) + "100%"
+    terminal.table(["Annotator", "Vote", "Their labels wrong", scale], rows, (2,))
+    if more := len(result.votes) - len(rows):
+        terminal.say(f"{counted(more, 'more vote')}; --json lists them all.")
+    terminal.say()
+
+
+def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
+    from hostile_filter._cli.terminal import probability
+
+    if not result.to_label:
+        terminal.say("Every row has a label. If rows are votes on items, add --item.")
+        return
+    has_items, has_votes = result.to_label[0].item is not None, bool(result.votes)
+    rows = [
+        (
+            e.row,
+            *[e.item] * has_items,
+            *[e.votes] * has_votes,
+            e.suggestion,
+            probability(e.confidence),
+        )
+        for e in result.to_label
+    ]
+    headers = ["Row", *["Item"] * has_items, *["Votes"] * has_votes, "Likeliest", "Confidence"]
+    terminal.table(headers, rows, right=(0, len(headers) - 1))
+    terminal.say()
+    terminal.say("One more label helps most for these, the first ones first.")
+
+
+def _named(name: object) -> str:
+    return "(not named)" if name is None else short(str(name), 24)
+
+
+def _rate(annotator: "Annotator") -> str:
+    return f"{annotator.noise_rate:.0%} ({annotator.low:.0%} to {annotator.high:.0%})"
+
+
+def _bar(annotator: "Annotator") -> str:
+    shares = annotator.low, annotator.noise_rate, annotator.high
+    low, rate, high = (round(BAR_WIDTH * share) for share in shares)
+    return "·" * low + "━" * (rate - low) + "●" + "━" * (high - rate) + "·" * (BAR_WIDTH - high)

@@ -1,0 +1,50 @@
+"""The label that each row of the input should have, whether it has one or not."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.analysis import Analysis
+from hostile_filter._inputs.table import Table
+from hostile_filter._model.scored_table import ModelledTable
+from hostile_filter._model.scoring import surroundings_of_unlabelled
+
+
+class Likeliest(NamedTuple):
+    """One entry for each row of the input. All the rows of an item have the item's."""
+
+    codes: np.ndarray
+    confidence: np.ndarray
+
+
+def likeliest_labels(analysis: Analysis, n_rows: int) -> Likeliest:
+    scored, scores, table = analysis.scored, analysis.scores, analysis.table
+    assert isinstance(scored, ModelledTable)
+    codes = table.in_input(scores.suggested, n_rows)
+    confidence = table.in_input(scores.confidence, n_rows, np.nan)
+    if table.unlabelled:
+        proba, rows = surroundings_of_unlabelled(scored), table.unlabelled.rows
+        codes[rows], confidence[rows] = proba.argmax(axis=1), proba.max(axis=1)
+    leaders = table.labels.items.leaders if table.labels.items else slice(None)
+    return Likeliest(codes[leaders], confidence[leaders])
+
+
+def item_labels(table: Table, likeliest: Likeliest, index: pd.Index) -> pd.DataFrame:
+    """`index` is that of the input's rows."""
+    labels, items = table.labels, table.labels.items
+    assert items and labels.votes
+    votes, first = labels.votes.numbered_by(labels.classes), items.first_rows
+    agrees = votes.codes == likeliest.codes[votes.positions]
+    counts, agreeing = (
+        np.bincount(items.of_row[votes.positions], each, len(first)) for each in (None, agrees)
+    )
+    return pd.DataFrame(
+        {
+            "label": labels.classes[likeliest.codes[first]],
+            "confidence": likeliest.confidence[first],
+            "votes": counts,
+            "agreement": agreeing / np.where(counts, counts, np.nan),
+        },
+        index if items.own_votes is None else items.names.rename("item"),
+    )

@@ -1,0 +1,163 @@
+"""Weigh each row's votes together with its surroundings.
+
+There are two accounts of the errors. In the first, the annotators' matrices come from the rows with
+several votes alone, and what else the surroundings show is noise that all annotators share. With
+one vote a row, that is the plain model. In the second, the surroundings also show how each
+annotator errs. It is believed as far as it foresees the lone votes better.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._model.copying import Pairs
+from hostile_filter._model.crowd import Crowd, Knowledge, normalised
+from hostile_filter._model.logit import answer_likelihood, possible_classes
+from hostile_filter._model.model import Model
+from hostile_filter._model.stretch import bad_stretch
+from hostile_filter._runtime.arrays import by_bayes
+from hostile_filter._targets.annotators import Sources
+from hostile_filter._targets.labels import UNCHECKED, Labels
+
+
+@dataclass(frozen=True)
+class Voting:
+    # P(true class) as [row, class]; and the same before any doubt that there is noise.
+    posterior: np.ndarray
+    if_noisy: np.ndarray
+    # Marks the votes of the bad stretch.
+    in_stretch: np.ndarray
+    # The pairs of annotators who copy each other.
+    copying: np.ndarray
+    # The share of the rows whose several votes the surroundings contradict, beyond what those show.
+    unexplained: float
+
+
+class _Account(NamedTuple):
+    posterior: np.ndarray
+    if_noisy: np.ndarray
+    # The posterior without the errors that only the surroundings show.
+    by_votes: np.ndarray
+    # The probability of each vote, given all but itself.
+    expected: np.ndarray
+    copying: np.ndarray
+    unexplained: float = 0
+
+
+def weigh_votes(
+    model: Model, proba: np.ndarray, labels: Labels, answers: np.ndarray, n_jobs: int | None
+) -> Voting:
+    """`proba` holds the surroundings. The `answers` teach, but have no say about their own rows."""
+    fit = _Fit(model, proba, labels, answers, n_jobs)
+    votes = fit.votes
+    sources = Sources(votes, proba.shape[1], np.zeros(len(votes.codes), np.intp))
+    first = fit.by_repeats(sources)
+    if (in_stretch := bad_stretch(votes, first.expected)).any():
+        sources = Sources(votes, proba.shape[1], in_stretch)
+        first = fit.by_repeats(sources)
+    posterior, if_noisy = first.posterior, first.if_noisy
+    if (votes.counts == 1).any() and np.ptp(sources.of_vote):
+        second = fit.by_surroundings(sources)
+        belief = _belief_in_second(sources, first.expected, second.expected)[:, None]
+        # Where the surroundings say nothing of a class, they cannot show who gets it wrong.
+        told = model.class_beliefs[labels.codes, None]
+        posterior = posterior + belief * (
+            told * second.posterior + (1 - told) * first.by_votes - posterior
+        )
+        if_noisy = if_noisy + belief * (second.if_noisy - if_noisy)
+    return Voting(posterior, if_noisy, in_stretch.astype(bool), first.copying, first.unexplained)
+
+
+class _Fit:
+    def __init__(
+        self, model: Model, proba: np.ndarray, labels: Labels, answers: np.ndarray,
+        n_jobs: int | None,
+    ) -> None:  # fmt: skip
+        assert labels.votes
+        self.model, self.labels, self.n_jobs, self.proba = model, labels, n_jobs, proba
+        self.votes = labels.votes.numbered_by(labels.classes)
+        self.pairs, self.is_repeated = Pairs.of(self.votes), self.votes.counts > 1
+        checks, prior = np.zeros_like(proba), np.log(model.pool.prior, dtype=np.float32)
+        checked, slip = answers != UNCHECKED, tuning.SLIP_RATE * tuning.SLIP_ODDS
+        possible = possible_classes(labels.codes[checked], answers[checked], proba.shape[1])
+        checks[checked] = np.log(answer_likelihood(possible, slip))
+        self.known = Knowledge(prior, np.log(proba + 1e-30) - prior, checks)
+
+    def by_repeats(self, sources: Sources) -> _Account:
+        model, labels, proba, votes = self.model, self.labels, self.proba, self.votes
+        record = labels.record()
+        noisy = record.likelihood(model.noise).T
+        if_noisy = by_bayes(proba, noisy)
+        expected = (by_bayes(proba, np.exp(self.known.checks)) * noisy).sum(axis=1)[votes.rows]
+        if not self.is_repeated.any():
+            posterior, exact = model.posterior(proba, labels), record.likelihood(None).T
+            return _Account(posterior, if_noisy, exact, expected, np.empty((0, 2), int))
+        # Second votes are often bought for hard rows. Once enough of them disagree to fix the level
+        # of the noise, the lone votes teach too, or they would be taken to be as hard.
+        n_dissents = votes.camps.max() + 1 - len(votes.counts)
+        lone_weight = np.float32(n_dissents / (n_dissents + tuning.MIN_CHECKED))
+        crowd = self._crowd(sources, np.where(self.is_repeated, np.float32(1), lone_weight))
+        own = self._account(crowd)
+        # The surroundings may show far more errors than the votes do, as when all annotators copy
+        # one label. The plain model's noise then lies on top of what the votes agree on.
+        found = 1 - if_noisy[np.arange(len(proba)), labels.codes].mean()
+        shown = tuning.MAX_IMPURITY_OVER_RATE * crowd.matrices.usual_rates[0]
+        share = max(1 - shown / max(found, 1e-9), 0) * (found < 0.5)
+        matrix = record.shares(model.noise, np.eye(sources.n_classes))
+        shared = by_bayes(proba, normalised(crowd.log_likelihood) @ matrix.T) - own.posterior
+        belief = share * model.noise_belief * model.class_beliefs[labels.codes, None]
+        # Overlap can look the same, so that never overturns several votes. It raises a doubt.
+        belief = belief * np.where(
+            self.is_repeated[:, None], 1 - tuning.MOST_BELIEF_IN_ANNOTATORS, 1
+        )
+        is_lone = ~self.is_repeated[votes.rows]
+        return _Account(
+            own.posterior + belief * shared,
+            own.posterior + share * shared,
+            own.posterior,
+            own.expected + share * is_lone * (expected - own.expected),
+            crowd.copying,
+            share
+            * model.noise_belief
+            * model.class_beliefs.max()
+            * found
+            * self.is_repeated.mean(),
+        )
+
+    def by_surroundings(self, sources: Sources) -> _Account:
+        return self._account(self._crowd(sources, np.ones_like(self.is_repeated)))
+
+    def _crowd(self, sources: Sources, teaches: np.ndarray) -> Crowd:
+        return Crowd.fit(sources, self.pairs, self.known, teaches, self.n_jobs)
+
+    def _account(self, crowd: Crowd) -> _Account:
+        signs = crowd.correlation(), crowd.matrices.usual_rates[0]
+        unseen = np.dot(tuning.SHARED_ERRORS, signs) * self.is_repeated[:, None]
+        posterior = normalised(crowd.logits / (crowd.redundancy(signs[0]) + unseen))
+        expected = crowd.expected(np.arange(len(self.votes.codes)))
+        return _Account(posterior, posterior, posterior, expected, crowd.copying)
+
+
+def _belief_in_second(sources: Sources, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Return one belief a row, from the probability that each account gives to each vote.
+
+    Someone who was given the rows of one class seems to favour it, as a careless person does. But
+    then the surroundings favour it too, so such a source keeps the first account.
+    """
+    votes = sources.votes
+    lone = votes.counts[votes.rows] == 1
+    source, codes, pair = sources.of_vote[lone], votes.codes[lone], sources.pairs[0][lone]
+    usual = np.bincount(codes)[codes] / len(codes)
+    own = (np.bincount(pair)[pair] - 1 + tuning.IMAGINARY_VOTES * usual) / (
+        np.bincount(source)[source] - 1 + tuning.IMAGINARY_VOTES
+    )
+    by_errors = np.bincount(source, np.log(second / first)[lone])
+    by_assignment = np.bincount(source, np.log(own / usual)) - tuning.CHANCE_BAR
+    is_assigned = by_assignment > np.maximum(by_errors, 0)
+    gain = (by_errors - by_assignment.clip(0))[~is_assigned].sum()
+    belief = np.full(len(votes.counts), expit(gain - tuning.CHANCE_BAR))
+    belief[votes.rows[lone]] *= ~is_assigned[source]
+    return tuning.MOST_BELIEF_IN_ANNOTATORS * belief

@@ -1,0 +1,156 @@
+"""Read who labelled what, and when: as a row a vote, or as a column an annotator."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._messages import DataError, Notice, counted, listed
+from hostile_filter._tables.columns import read_column
+from hostile_filter._tables.containers import as_pandas, one_per_row
+from hostile_filter._tables.names import refuse_duplicate_names
+from hostile_filter._tables.roles import Role
+from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.votes import Items, Votes
+
+
+@dataclass(frozen=True)
+class Labelling:
+    """Each of these is None, or has one value for each row of the input."""
+
+    annotators: Any = None
+    items: Any = None
+    time: Any = None
+
+    def of_rows(self, labels: Labels) -> Labels:
+        """Take each row's label as a vote. An item gets its commonest, at the first of its rows."""
+        if self.annotators is None and self.items is None and self.time is None:
+            return labels
+        n_rows, positions = len(labels.codes), np.flatnonzero(labels.codes >= 0)
+        annotators, names = np.zeros(n_rows, np.intp), None
+        if self.annotators is not None:
+            cells = one_per_row(self.annotators, "annotators", n_rows)
+            annotators, names = _numbered(cells, "annotators")
+        times, time_cells = self._times(n_rows)
+        items, rows, notices = None, positions, list[Notice]()
+        if self.items is not None:
+            items = _items(one_per_row(self.items, "items", n_rows), labels.codes)
+            if names is not None:
+                positions, notices = _once_each(positions, items, annotators, names, times)
+            positions = positions[np.argsort(items.of_row[positions], kind="stable")]
+            rows = items.leaders[positions]
+        votes = Votes(
+            _starts(rows, n_rows), labels.codes[positions], labels.classes, annotators[positions],
+            names, positions, times, time_cells,
+        )  # fmt: skip
+        return _by_item(labels, votes, items, notices) if items else replace(labels, votes=votes)
+
+    def of_columns(self, y: Any, read: Callable[[pd.Series], Labels]) -> Labels:
+        """Take each column of `y` as an annotator's votes. `read` reads all the cells as one."""
+        if self.annotators is not None or self.items is not None:
+            raise DataError(
+                "With the target type 'votes', each row is an item and each column an annotator. "
+                "Name no other items or annotators, or give one row for each vote instead."
+            )
+        frame = _columns_of_votes(y)
+        columns, rows = np.nonzero(frame.notna().to_numpy().T)
+        labels = read(stacked(frame))
+        given = np.flatnonzero(labels.codes >= 0)
+        given = given[np.argsort(rows[given], kind="stable")]
+        votes = Votes(
+            _starts(rows[given], len(frame)), labels.codes[given], labels.classes, columns[given],
+            frame.columns, rows[given], *self._times(len(frame)),
+        )  # fmt: skip
+        every = np.arange(len(frame))
+        return _by_item(labels, votes, Items(frame.index, every, every, None), [])
+
+    def _times(self, n_rows: int) -> tuple[np.ndarray | None, pd.Series | None]:
+        if self.time is None:
+            return None, None
+        cells = one_per_row(self.time, "time", n_rows)
+        column = read_column("time", cells, Role.NUMBER)
+        if column.role is Role.CONSTANT:
+            return np.zeros(n_rows), cells
+        if not column.is_scalar or column.role is Role.CATEGORY or np.isnan(column.values).all():
+            raise DataError(
+                f"The time '{'time' if cells.name is None else cells.name}' holds no dates or "
+                "numbers. Give each row a date, or its place in the order of labelling."
+            )
+        return column.values, cells
+
+
+def stacked(frame: pd.DataFrame) -> pd.Series:
+    """Return the filled cells of columns of votes, one column after another."""
+    filled = [cells.dropna() for _, cells in frame.items() if cells.notna().any()]
+    return pd.concat(filled or [frame.iloc[:0, 0]], ignore_index=True).rename("votes")
+
+
+def _numbered(cells: pd.Series, name: str) -> tuple[np.ndarray, pd.Index]:
+    try:
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+    except TypeError:
+        raise DataError(f"The {name} must be names or numbers, one a row, and no lists.") from None
+    return codes, pd.Index(np.asarray(distinct), tupleize_cols=False)
+
+
+def _items(cells: pd.Series, own_votes: np.ndarray) -> Items:
+    if len(missing := np.flatnonzero(cells.isna()) + 1):
+        raise DataError(
+            f"The item is missing in {counted(len(missing), 'row')}: "
+            f"{listed(missing.tolist(), 5)} (counting from 1). Say which item each of them votes "
+            "on, or drop them."
+        )
+    of_row, names = _numbered(cells, "items")
+    # Items are numbered as they appear, so each first row sets a new highest number.
+    first_rows = np.flatnonzero(np.diff(np.maximum.accumulate(of_row), prepend=-1))
+    return Items(names, first_rows, of_row, own_votes)
+
+
+def _once_each(
+    positions: np.ndarray, items: Items, annotators: np.ndarray, names: pd.Index,
+    times: np.ndarray | None,
+) -> tuple[np.ndarray, list[Notice]]:  # fmt: skip
+    """Keep an annotator's last vote on each item. Votes without a name may be anyone's."""
+    if times is not None:
+        positions = positions[
+            np.argsort(np.nan_to_num(times[positions], nan=-np.inf), kind="stable")
+        ]
+    pairs = pd.Series(items.of_row[positions] * len(names) + annotators[positions])
+    is_repeated = pairs.duplicated(keep="last").to_numpy() & names.notna()[annotators[positions]]
+    rows = np.sort(positions[is_repeated]) + 1
+    text = (
+        f"Left out {counted(len(rows), 'vote')} by an annotator who voted on the same item again: "
+        f"row {listed(rows.tolist(), 5)} (counting from 1). The last vote counts."
+    )
+    return positions[~is_repeated], [Notice("repeated-votes", text)] * bool(len(rows))
+
+
+def _columns_of_votes(y: Any) -> pd.DataFrame:
+    y = as_pandas(y)
+    if not isinstance(y, pd.DataFrame) and np.ndim(cells := np.asarray(y, object)) == 2:
+        y = pd.DataFrame(cells).infer_objects()
+    if not isinstance(y, pd.DataFrame) or y.shape[1] < 2:
+        raise DataError(
+            "The target type 'votes' takes two or more columns, one for each annotator. If each "
+            "vote has a row, leave the type out, and use --item and --annotator (items= and "
+            "annotators= in Python)."
+        )
+    refuse_duplicate_names(y.columns)
+    return y
+
+
+def _starts(rows: np.ndarray, n_rows: int) -> np.ndarray:
+    return np.append(0, np.bincount(rows, minlength=n_rows).cumsum())
+
+
+def _by_item(labels: Labels, votes: Votes, items: Items, notices: list[Notice]) -> Labels:
+    # A gap among the votes is ordinary. Only an item without any is worth a word.
+    count = int((votes.counts[items.first_rows] == 0).sum())
+    text = f"{counted(count, 'item')} without a vote will pass through unscored."
+    notices = notices + [Notice("unlabelled", text)] * bool(count)
+    kept = (notice for notice in labels.notices if notice.code != "unlabelled")
+    return replace(
+        labels, codes=votes.commonest(), votes=votes, items=items, notices=(*kept, *notices)
+    )
