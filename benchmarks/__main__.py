@@ -12,6 +12,7 @@ NAMES = (
     "real_errors",
     "text",
     "votes",
+    "numeric",
     "imbalance",
     "ablation",
     "ranking",

@@ -82,16 +82,25 @@ class Case:
     groups: np.ndarray | None = None
     # Further arguments with one value a row: `annotators`, `items` and `time`.
     about: dict[str, np.ndarray] = field(default_factory=dict)
+    target_type: str = "auto"
 
     @property
     def wrong(self) -> np.ndarray:
         return self.given != self.truth
 
+    @property
+    def plainly_wrong(self) -> np.ndarray:
+        """Among grades, a step to a near one cannot be told from overlap."""
+        if self.target_type != "ordered":
+            return self.wrong
+        return np.abs(self.given - self.truth) > max(self.truth.max() // 4, 1)
+
     def take(self, rows: np.ndarray) -> "Case":
         groups = None if self.groups is None else self.groups[rows]
         labels = self.given[rows], self.truth[rows]
         about = {name: values[rows] for name, values in self.about.items()}
-        return Case(self.recipe, self.X.iloc[rows], *labels, self.originals[rows], groups, about)
+        own = self.originals[rows], groups, about, self.target_type
+        return Case(self.recipe, self.X.iloc[rows], *labels, *own)
 
 
 def draw(seed: int, **fixed) -> Case:
@@ -100,12 +109,20 @@ def draw(seed: int, **fixed) -> Case:
     # A table of thirty rows cannot hold thirty classes.
     recipe = replace(recipe, n_classes=min(recipe.n_classes, max(recipe.n_rows // 15, 2)))
     rng = recipe.generator("rows")
-    source = _sources(recipe, rng)
+    source = sources(recipe, rng)
     truth = _classes(_shares(recipe), source.max() + 1, rng)
     points = _points(recipe, truth, rng)
     annotator, time = rng.integers(N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
     given = given_labels(recipe, truth, points, annotator, time)
-    extra = _giveaways(recipe, given, annotator, time)
+    extra = giveaways(recipe, given, annotator, time)
+    return laid_out(recipe, source, points, given, truth, extra, rng)
+
+
+def laid_out(
+    recipe: Recipe, source: np.ndarray, points: np.ndarray, given: np.ndarray, truth: np.ndarray,
+    extra: pd.DataFrame, rng: np.random.Generator,
+) -> Case:  # fmt: skip
+    """Write independent things as rows, with their copies and their groups."""
     are_copies = recipe.dependence in ("exact", "visits", "bootstrap")
     if are_copies:
         X = _frame(recipe, points, rng).join(extra).iloc[source]
@@ -139,7 +156,7 @@ def recipe_of(seed: int) -> Recipe:
     )
 
 
-def _sources(recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
+def sources(recipe: Recipe, rng: np.random.Generator) -> np.ndarray:
     """Return, for each row, the independent thing that it describes."""
     n_rows = recipe.n_rows
     if recipe.dependence == "none":
@@ -242,7 +259,7 @@ def given_labels(
     return np.where(spoilt, instead, truth)
 
 
-def _giveaways(
+def giveaways(
     recipe: Recipe, given: np.ndarray, annotator: np.ndarray, time: np.ndarray
 ) -> pd.DataFrame:
     """Return the columns that know the label as it was given."""
@@ -284,10 +301,13 @@ def review(case: Case, score) -> np.ndarray:
     }.get(recipe.review, asked)
     slips = rng.random(n_rows) < recipe.reviewer_error
     answers = np.where(slips, other_class(case.truth, recipe.n_classes, rng), case.truth)
+    if case.target_type != "auto":
+        answers = np.where(slips, rng.permutation(case.truth), case.truth)
     if "items" in case.about:  # An item gets one answer, whichever of its votes is shown.
         answers = pd.Series(answers).groupby(case.originals).transform("first").to_numpy()
     # A reviewer can only name a class that the table has.
-    is_answered = np.isin(np.arange(n_rows), rows) & np.isin(answers, case.given)
+    is_answered = np.isin(np.arange(n_rows), rows)
+    is_answered &= np.isin(answers, case.given) | (case.target_type == "continuous")
     return np.where(is_answered, answers, np.nan)
 
 

@@ -1,11 +1,12 @@
 """What the product must never do, measured on generated tables. It uses the public names alone."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import generator, vote_generator
+from benchmarks import generator, number_generator, vote_generator
 from benchmarks.cleaning import dropped_by
 from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter, score_labels
@@ -18,12 +19,16 @@ UNSEEN = ("region",)
 
 
 def score(case: generator.Case, **options):
+    options["target_type"] = case.target_type
     return score_labels(case.X, case.given, groups=case.groups, **case.about, **options)
 
 
 def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFilter, np.ndarray]:
-    """Return the fitted filter and each row's label afterwards, or -1 where the row is dropped."""
-    cleaner, labels = HostilityFilter(**options), np.full(len(case.given), -1)
+    """Return the fitted filter and each row's label afterwards, or NaN where the row is dropped."""
+    cleaner, labels = (
+        HostilityFilter(target_type=case.target_type, **options),
+        np.full(len(case.given), np.nan),
+    )
     about = {"groups": case.groups, "verified": verified, **case.about}
     kept = cleaner.fit_resample(case.X, case.given, **about)[1]
     labels[cleaner.sample_indices_] = kept
@@ -33,19 +38,21 @@ def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFi
 def harm(case: generator.Case, labels: np.ndarray, rows: np.ndarray) -> float:
     """Right labels changed or dropped, less wrong labels mended or dropped."""
     broken = ~case.wrong & (labels != case.given)
-    mended = case.wrong & ((labels == case.truth) | (labels < 0))
+    mended = case.wrong & (np.isclose(labels, case.truth) | np.isnan(labels))
     return (broken[rows].sum() - mended[rows].sum()) / len(labels)
 
 
 def largest_class_loss(case: generator.Case, labels: np.ndarray) -> float:
-    return pd.Series(labels != case.given).groupby(case.given).mean().max()
+    """For numbers, the classes are the upper and the lower half."""
+    classes = case.given > np.median(case.given) if case.target_type == "continuous" else case.given
+    return pd.Series(labels != case.given).groupby(classes).mean().max()
 
 
 def unaided(case: generator.Case) -> dict:
     cleaner, labels = cleaned(case)
-    rate, claims = case.wrong.mean(), cleaner.can_tell_
+    rate, claims = case.plainly_wrong.mean(), cleaner.can_tell_
     if case.recipe.errors == "none":
-        found = {f"lost, {case.recipe.classes}": (labels < 0).mean()}
+        found = {f"lost, {case.recipe.classes}": np.isnan(labels).mean()}
         found["class halved"] = largest_class_loss(case, labels) >= 0.5
         if case.recipe.classes == "apart":
             found["needless doubt"] = not claims
@@ -108,7 +115,7 @@ def with_options(case: generator.Case) -> dict:
     options = {
         "action": str(rng.choice(["remove", "reweight", "relabel"])),
         "threshold": rng.choice([0.2, 0.4, 0.8]),
-        "judged": bool(rng.integers(2)),
+        "judged": bool(rng.integers(2)) and case.target_type != "continuous",
     }
     return {"class halved by options": largest_class_loss(case, cleaned(case, **options)[1]) >= 0.5}
 
@@ -120,10 +127,22 @@ def rearranged(case: generator.Case) -> dict:
     moved = case.take(order)
     X = moved.X.iloc[:, rng.permutation(moved.X.shape[1])]
     X = X.assign(**{name: 1_000 * cells for name, cells in X.select_dtypes(float).items()})
-    other = HostilityFilter(n_jobs=2).fit(X, 99 - moved.given, groups=moved.groups, **moved.about)
-    first, second = (cleaned(case, random_state=seed)[1] < 0 for seed in (0, 1))
+    given = 1_000 * moved.given if case.target_type == "continuous" else 99 - moved.given
+    other = HostilityFilter(target_type=case.target_type, n_jobs=2)
+    other.fit(X, given, groups=moved.groups, **moved.about)
+    first, second = (np.isnan(cleaned(case, random_state=seed)[1]) for seed in (0, 1))
     by_order, by_seed = (first[order] != dropped_by(other)).mean(), (first != second).mean()
     return {"moved beyond a seed": by_order - by_seed}
+
+
+def gated(case: generator.Case) -> dict:
+    """Batches of classes have a benchmark of their own."""
+    if case.target_type == "auto":
+        return {}
+    is_broken = bool(case.recipe.generator("gate").integers(2))
+    known, batch = number_generator.batch(case.recipe.seed, case.target_type, is_broken)
+    passed = score(batch, reference=(known.X, known.given)).gate(0.05).passed
+    return {"broken batch passes": passed} if is_broken else {"honest batch fails": not passed}
 
 
 # Each figure's promise, and the range that keeps it.
@@ -141,9 +160,13 @@ FIGURES = {
     "class halved by options": ("Clean tables in which options cost a class half", 0, 0),
     "worse than the majority": ("Tables with 2% more wrong items than by majority", 0, 0.02),
     "annotator's interval holds": ("Annotators' 90% intervals that hold their rate", 0.87, 0.97),
+    "broken batch passes": ("Batches with a fifth of the labels wrong that pass", 0, 0),
+    "honest batch fails": ("Honest batches that fail", 0, 0.02),
 }
-CHECKS = (unaided, reviewed, with_options, rearranged, consensus)
-KINDS = {"classes": generator.draw, "votes": vote_generator.draw}
+CHECKS = (unaided, reviewed, with_options, rearranged, consensus, gated)
+KINDS = {"classes": generator.draw, "votes": vote_generator.draw} | {
+    kind: partial(number_generator.draw, kind=kind) for kind in ("continuous", "ordered")
+}
 
 
 def one_table(seed: int, checks=CHECKS, kind: str = "classes") -> list[dict]:

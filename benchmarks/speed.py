@@ -170,6 +170,26 @@ def votes() -> None:
     show("A million labels in 10 classes, by 5,000 annotators", found, 2)
 
 
+def numeric() -> None:
+    from sklearn.datasets import make_regression
+    from sklearn.model_selection import cross_val_predict
+
+    from benchmarks.numeric import BOOSTING, spoil
+
+    X, y = make_regression(100_000, 20, n_informative=10, noise=30, random_state=0)
+    given = spoil(y, "another row's", np.random.default_rng(0))[0]
+    own, classes = in_turns(partial(ours, X, given), partial(ours, *table(100_000)[:2]), repeats=9)
+    peer, predicted = timed(cross_val_predict, BOOSTING, X, given, cv=5)
+    suspicions = ours(X, given), np.abs(given - predicted)
+    found = [average_precision_score(given != y, each) for each in suspicions]
+    lines = {
+        "hostile-filter, three classes": (classes, np.nan),
+        "hostile-filter, numbers": (own, found[0]),
+        "five-fold boosting": (peer, found[1]),
+    }
+    show("100,000 × 20", pd.DataFrame(lines, ["seconds", "AP"]).T)
+
+
 def growth() -> None:
     rows = {}
     for n_rows in (10**4, 10**5, 10**6, 10**7):
@@ -300,6 +320,6 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, checks, gate, votes, growth, others, classics, shell, review):
+    for part in (filtering, checks, gate, votes, numeric, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -1,4 +1,4 @@
-"""Find wrong labels and rank features in a table before you train a classifier."""
+"""Find wrong labels and rank features in a table before you train a model."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -7,6 +7,7 @@ from hostile_filter._messages import DataWarning
 
 if TYPE_CHECKING:
     from hostile_filter import measures, plot
+    from hostile_filter._estimators.regressor import HostilityWeightedRegressor
     from hostile_filter._estimators.sampler import HostilityFilter
     from hostile_filter._estimators.selector import F5Selector
     from hostile_filter._estimators.weighted import HostilityWeightedClassifier
@@ -22,6 +23,7 @@ __all__ = [
     "HostilityFilter",
     "HostilityResult",
     "HostilityWeightedClassifier",
+    "HostilityWeightedRegressor",
     "LabelScores",
     "audit",
     "f5",
@@ -39,6 +41,7 @@ _HOMES = {
     "HostilityFilter": "_estimators.sampler",
     "F5Selector": "_estimators.selector",
     "HostilityWeightedClassifier": "_estimators.weighted",
+    "HostilityWeightedRegressor": "_estimators.regressor",
     **dict.fromkeys(["F5Result", "HostilityResult", "f5", "f5_classif", "hostility"], "measures"),
 }
 

@@ -137,6 +137,39 @@ DEALT_ROWS = 20
 # A bad stretch of time is sought with these shares of careless labels.
 CARELESS_SHARES = (0.25, 0.8)
 
+# --- Numbers and grades ---
+
+# Numbers are cut into this many ranges, for all that counts classes.
+RANGES = 5
+# The trees, their depth and the learning rate: for the value, and for the size of its miss.
+TREES, SPREAD_TREES = (200, 5, 0.1), (40, 3, 0.1)
+# Skewed values go on a logarithmic scale from this skew of their quantiles up.
+SKEWED = 0.08
+# A value that lies this many median misses from the trees' fit is drawn in for the plane.
+WILD = 6
+# The spread of a row follows its predicted miss by the best of these powers.
+SPREAD_POWERS = (0, 0.5, 1)
+# Nothing is known beyond the other rows, so the spread grows this fast with the distance from them.
+OUTSIDE = 1.5
+# The degrees of freedom that a right value's miss may have.
+DEGREES = (3, 5, 9, 30)
+# The nats by which swapped values must beat the long tails of right ones.
+SWAP_BAR = 5.5
+# They also cost this many nats, times their share, the root of the rows and the squared spread.
+SWAP_COST = 3
+# A share of swaps could be there unseen if it fits within this many nats of the best.
+UNSEEN_BAR = 0.7
+# A wild value scatters this many times as widely as the values do.
+WILD_SPREAD = 2
+# A placeholder's density. It is finite, or every true 0 or 999 would be one.
+PLACEHOLDER_HEIGHT = 4
+# A value that this share of the rows has may be true, however odd it looks.
+MANY_ALIKE = 0.05
+# The most error probability that a value gets just for being a little off.
+LITTLE_OFF = 0.03
+# A step to a near grade has this much of the prior odds of a far jump.
+NEAR_GRADES = 0.1
+
 # --- A batch beside its reference ---
 
 # Up to this share of a batch may be odd or go unscored. It is half of the fifth that must fail.

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from benchmarks import gate, generator, promises, vote_generator
+from benchmarks import gate, generator, number_generator, promises, vote_generator
 from hostile_filter import _tuning as tuning
 from hostile_filter._trust import doubts
 from hostile_filter._trust.unfair_review import FairSample
@@ -75,6 +75,18 @@ def test_votes_keep_the_promises():
     assert not found["class halved"].any() and not breaks(found["false all-clear"], 0.05)
     assert not breaks(found["worse than the majority"], 0.02)
     assert found["gain on the majority"].mean() > 0.01
+
+
+@pytest.mark.parametrize("kind", ["continuous", "ordered"])
+def test_numbers_and_grades_keep_the_promises(kind):
+    def found(**fixed):
+        return pd.DataFrame(
+            promises.unaided(number_generator.draw(s, kind, **fixed)) for s in SMALL[:12]
+        )
+
+    clean = found(errors="none", classes="apart")
+    assert clean["lost, apart"].mean() <= 0.02 and not clean["class halved"].any()
+    assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
 
 
 def test_the_gate_fails_closed_unless_it_overlooks_half_the_rows():

@@ -147,7 +147,7 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
     ]
     terminal.table(
         [
-            "Class",
+            "Values" if result.target_type == "continuous" else "Class",
             "Items" if result.votes else "Rows",
             "Flagged" if result.action == "relabel" else verb,
             "Share",

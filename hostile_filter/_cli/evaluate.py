@@ -33,37 +33,39 @@ def evaluate(
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import evaluation
-    from hostile_filter._report.trial import Trial
+    from hostile_filter._report.regression_trial import trial_for
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
-        trial = Trial(model, metric, action=action)
+        trial = trial_for(dataset.table, model, metric, action=action)
         result = evaluation.evaluate(dataset.table, run.settings, asked, trial)
     run.finish(replace(result, notices=dataset.notices + result.notices), _show)
 
 
 def _show(terminal: "Terminal", result: "Evaluation") -> None:
     from hostile_filter._messages import can_tell
-    from hostile_filter._report.metrics import METRICS
+    from hostile_filter._report.metrics import ALL_METRICS, companion
+    from hostile_filter._report.verdict import figure_format
 
     if not can_tell(result.notices):
         wording.say_cannot_tell(terminal)
-    key, rows = result.metric.replace("-", "_"), []
+    keys = result.metric.replace("-", "_"), companion(result.metric)
+    rows, form = [], figure_format(result.results[0])
     for entry in result.results:
         row = [entry.action]
-        for scores in (getattr(entry, key), entry.log_loss):
-            change = f"{scores.change:+.3f} ± {scores.high - scores.change:.3f}"
-            row += [f"{scores.mean:.3f}", "" if entry.action == "none" else change]
+        for scores in (getattr(entry, key) for key in keys):
+            change = f"{scores.change:+{form}} ± {scores.high - scores.change:{form}}"
+            row += [f"{scores.mean:{form}}", "" if entry.action == "none" else change]
         rows.append(row)
-    terminal.table(
-        ["Cleaning", METRICS[key].heading, "Change", "Log loss", "Change"], rows, right=range(1, 5)
-    )
+    headings = [heading for key in keys for heading in (ALL_METRICS[key].heading, "Change")]
+    terminal.table(["Cleaning", *headings], rows, right=range(1, 5))
+    chance = f" Balanced accuracy by chance is {result.chance:.3f}." if result.chance else ""
     terminal.say()
     terminal.say(f"Verdict: {result.verdict}. {result.summary}")
     terminal.say()
     terminal.say(
         f"{result.repeats} × {result.folds} folds, cleaned inside the training folds only; "
-        f"± is the paired 95% interval. Balanced accuracy by chance is {result.chance:.3f}."
+        f"± is the paired 95% interval.{chance}"
     )
     terminal.say(result.caveat)

@@ -47,15 +47,23 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
 
     terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")
-    if result.kind != "cannot tell":
+    if result.expected is not None:
+        terminal.say(f"Chance that the value is wrong: {probability(result.error_probability)}.")
+    elif result.kind != "cannot tell":
         terminal.say(
             f"Chance that the label is wrong: {probability(result.error_probability)}. "
             f"Suggested label: '{result.suggestion}' ({probability(result.confidence)} sure)."
         )
     terminal.say()
     labelling.say_votes(terminal, result)
-    if not (layers := result.surroundings):
-        return
+    if result.surroundings:
+        _show_surroundings(terminal, result)
+    if result.similar:
+        _show_similar(terminal, result)
+
+
+def _show_surroundings(terminal: "Terminal", result: "Explanation") -> None:
+    layers = result.surroundings
     rivals = [entry.class_ for entry in result.pooled if entry.class_ != result.label]
     classes = [result.label, *rivals[: MAX_CLASSES - 1]]
     lines = {f"clusters of about {counted(each.rows, 'row')}": each.shares for each in layers}
@@ -67,6 +75,9 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
         right=range(1, MAX_CLASSES + 1),
     )
     terminal.say()
+
+
+def _show_similar(terminal: "Terminal", result: "Explanation") -> None:
     where = " in the reference" if result.similar_from_reference else ""
     terminal.say(f"Beside its most similar rows{where}:")
     names = [name for name in result.values if name != result.target]

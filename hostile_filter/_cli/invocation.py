@@ -29,6 +29,7 @@ class Invocation:
     data: str
     target: tuple[str, ...]
     target_type: str
+    order: str | None
     unlabelled: tuple[str, ...]
     annotator: str | None
     item: str | None
@@ -80,6 +81,7 @@ class Invocation:
             target=self.target[-1],
             other_targets=self.target[:-1],
             target_type=self.target_type,
+            order=[grade.strip() for grade in self.order.split(",")] if self.order else (),
             unlabelled=self.unlabelled,
             annotator=self.annotator,
             item=self.item,
@@ -103,6 +105,7 @@ class Invocation:
             "--reference": self.reference,
             "--verified": self.verified,
             "--annotator": self.annotator,
+            "--order": self.order,
             "--item": self.item,
             "--time": self.time,
             f"--target-type {self.target_type}": self.target_type not in ("auto", "classes"),

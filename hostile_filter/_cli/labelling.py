@@ -6,7 +6,7 @@ from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Annotator, Explanation, Scoring, Suspect
+    from hostile_filter._report.findings import Annotator, Explanation, Scoring, Suggestion, Suspect
 
 MAX_ANNOTATORS, MAX_VOTES, BAR_WIDTH = 10, 40, 20
 
@@ -59,8 +59,6 @@ def say_votes(terminal: "Terminal", result: "Explanation") -> None:
 
 
 def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
-    from hostile_filter._cli.terminal import probability
-
     if not result.to_label:
         terminal.say("Every row has a label. If rows are votes on items, add --item.")
         return
@@ -71,7 +69,7 @@ def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
             *[e.item] * has_items,
             *[e.votes] * has_votes,
             e.suggestion,
-            probability(e.confidence),
+            sureness(e),
         )
         for e in result.to_label
     ]
@@ -79,6 +77,13 @@ def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
     terminal.table(headers, rows, right=(0, len(headers) - 1))
     terminal.say()
     terminal.say("One more label helps most for these, the first ones first.")
+
+
+def sureness(suggestion: "Suggestion") -> str:
+    from hostile_filter._cli.terminal import probability
+
+    reach = " for {} to {}".format(*suggestion.expected_range) if suggestion.expected_range else ""
+    return probability(suggestion.confidence) + reach
 
 
 def _named(name: object) -> str:

@@ -48,7 +48,7 @@ class _Commands(click.Group):
 )
 @click.version_option(package_name="hostile-filter", message="hostile-filter %(version)s")
 def main() -> None:
-    """Find wrong labels and rank features in a table before you train a classifier.
+    """Find wrong labels and rank features in a table before you train a model.
 
     \b
     Examples:

@@ -97,11 +97,15 @@ table = _together(
     ),
     click.option(
         "--target-type",
-        type=click.Choice(["auto", "classes", "votes"], case_sensitive=False),
+        type=click.Choice(
+            ["auto", "classes", "ordered", "continuous", "votes"], case_sensitive=False
+        ),
         default="auto",
         show_default=True,
-        help="What the labels are. With votes, each row is an item, and each target an annotator.",
+        help="What the labels are. ordered is for grades, and continuous for numbers. With votes, "
+        "each row is an item, and each target an annotator.",
     ),
+    click.option("--order", metavar="A,B,C", help="The grades, from lowest to highest."),
     click.option(
         "--unlabelled",
         multiple=True,
@@ -172,18 +176,28 @@ group = click.option(
 metric = click.option(
     "--metric",
     type=click.Choice(
-        ["balanced-accuracy", "accuracy", "auc", "average-precision", "brier"], case_sensitive=False
+        [
+            "balanced-accuracy",
+            "accuracy",
+            "auc",
+            "average-precision",
+            "brier",
+            "mean-error",
+            "median-error",
+            "rms-error",
+        ],
+        case_sensitive=False,
     ),
     default="balanced-accuracy",
     show_default=True,
-    help="What the verdict rests on.",
+    help="What the verdict rests on. The errors are for numbers, where mean-error is the default.",
 )
 model = click.option(
     "--model",
-    type=click.Choice(["forest", "boosting", "logistic", "tree"], case_sensitive=False),
+    type=click.Choice(["forest", "boosting", "logistic", "linear", "tree"], case_sensitive=False),
     default="forest",
     show_default=True,
-    help="The classifier to cross-validate.",
+    help="The model to cross-validate. logistic is for classes, and linear for numbers.",
 )
 reference = click.option(
     "--reference",

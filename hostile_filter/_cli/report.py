@@ -58,7 +58,7 @@ def report(
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import page
     from hostile_filter._report.findings import Report
-    from hostile_filter._report.trial import Trial
+    from hostile_filter._report.regression_trial import trial_for
     from hostile_filter._saving import save
     from hostile_filter._workflows.audit import Subject, examine
     from hostile_filter._workflows.batch_report import Names, compare
@@ -79,7 +79,7 @@ def report(
     with run.dataset() as dataset:
         subject = Subject(dataset.table, dataset.cells, dataset.count, dataset.notices, *names)
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
-        trial = Trial(model, metric, action=action)
+        trial = trial_for(dataset.table, model, metric, action=action)
         findings, pictured = examine(subject, run.settings, asked, trial, top)
         if output:
             save({output: page.render(findings, pictured).encode()})

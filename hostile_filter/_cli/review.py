@@ -92,12 +92,15 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
     said = {"k": words.RIGHT, "d": words.WRONG_CLASS_UNKNOWN, "?": words.UNSURE}
     screen.clear()
     _show_row(screen, session, question)
-    numbered = _class_keys(session, question)
-    classes = [f"{key} {short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
-    likeliest = short(str(question.others[0][1]), 20)
-    classes += ["c another"] * (len(numbered) < len(question.others))
-    screen.say("k  the label is right    d  it is wrong, class unknown    ?  unsure")
-    screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
+    numbered, unknown = _class_keys(session, question), "class" if session.classes else "value"
+    screen.say(f"k  the label is right    d  it is wrong, {unknown} unknown    ?  unsure")
+    if session.classes:
+        classes = [f"{key} {short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
+        likeliest = short(str(question.others[0][1]), 20)
+        classes += ["c another"] * (len(numbered) < len(question.others))
+        screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
+    else:
+        screen.say("c  type the true value")
     screen.say(_standing(session.standing()))
     screen.say("s  skip    u  undo    q  quit")
     while True:
@@ -108,10 +111,10 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
             session.say(question, said[key])
         elif key in numbered:
             session.relabel(question, numbered[key][0])
-        elif key == "a":
+        elif key == "a" and session.classes:
             session.relabel(question, question.others[0][0])
         elif key == "c":
-            _type_a_class(screen, session, question)
+            (_type_a_class if session.classes else _type_a_number)(screen, session, question)
         elif key == "s":
             session.skip()
         elif key == "u":
@@ -144,6 +147,13 @@ def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -
             f"That fits {', '.join(names[code] for code in matches[:10]) or 'no other class'}."
         )
     return None
+
+
+def _type_a_number(screen: "Terminal", session: "Review", question: "Question") -> None:
+    while typed := click.prompt("Value, or Enter to go back", "", show_default=False, err=True):
+        if session.correct(question, typed.strip()):
+            return
+        screen.say("That is no number.")
 
 
 def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:

@@ -120,16 +120,15 @@ def score(
 
 
 def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | None) -> None:
-    from hostile_filter._cli.terminal import probability
 
     if result.to_label is not None:
         labelling.say_wanted(terminal, result)
     elif suggestions := result.suggestions[:most]:
-        lines = [(s.row, s.suggestion, probability(s.confidence)) for s in suggestions]
+        lines = [(s.row, s.suggestion, labelling.sureness(s)) for s in suggestions]
         terminal.table(["Row", "Suggested", "Confidence"], lines, right=(0, 2))
         count = counted(len(result.suggestions), "row")
         more = " --json lists them all." * (len(suggestions) < len(result.suggestions))
-        terminal.say(f"Suggested a class for {count} without a known label.{more}")
+        terminal.say(f"Suggested a label for {count} without a known label.{more}")
         terminal.say()
     if result.to_label is None and len(result.suggestions) < result.rows:
         _show_suspects(terminal, result, most)

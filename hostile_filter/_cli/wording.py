@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
     "target ignore id categorical numeric text group proba judged verified_column sep encoding "
-    "sheet no_header exact reference target_type unlabelled annotator item time".split()
+    "sheet no_header exact reference target_type order unlabelled annotator item time".split()
 )
 
 
@@ -75,6 +75,14 @@ def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: st
     if result.checked or given.get("sample"):
         return
     if not result.can_tell:
+        terminal.say("To find out, check a sample:")
+    elif result.target_type != "classes":
+        little = (
+            "values that are only a little off"
+            if result.target_type == "continuous"
+            else "most steps to a near grade"
+        )
+        terminal.say(f"That leaves out {little}, and errors that follow the features.")
         terminal.say("To find out, check a sample:")
     elif result.votes:
         terminal.say("That leaves out errors that all annotators share.")

@@ -7,12 +7,16 @@ from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
 from hostile_filter._decision.decision import Decision, Rule
 from hostile_filter._decision.items import ItemAssessment, ItemRule, each_vote
+from hostile_filter._decision.numbers import NumberAssessment, NumberRule
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.voted_table import VotedTable
+from hostile_filter._tables.duplicates import Twins
+from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.numbers import Numbers
 from hostile_filter._trust.comparison import Comparison
 from hostile_filter._trust.doubts import score_and_doubt
 
@@ -31,14 +35,20 @@ def analyse(
     table: Table, settings: Settings, asked: DecisionSettings, reference: Table | None = None
 ) -> Analysis:
     labels, asked = table.labels, replace(asked, by_reference=reference is not None)
+    if asked.delta == "minority" or asked.sampling_strategy not in ("auto", "all"):
+        labels.need_classes("The minority δ" if asked.delta == "minority" else "sampling_strategy")
     scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
     # A batch's rows have no say about each other.
-    kind, rule_kind = (ItemAssessment, ItemRule) if labels.items else (Assessment, Rule)
+    kind, rule_kind = _kinds(labels)
     scores = kind.beside(scored.scores, doubts, table.twins)
     spared = [row for doubt in doubts for row in doubt.rows]
     rule = rule_kind.of(asked, labels.classes, labels.sizes, spared)
     rule, decision = rule.for_whole_table(scores)
-    sets = conflict_sets(scored.table.twins, labels.codes, table.rows)
+    # Identical rows are expected to differ in their numbers, and a range is no outcome.
+    is_numeric = isinstance(labels, Numbers)
+    sets = conflict_sets(
+        Twins.none() if is_numeric else scored.table.twins, labels.codes, table.rows
+    )
     sample = caution_rows(table.rows, len(table.rows))
     summary = Summary(
         labels.classes,
@@ -47,8 +57,9 @@ def analyse(
         Conflicts.of(sets, labels.codes, table.rows),
         scored.rate,
         [notice for doubt in doubts for notice in doubt.notices],
-        category_notices(table, sample, decision.flagged[sample], asked),
+        [] if is_numeric else category_notices(table, sample, decision.flagged[sample], asked),
         next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
+        is_numeric,
     )
     return Analysis(scored, table, scores, decision, summary)
 
@@ -70,6 +81,12 @@ def by_row(analysis: Analysis, asked: DecisionSettings) -> Analysis:
     counts = class_counts(scores, decision, rule)
     summary = replace(analysis.summary, classes=classes, by_class=counts, rule=rule)
     return Analysis(scored, table, scores, decision, summary)
+
+
+def _kinds(labels: Labels) -> tuple[type[Assessment], type[Rule]]:
+    if isinstance(labels, Numbers):
+        return NumberAssessment, NumberRule
+    return (ItemAssessment, ItemRule) if labels.items else (Assessment, Rule)
 
 
 def _has_row_a_vote(table: Table) -> bool:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from hostile_filter._decision.settings import LIKELY
 from hostile_filter._model.scores import Scores
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._trust.doubt import Doubt
+
+if TYPE_CHECKING:
+    from hostile_filter._decision.decision import Decision
 
 
 class Kind(StrEnum):
@@ -60,6 +64,10 @@ class Assessment(Scores):
     def confidence(self) -> np.ndarray:
         """The probability of each row's suggested label."""
         return np.where(self.is_wrong, self.rival_probability, 1 - self.error_probability)
+
+    def after(self, decision: "Decision") -> np.ndarray:
+        """Return each row's class, or number, once the decision is carried out."""
+        return decision.codes
 
     def kind(self, row: int) -> Kind:
         one = self.take(np.array([row]))

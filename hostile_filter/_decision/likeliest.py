@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.analysis import Analysis
-from hostile_filter._inputs.table import Table
+from hostile_filter._decision.numbers import NumberAssessment
+from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
 
@@ -30,9 +31,23 @@ def likeliest_labels(analysis: Analysis, n_rows: int) -> Likeliest:
     return Likeliest(codes[leaders], confidence[leaders])
 
 
-def item_labels(table: Table, likeliest: Likeliest, index: pd.Index) -> pd.DataFrame:
+def suggested_labels(analysis: Analysis, n_rows: int) -> np.ndarray:
+    """For numbers these are the expected values, or those that checks found."""
+    scored, scores, table = analysis.scored, analysis.scores, analysis.table
+    if not (isinstance(scored, NumberTable) and isinstance(scores, NumberAssessment)):
+        return table.labels.classes[likeliest_labels(analysis, n_rows).codes]
+    is_known = scores.checked & ~analysis.decision.dropped
+    own = np.where(is_known, scores.after(analysis.decision), scores.expected)
+    values = table.in_input(own, n_rows, np.nan)
+    if table.unlabelled:
+        values[table.unlabelled.rows] = scored.expected(scored.unlabelled_places)[0]
+    return values
+
+
+def item_labels(analysis: Analysis, index: pd.Index) -> pd.DataFrame:
     """`index` is that of the input's rows."""
-    labels, items = table.labels, table.labels.items
+    labels, likeliest = analysis.table.labels, likeliest_labels(analysis, len(index))
+    items = labels.items
     assert items and labels.votes
     votes, first = labels.votes.numbered_by(labels.classes), items.first_rows
     agrees = votes.codes == likeliest.codes[votes.positions]

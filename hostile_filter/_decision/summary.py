@@ -52,6 +52,8 @@ class Summary:
     doubts: list[Notice]
     cautions: list[Notice]
     comparison: Comparison | None = None
+    # Whether the classes are only ranges of a number.
+    is_numeric: bool = False
 
     @property
     def can_tell(self) -> bool:
@@ -67,6 +69,15 @@ class Summary:
         if flagged < asked:
             text = f"Only {flagged:,} of the {asked:,} rows asked for may be removed."
             notices.append(Notice("fewer-removed", text))
+        if self.is_numeric:
+            count = int(self.total("floored"))
+            text = f"Kept {counted(count, 'suspect row')}, so that no range of values loses half."
+            return (
+                self.doubts
+                + settings.notices
+                + notices
+                + [Notice("class-floor", text)] * bool(count)
+            )
         least = counted(settings.min_class_size, "row")
         or_half = ", or loses half on thin evidence" * settings.spares_half
         kept = {

@@ -11,9 +11,10 @@ from hostile_filter._decision.analysis import Analysis
 from hostile_filter._estimators.constraints import SETTINGS
 from hostile_filter._inputs.table import Table, read_table, row_index
 from hostile_filter._model.settings import Settings
-from hostile_filter._tables.containers import as_features, with_labels
+from hostile_filter._tables.containers import as_features, with_labels, with_numbers
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labelling import Labelling
+from hostile_filter._targets.numbers import Numbers
 
 # With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
 ROW_METADATA = dict.fromkeys(
@@ -37,11 +38,13 @@ def settings_of(estimator: Any) -> Settings:
 
 
 def table_of(
-    estimator: Any, X: Any, y: Any, *, annotators: Any = None, items: Any = None, time: Any = None,
-    **about_rows: Any,
+    estimator: Any, X: Any, y: Any, target_type: str | None = None, *, annotators: Any = None,
+    items: Any = None, time: Any = None, **about_rows: Any,
 ) -> Table:  # fmt: skip
     """Read the training rows, and record their columns."""
-    labels = read_labels(y, False, estimator.target_type, Labelling(annotators, items, time))
+    labels = read_labels(
+        y, False, target_type or estimator.target_type, Labelling(annotators, items, time)
+    )
     table = read_table(X, labels, index=row_index(X, y, len(labels.codes)), **about_rows)
     check_columns(estimator, X, reset=True)
     return table
@@ -77,11 +80,13 @@ def accept_raw_tables(tags: Any) -> Any:
 
 def relabelled(y: Any, analysis: Analysis) -> Any:
     """Return `y` with the classes that the decision gives, each copied from a row that has it."""
-    given, new = analysis.scores.codes, analysis.decision.codes
+    given, new = analysis.scores.codes, analysis.scores.after(analysis.decision)
     if analysis.table.labels.items:  # The columns of votes become one of labels.
         labels = analysis.table.labels.classes[new]
         return pd.Series(labels, y.index, name="label") if isinstance(y, pd.DataFrame) else labels
     changed = np.flatnonzero(analysis.decision.changed)
     if not len(changed):
         return y
+    if isinstance(analysis.table.labels, Numbers):
+        return with_numbers(y, new)
     return with_labels(y, changed, np.unique(given, return_index=True)[1][new[changed]])

@@ -35,7 +35,17 @@ FILTER: Constraints = _FLAGGING | {
     "min_class_size": [Interval(Integral, 1, None, closed="left")],
 }
 # A stack has no `predict` until it is fitted.
-WEIGHTED: Constraints = _FLAGGING | {"estimator": [HasMethods(["fit"])]}
+_WRAPPING: Constraints = {"estimator": [HasMethods(["fit"])]}
+WEIGHTED: Constraints = _FLAGGING | {
+    **_WRAPPING,
+    "target_type": [StrOptions(set(TARGET_TYPES) - {"continuous"})],
+}
+REGRESSOR: Constraints = _RUNNING | {
+    **_WRAPPING,
+    **{name: SETTINGS[name] for name in ("sigma", "scale")},
+    "delta": [StrOptions({"auto"}), Interval(Real, 0, 1, closed="right")],
+    "target_type": [StrOptions({"continuous", "ordered"})],
+}
 SELECTOR: Constraints = _RUNNING | {
     **_TARGET,
     "n_features_to_select": [

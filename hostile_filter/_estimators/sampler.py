@@ -6,6 +6,7 @@ import numpy as np
 from imblearn.under_sampling.base import BaseCleaningSampler
 
 from hostile_filter._decision.analysis import Analysis, analyse_rows
+from hostile_filter._decision.likeliest import suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
@@ -21,6 +22,7 @@ from hostile_filter._messages import warn
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
 from hostile_filter._targets.kinds import TargetType
+from hostile_filter._targets.numbers import Numbers
 
 
 class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
@@ -59,8 +61,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         Rows per cluster in the first layer, and clusters per cluster after it.
     scale : bool
         Whether to put the columns on one scale.
-    target_type : {"auto", "classes", "votes"}
-        As for `score_labels`. With "votes", `fit_resample` returns each row's likeliest label. Rows
+    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+        As for `score_labels`. A number is relabelled only where a slip, such as a factor of 100,
+        explains it. With "votes", `fit_resample` returns each row's likeliest label. Rows
         then go only under a `threshold` below 0.5, a `delta` or an `n_remove`.
     n_jobs : int, optional
         Threads; -1 is all cores. The result does not depend on it.
@@ -76,6 +79,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         it is low, and still orders the rows. Equal to `hostility_` under ``method="paper"``.
     suggested_labels_ : ndarray
         For each input row, its label or, where that is probably wrong, the likeliest other.
+        For numbers, the expected value.
     sample_weight_ : ndarray
         For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
         but for a flagged row, which has one minus what flagged it: hostility or error probability.
@@ -167,13 +171,18 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
 
         self.hostility_ = scores.hostility
         self.error_probability_ = scores.error_probability
-        self.suggested_labels_ = labels.classes[scores.suggested]
+        is_numeric = isinstance(labels, Numbers)
+        self.suggested_labels_ = (
+            suggested_labels(analysis, len(table.rows))
+            if is_numeric
+            else labels.classes[scores.suggested]
+        )
         self.noise_rate_ = analysis.summary.rate.share
         self.noise_interval_ = analysis.summary.rate.interval
         self.can_tell_ = analysis.summary.can_tell
         self.sample_weight_ = decision.weights
         rule = analysis.summary.rule
-        self.delta_, eligible = rule.cut, rule.eligible
+        self.delta_, eligible = rule.cut, rule.eligible & (not is_numeric)
         self.sampling_strategy_ = dict(
             zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )

@@ -42,8 +42,9 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         Let hostility choose among F5's proposals at the first ten places, and search for pairs of
         columns that matter only together. False ranks by F5 alone, which is faster. The method
         "paper" is never refined.
-    target_type : {"auto", "classes", "votes"}
-        As for `score_labels`. With votes, the features are ranked by each row's commonest vote.
+    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+        As for `score_labels`. Numbers are cut into five ranges of equal size. With votes, the
+        features are ranked by each row's commonest vote.
     n_jobs : int, optional
         Threads; -1 is all cores. The result does not depend on it.
     random_state : int, RandomState or None

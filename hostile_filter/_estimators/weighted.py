@@ -4,37 +4,26 @@ from collections.abc import Callable
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, MetaEstimatorMixin, clone
-from sklearn.pipeline import Pipeline
-from sklearn.utils import get_tags
+from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from hostile_filter._decision.analysis import analyse_rows
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
-    OpensOldPickles,
     in_fitted_order,
-    relabelled,
     settings_of,
-    table_of,
 )
-from hostile_filter._messages import DataError, warn
+from hostile_filter._estimators.weighting import Weighting
 from hostile_filter._model.settings import Method
-from hostile_filter._report.fit_parameters import takes_groups, weight_parameter
-from hostile_filter._tables.containers import as_features
-from hostile_filter._targets.kinds import TargetType
+from hostile_filter._targets.kinds import declared_order
 
 
 def _inner_has(method: str) -> Callable[[Any], bool]:
     return lambda self: hasattr(getattr(self, "estimator_", self.estimator), method)
 
 
-class HostilityWeightedClassifier(
-    OpensOldPickles, ClassifierMixin, MetaEstimatorMixin, BaseEstimator
-):
+class HostilityWeightedClassifier(ClassifierMixin, Weighting):
     """Fit a classifier with each row weighted by how far its label can be trusted.
 
     Parameters
@@ -78,7 +67,7 @@ class HostilityWeightedClassifier(
         method: Method = "ensemble",
         sigma: float = 5,
         scale: bool = True,
-        target_type: TargetType = "auto",
+        target_type: Literal["auto", "classes", "ordered", "votes"] = "auto",
         n_jobs: int | None = None,
         random_state: Any = 0,
     ) -> None:
@@ -109,35 +98,16 @@ class HostilityWeightedClassifier(
     ) -> Self:
         """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
         self._validate_params()
-        if not (weights_go_to := weight_parameter(self.estimator)):
-            last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
-            raise ValueError(
-                f"{type(last).__name__}.fit takes no sample_weight, or cannot pass it on. Choose "
-                "another classifier, or put HostilityFilter(action='reweight') before it in an "
-                "imbalanced-learn pipeline."
-            )
-        table = table_of(
-            self, X, y, groups=groups, verified=verified, pred_proba=pred_proba,
-            annotators=annotators, items=items, time=time,
+        asked = DecisionSettings(delta=self.delta, sampling_strategy=self.sampling_strategy)
+        # Numbers with fractions are refused, as by any classifier.
+        kind = "classes" if self.target_type == "auto" and not len(declared_order(y)) else None
+        self._fit(
+            X, y, sample_weight, settings_of(self), asked, fit_params, target_type=kind,
+            groups=groups, verified=verified, pred_proba=pred_proba, annotators=annotators,
+            items=items, time=time,
         )  # fmt: skip
-        n_rows = as_features(X).shape[0]
-        own = _product([sample_weight, fit_params.get(weights_go_to)], n_rows)
-        analysis = analyse_rows(
-            table,
-            settings_of(self),
-            DecisionSettings(delta=self.delta, sampling_strategy=self.sampling_strategy),
-        )
-        warn(table.notices() + analysis.summary.notices)
-        self.sample_weight_ = analysis.decision.weights * own
-        fit_params[weights_go_to] = self.sample_weight_
-        if groups is not None and takes_groups(self.estimator):
-            fit_params["groups"] = groups
-        self.estimator_ = clone(self.estimator).fit(X, relabelled(y, analysis), **fit_params)
         self.classes_ = self.estimator_.classes_
         return self
-
-    def predict(self, X: Any) -> np.ndarray:
-        return self._fitted().predict(in_fitted_order(self, X))
 
     @available_if(_inner_has("predict_proba"))
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -150,29 +120,3 @@ class HostilityWeightedClassifier(
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         return self._fitted().decision_function(in_fitted_order(self, X))
-
-    def _fitted(self) -> Any:
-        check_is_fitted(self, "estimator_")
-        return self.estimator_
-
-    def __getattr__(self, name: str) -> Any:
-        if name.endswith("_") and not name.startswith("_") and "estimator_" in vars(self):
-            return getattr(self.estimator_, name)
-        raise AttributeError(f"'{type(self).__name__}' object has no attribute '{name}'")
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.input_tags = get_tags(self.estimator).input_tags
-        return tags
-
-
-def _product(given: list[Any], n_rows: int) -> np.ndarray:
-    product = np.ones(n_rows)
-    for weights in (np.asarray(each, float) for each in given if each is not None):
-        if weights.shape != product.shape:
-            raise DataError(
-                f"sample_weight has shape {weights.shape}, but there are {n_rows:,} rows. "
-                "Give one weight a row."
-            )
-        product *= weights
-    return product

@@ -24,6 +24,8 @@ class Rows:
     # Where the table has them: TF-IDF weights, and the caller's probabilities.
     text: Any = None
     proba: np.ndarray | None = None
+    # Each class's place, where they are grades.
+    ranks: np.ndarray | None = None
     # Whether the fewest hierarchies will do.
     is_quick: bool = False
 

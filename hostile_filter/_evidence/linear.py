@@ -69,15 +69,19 @@ def fit_naive_bayes(text: Any, codes: np.ndarray, n_classes: int) -> np.ndarray:
 
 
 def fit_ridge(inputs: Any, codes: np.ndarray, n_classes: int) -> np.ndarray:
-    """Return [feature, class] weights that predict each class's offset from its prior.
+    """Return [feature, class] weights that predict each class's offset from its prior."""
+    return ridge_weights(inputs, np.eye(n_classes, dtype=np.float32)[codes])
 
-    Conjugate gradients solve the dual problem, for all classes at once. A few steps are enough,
+
+def ridge_weights(inputs: Any, targets: np.ndarray) -> np.ndarray:
+    """Return [feature, target] weights that predict each target's offset from its mean.
+
+    Conjugate gradients solve the dual problem, for all targets at once. A few steps are enough,
     since stopping early only shrinks the weights a little more.
     """
-    residual = np.eye(n_classes, dtype=np.float32)[codes]
-    residual -= residual.mean(axis=0)
+    residual = targets - targets.mean(axis=0)
     direction, size = residual.copy(), (residual**2).sum(axis=0)
-    weights = np.zeros((inputs.shape[1], n_classes), np.float32)
+    weights = np.zeros((inputs.shape[1], targets.shape[1]), np.float32)
     for _ in range(tuning.RIDGE_STEPS):
         in_features = inputs.T @ direction
         moved = inputs @ in_features + tuning.RIDGE * direction

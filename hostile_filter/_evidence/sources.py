@@ -8,10 +8,11 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.clusters import HierarchyEvidence, gather_clusters
 from hostile_filter._evidence.densities import gather_densities
 from hostile_filter._evidence.folds import deal_folds
-from hostile_filter._evidence.interface import Context, Evidence, Rows, Source
+from hostile_filter._evidence.interface import Context, Evidence, Fold, Rows, Source
 from hostile_filter._evidence.linear import gather_text, gather_vectors
 from hostile_filter._evidence.supplied import gather_supplied
 from hostile_filter._evidence.trees import gather_trees
+from hostile_filter._evidence.trend import gather_trend
 from hostile_filter._runtime.threads import threads_for
 
 SOURCES: dict[str, Source] = {
@@ -20,6 +21,7 @@ SOURCES: dict[str, Source] = {
     "densities": gather_densities,
     "vectors": gather_vectors,
     "text": gather_text,
+    "trend": gather_trend,
     "supplied": gather_supplied,
 }
 
@@ -32,6 +34,7 @@ class AllEvidence:
     relevance: np.ndarray
     # Training rows from which no source has learnt what it says of them.
     sample: np.ndarray
+    folds: list[Fold]
     n_jobs: int | None
 
     @classmethod
@@ -43,7 +46,7 @@ class AllEvidence:
         context = Context(sigma, n_layers, n_jobs, rng, deal_folds(rows, sample, rng, n_jobs))
         found = {name: each for name, source in SOURCES.items() if (each := source(rows, context))}
         relevance = (context.deals[0][0].relevance ** 2).astype(np.float32)
-        return cls(rows, found, relevance, sample, n_jobs)
+        return cls(rows, found, relevance, sample, context.few_folds, n_jobs)
 
     @property
     def clusters(self) -> HierarchyEvidence:

@@ -1,5 +1,6 @@
 """A file, and the table that is read from it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import compress
 from typing import Any
@@ -14,8 +15,10 @@ from hostile_filter._inputs.table import Table, read_batch
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, quoted
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.names import close_names, find_column, match_columns
-from hostile_filter._targets.checks import answers_by_item, read_answers
+from hostile_filter._targets.checks import read_checks
+from hostile_filter._targets.kinds import as_reference
 from hostile_filter._targets.labels import UNCHECKED
+from hostile_filter._targets.number_spellings import NumberSpellings
 from hostile_filter._targets.spellings import Spellings, count_cells
 
 ADVICE = "To use one, name it with --categorical or --numeric."
@@ -26,12 +29,12 @@ class Dataset:
     source: Source
     table: Table
     layout: Layout
-    spellings: Spellings
+    spellings: Spellings | NumberSpellings
     notices: list[Notice]
     # The trusted table that this one is read like and scored by.
     reference: "Dataset | None" = None
-    # The classes that the verified column gives to rows without a label, by position.
-    verified_gaps: dict[int, int] = field(default_factory=dict)
+    # The classes, or numbers, that the verified column gives to rows without a label, by position.
+    verified_gaps: dict[int, Any] = field(default_factory=dict)
 
     @property
     def count(self) -> int:
@@ -94,7 +97,7 @@ def load_with_reference(
     frame, with_target = source.frame, source.frame.assign(**{source.target: source.labels})
     own = replace(layout, target=source.target).of_labels().among(with_target.columns)
     labels = read_target(with_target, own, reference.spellings.read_further)
-    labels = labels.among(reference.table.labels.classes)
+    labels = as_reference(labels, reference.table.labels)
     proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)
     table = read_batch(reference.table, source.features_like(reference.table), labels, proba)
     if layout.verified_column is not None:
@@ -110,18 +113,26 @@ def load_with_reference(
     return Dataset(source, table, own, reference.spellings, notices, reference, gaps)
 
 
-def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, int]:
+def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, Any]:
     if layout.verified_column is None:
         return {}
     cells = source.frame[find_column(layout.verified_column, source.frame)]
-    answers = read_answers(cells, table.labels.classes, len(cells))
-    answers = answers_by_item(answers, table.labels.items)
-    answers[table.rows] = UNCHECKED
-    return {int(at): int(answers[at]) for at in np.flatnonzero(answers != UNCHECKED)}
+    found = read_checks(cells, table.labels, len(cells))
+    is_gap = ~np.isnan(found) if found.dtype.kind == "f" else found != UNCHECKED
+    is_gap[table.rows] = False
+    return {int(at): found[at].item() for at in np.flatnonzero(is_gap)}
+
+
+def cell_writer(dataset: Dataset) -> Callable[[Any], Any]:
+    """Return what turns a class's code, or a number, into a cell of the file."""
+    if isinstance(dataset.spellings, NumberSpellings):
+        return dataset.spellings.cell
+    return class_cells(dataset).__getitem__
 
 
 def class_cells(dataset: Dataset) -> list[Any]:
     """Return a cell that spells each class, in the file's own type and way where it has one."""
+    assert isinstance(dataset.spellings, Spellings)
     cells = count_cells(dataset.source.labels)
     commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
     codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)

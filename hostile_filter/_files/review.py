@@ -15,6 +15,7 @@ import pandas as pd
 from hostile_filter._files import formats
 from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review_numbers import NumberWords
 from hostile_filter._files.review_rows import RowFinder
 from hostile_filter._files.source import ReadOptions, key
 from hostile_filter._files.workbook import Choices, excel_bytes
@@ -24,6 +25,7 @@ from hostile_filter._saving import save
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column, match_columns
 from hostile_filter._tables.roles import Role
+from hostile_filter._targets.number_spellings import NumberSpellings
 
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
 REQUIRED = ("row", "decision", "suggestion", "review_id")
@@ -56,6 +58,8 @@ class Reviews:
 
     @cached_property
     def words(self) -> words.Words:
+        if isinstance(spellings := self.dataset.spellings, NumberSpellings):
+            return NumberWords({}, spellings)
         return words.Words.of(self.dataset)
 
     @cached_property
@@ -83,7 +87,7 @@ class Reviews:
         records = [vars(each) | {"suggestion": each.alternative} for each in suspects]
         findings = pd.DataFrame(records, columns=["row", *FINDINGS]).round({"error_probability": 3})
         findings.insert(1, "decision", "")
-        sheet = pd.concat([findings.assign(how_to_answer=words.HOW_TO_ANSWER), values], axis=1)
+        sheet = pd.concat([findings.assign(how_to_answer=self.words.how_to_answer), values], axis=1)
         sheet = sheet.assign(
             reviewer="",
             asked="suspect" if places is None else [f"sample {place + 1}" for place in places],
@@ -114,8 +118,10 @@ class Reviews:
             right, *others = map(
                 self.words.for_action, (words.RIGHT, words.WRONG_CLASS_UNKNOWN, words.UNSURE)
             )
-            classes = map(self.words.for_class, self.dataset.table.labels.classes)
-            choices = Choices("decision", [right, *classes, *others], words.HOW_TO_ANSWER)
+            classes = map(
+                self.words.for_class, self.dataset.table.labels.classes[: len(self.words.classes)]
+            )
+            choices = Choices("decision", [right, *classes, *others], self.words.how_to_answer)
             return excel_bytes(sheet, choices)[0]
         # The mark tells a spreadsheet that the file is UTF-8.
         return (

@@ -35,7 +35,7 @@ class Answer(NamedTuple):
     action: Action
     # For a new label: its cell, in the file's own type, and its class if the table has it.
     cell: Any = None
-    code: int | None = None
+    code: Any = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,14 @@ class Words:
         times = Counter(map(_key, names))
         keys = (_key(name) if times[_key(name)] == 1 else _typed(name) for name in names)
         return cls({own: Answer("label", cells[at], at) for at, own in enumerate(keys)})
+
+    @property
+    def how_to_answer(self) -> str:
+        return HOW_TO_ANSWER
+
+    def names(self, answer: Answer, given: Any) -> bool:
+        """Say whether an answer names the label that the row has."""
+        return bool(answer.code == given)
 
     def for_class(self, label: object) -> str:
         text = text_of(label)

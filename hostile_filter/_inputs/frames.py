@@ -16,9 +16,10 @@ from hostile_filter._tables.containers import is_declared, text_of
 from hostile_filter._tables.names import find_column, refuse_duplicate_names
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._tables.roles import Role
-from hostile_filter._targets.kinds import check_target_type
+from hostile_filter._targets.kinds import as_asked, check_target_type, declared_order
 from hostile_filter._targets.labelling import Labelling, stacked
 from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.number_spellings import NumberSpellings, are_continuous
 from hostile_filter._targets.spellings import Spellings, count_cells
 
 
@@ -30,6 +31,7 @@ class Layout:
     # The targets that were named before it.
     other_targets: Sequence[Hashable] = ()
     target_type: str = "auto"
+    order: Sequence[object] = ()
     unlabelled: Sequence[object] = ()
     annotator: Hashable | None = None
     item: Hashable | None = None
@@ -81,6 +83,10 @@ class Layout:
     def among(self, names: Sequence[Hashable]) -> "Layout":
         """Check the names, and spell them as the frame does."""
         check_target_type(self.target_type)
+        if len(self.order) and self.target_type in ("classes", "continuous"):
+            raise DataError(
+                f"An order is for grades, not for the target type '{self.target_type}'."
+            )
         refuse_duplicate_names(names)
 
         def found(wanted: Sequence[Hashable]) -> list[Hashable]:
@@ -169,9 +175,16 @@ def fit_spellings(
 
 def spellings_of(
     frame: pd.DataFrame, layout: Layout, style: Style, has_nulls: bool = False
-) -> Spellings:
+) -> Spellings | NumberSpellings:
     is_votes = layout.target_type == "votes"
     cells = stacked(frame[layout.label_columns]) if is_votes else frame[layout.target]
+    is_open = (
+        layout.target_type == "auto" and not len(layout.order) and cells.name not in style.declared
+    )
+    if layout.target_type == "continuous" or (
+        is_open and are_continuous(cells, style.decimal_comma)
+    ):
+        return NumberSpellings.fit(cells, style, layout.unlabelled)
     return fit_spellings(count_cells(cells), cells, style, has_nulls, layout.unlabelled)
 
 
@@ -188,11 +201,16 @@ def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series],
 
 
 def read_frame(
-    frame: pd.DataFrame, layout: Layout, spellings: Spellings, style: Style, suggests: bool = False
+    frame: pd.DataFrame,
+    layout: Layout,
+    spellings: Spellings | NumberSpellings,
+    style: Style,
+    suggests: bool = False,
 ) -> Table:
     """If it `suggests` labels, the table also holds the rows that have none."""
     X, labels = frame.drop(columns=layout.label_columns), read_target(frame, layout, spellings.read)
-    proba = layout.probabilities(frame)
+    order = layout.order if len(layout.order) else declared_order(frame[layout.label_columns])
+    labels, proba = as_asked(labels, layout.target_type, order), layout.probabilities(frame)
     table = read_table(
         X,
         labels,

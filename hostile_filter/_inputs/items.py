@@ -9,7 +9,8 @@ from hostile_filter._messages import DataError
 from hostile_filter._tables.copies import Copies
 from hostile_filter._tables.features import Features
 from hostile_filter._tables.schema import Schema
-from hostile_filter._targets.votes import Items, Votes
+from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.votes import Items
 
 
 def refuse_differing_rows(features: Features, X: Any, items: Items | None) -> None:
@@ -33,10 +34,10 @@ def refuse_differing_rows(features: Features, X: Any, items: Items | None) -> No
             )
 
 
-def with_same_votes(features: Features, votes: Votes | None) -> Features:
-    """Identical rows that other people labelled are second opinions, and no copies."""
-    if votes is None or (copies := features.copies) is None:
+def with_same_record(features: Features, labels: Labels) -> Features:
+    """Identical rows with other votes, or another number, are second opinions, and no copies."""
+    if (copies := features.copies) is None or (signatures := labels.signatures()) is None:
         return features
-    kinds = np.column_stack([copies.places.astype(np.uint64), votes.signatures()])
+    kinds = np.column_stack([copies.places.astype(np.uint64), signatures])
     _, first, kind_of = np.unique(kinds, axis=0, return_index=True, return_inverse=True)
     return replace(features, copies=Copies.of(first[kind_of.ravel()]))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._inputs.hints import labelling_hints
-from hostile_filter._inputs.items import refuse_differing_rows, with_same_votes
+from hostile_filter._inputs.items import refuse_differing_rows, with_same_record
 from hostile_filter._inputs.leaks import leak_notices, mark_leaks
 from hostile_filter._inputs.probabilities import read_probabilities
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, listed
@@ -19,14 +19,10 @@ from hostile_filter._tables.features import Features, read_features
 from hostile_filter._tables.groups import Groups, read_groups
 from hostile_filter._tables.roles import USED_ROLES, Role
 from hostile_filter._tables.schema import Schema
-from hostile_filter._targets.checks import (
-    answers_by_item,
-    by_position,
-    read_answers,
-    shared_answers,
-)
+from hostile_filter._targets.checks import by_position, read_checks, shared_answers
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labels import UNCHECKED, Labels
+from hostile_filter._targets.numbers import Numbers
 
 LIBRARY_ADVICE = "To use one, give it the dtype 'category' or float in a data frame."
 
@@ -71,6 +67,19 @@ class Table(Features):
         checks = shared_answers(answers, self.copies) if (answers != UNCHECKED).any() else None
         return replace(self, labels=replace(self.labels, checks=checks))
 
+    def with_true_values(self, found: np.ndarray) -> Self:
+        """For numbers: add the value that a check found for each row, or NaN."""
+        labels = self.labels
+        assert isinstance(labels, Numbers)
+        if self.copies:
+            shared = pd.Series(found).groupby(self.copies.places).transform("first").to_numpy()
+            found = np.where(np.isnan(found), shared, found)
+        answers, corrections = labels.corrected(found)
+        if labels.corrections is not None:
+            corrections = np.where(np.isnan(found), labels.corrections, corrections)
+        table = replace(self, labels=replace(labels, corrections=corrections))
+        return table.with_answers(np.where(np.isnan(found), labels.answers, answers))
+
     def with_sample(self, sampled: np.ndarray) -> Self:
         """Record that the marked rows, and so their copies, were drawn as a fair sample."""
         if self.copies:
@@ -82,10 +91,11 @@ class Table(Features):
         if verified is None:
             return self
         verified, notices = by_position(verified, index)
-        answers = read_answers(verified, self.labels.classes, len(index))
-        answers = answers_by_item(answers, self.labels.items)
-        labels = replace(self.labels, notices=(*self.labels.notices, *notices))
-        return replace(self, labels=labels).with_answers(answers[self.rows])
+        table = replace(self, labels=replace(self.labels, notices=(*self.labels.notices, *notices)))
+        found = read_checks(verified, self.labels, len(index))[self.rows]
+        return (
+            table.with_true_values(found) if found.dtype.kind == "f" else table.with_answers(found)
+        )
 
     def notices(self, advice: str = LIBRARY_ADVICE, usable: Set[Role] = USED_ROLES) -> list[Notice]:
         """Say how the labels and columns were handled, by a method that takes `usable` roles."""
@@ -117,9 +127,11 @@ def read_table(
     X, as_given, rows = _labelled_rows(every_row, labels)
     labels = as_given.without_empty_classes()
     labels.validate()
+    if pred_proba is not None:
+        labels.need_classes("Using given probabilities")
     features = read_features(X, rows, labels.codes, roles or {}, style)
     refuse_differing_rows(features, every_row, labels.items)
-    features = with_same_votes(features, labels.votes)
+    features = with_same_record(features, labels)
     if features.wide_sparse is None:
         mark_leaks(features.columns, labels.codes, features.originals)
     table = Table(
@@ -127,7 +139,7 @@ def read_table(
         labels=labels,
         proba=_probabilities(pred_proba, as_given.classes, labels.classes, len(index), rows),
         groups=read_groups(groups, len(index), rows),
-        hints=labelling_hints(X, features, labels),
+        hints=() if isinstance(labels, Numbers) else labelling_hints(X, features, labels),
     )
     if need_features and not table.has_features and not labels.items:
         found = listed([f"{column.name} ({column.role})" for column in table.columns])
@@ -146,6 +158,8 @@ def read_further(schema: Schema, X: Any, labels: Labels, first_row: int = 0) -> 
 
 def read_batch(reference: Table, X: Any, labels: Labels, pred_proba: Any) -> Table:
     """Read all rows as the reference's were read. The labels are numbered by its classes."""
+    if pred_proba is not None:
+        labels.need_classes("Using given probabilities")
     table = read_further(Schema.of(reference), X, labels)
     refuse_differing_rows(table, as_features(X), labels.items)
     return replace(

@@ -20,7 +20,7 @@ def noise_belief(proba: np.ndarray, record: Record, noise: np.ndarray, row_weigh
     by_class = np.ascontiguousarray(proba.T)
     fitted = (by_class * record.likelihood(noise)).sum(axis=0, dtype=float)
     gain = row_weight * (np.log(fitted).sum() - _without_noise(by_class, record.likelihood(None)))
-    measurable = np.interp(1 - by_class.max(axis=0).mean(), tuning.TOO_MUCH_OVERLAP, (1, 0))
+    measurable = np.interp(_overlap(by_class, record), tuning.TOO_MUCH_OVERLAP, (1, 0))
     return float(measurable * belief_in_gain(gain, proba, record, noise, row_weight))
 
 
@@ -36,7 +36,13 @@ def belief_in_gain(
     gain += tuning.RARITY_BAR * np.average(np.log(sizes), weights=wrong.clip(1e-9))
     # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
     spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
-    return float(expit(gain - tuning.PARAMETER_BAR * spare * (1 - proba.max(axis=0).mean())))
+    return float(expit(gain - tuning.PARAMETER_BAR * spare * _overlap(proba, record)))
+
+
+def _overlap(proba: np.ndarray, record: Record) -> float:
+    """Return how much of the [class, row] surroundings lies far from the likeliest class."""
+    is_plain = record.near.sum() == len(proba)
+    return float(1 - (proba if is_plain else record.near @ proba).max(axis=0).mean())
 
 
 def _without_noise(proba: np.ndarray, is_right: np.ndarray) -> float:

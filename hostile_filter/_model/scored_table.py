@@ -47,6 +47,11 @@ class ScoredTable:
     measured_rate: Rate | None = None
 
     @property
+    def unlabelled_places(self) -> np.ndarray:
+        count = len(self.table.unlabelled.rows) if self.table.unlabelled else 0
+        return np.arange(len(self.points) - count, len(self.points))
+
+    @property
     def rate(self) -> Rate:
         """Without a sample: the mean error probability of the rows that anything is known about."""
         if self.measured_rate:
@@ -77,6 +82,10 @@ class ModelledTable(ScoredTable):
         labels = self.distinct.labels.at(rows)
         return self.model.cases(self.proba[rows], labels, self.distinct_points[rows])
 
+    def case_answers(self, answers: np.ndarray) -> np.ndarray:
+        """Put answers in terms of the classes that `cases` has."""
+        return answers
+
     def learn(
         self, answers: np.ndarray, sample: np.ndarray, judged: bool
     ) -> tuple[Calibration | None, Rate | None]:
@@ -89,7 +98,10 @@ class ModelledTable(ScoredTable):
             return None, Rate(float((answers != self.scores.codes).mean()), 0)
         if not len(sample) and not judged:
             return None, None
-        answers, shuffled = answers[originals], np.random.default_rng(0).permutation(len(originals))
+        answers, shuffled = (
+            self.case_answers(answers[originals]),
+            np.random.default_rng(0).permutation(len(originals)),
+        )
         most = max(2 * tuning.ENOUGH_ROWS // len(labels.classes), tuning.MAX_WEIGHTS)
         teaching, checked, others = (
             shuffled[marked[originals[shuffled]]][:most]

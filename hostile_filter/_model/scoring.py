@@ -47,9 +47,8 @@ def surroundings_of_unlabelled(scored: ModelledTable) -> np.ndarray:
     """With nothing recorded, P(true class) is that of a row's surroundings."""
     if (unlabelled := scored.table.unlabelled) is None:
         return np.empty((0, len(scored.table.labels.classes)))
-    places = np.arange(len(scored.points) - len(unlabelled.rows), len(scored.points))
     with serial_blas():
-        proba = surroundings(scored.evidence, scored.model.pool, places)
+        proba = surroundings(scored.evidence, scored.model.pool, scored.unlabelled_places)
     return scored.balance.surroundings(proba, unlabelled.proba) if scored.balance else proba
 
 
@@ -122,4 +121,4 @@ def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
         text = None if text is None else sparse.vstack([text, encoder.text(more)], format="csr")
         proba = None if proba is None or more.proba is None else np.vstack([proba, more.proba])
     rows = Rows(points, labels.codes, prior, text=text, proba=proba, is_quick=settings.is_quick)
-    return rows.in_groups(training.groups)
+    return replace(rows, ranks=labels.ranks).in_groups(training.groups)

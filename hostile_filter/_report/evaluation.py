@@ -13,13 +13,21 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import CANNOT_TELL, DataError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.checked_trial import tally, with_its_sample
-from hostile_filter._report.findings import ActionResult, Change, Evaluation, Share, plain
+from hostile_filter._report.findings import (
+    ActionResult,
+    Change,
+    Evaluation,
+    RegressionResult,
+    Share,
+    plain,
+)
 from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
-from hostile_filter._report.metrics import METRICS
+from hostile_filter._report.metrics import METRICS, NUMBER_METRICS
 from hostile_filter._report.trial import Trial
 from hostile_filter._report.verdict import DOING, ON_ITEMS, verdict_on
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._targets.numbers import Numbers
 
 # With many rows, one deal of the folds is steady enough.
 MANY_ROWS, MAX_ROWS = 5_000, 10_000
@@ -34,6 +42,10 @@ VOTED_TEST = (
     "No cleaning means training on each item's commonest vote. The test labels are commonest votes "
     "too, which understates what better labels gain."
 )
+NUMBER_TEST = (
+    "The test values are as noisy as the training values. Wrong ones add to every error alike, and "
+    "can swamp the root mean squared error."
+)
 CHECKED_TEST = (
     "The models are tested on the {:,} checked rows alone. Those labels can be trusted, but they "
     "are few, so only a large change shows."
@@ -45,8 +57,11 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
     rng, whole = settings.generator(), with_its_sample(table, settings).without_copies()
     table, notices = rows_to_test(whole, MAX_ROWS, rng, "verdict")
     predict, codes, classes = trial.predictor(table), table.labels.codes, table.labels.classes
-    best = table.labels.best_codes
-    if np.ptp(best) == 0:
+    numbers = table.labels if isinstance(table.labels, Numbers) else None
+    given, best = (
+        (numbers.values, numbers.best_values) if numbers else (codes, table.labels.best_codes)
+    )
+    if not numbers and np.ptp(best) == 0:
         raise DataError(
             f"By the checked labels every row is of class '{classes[best[0]]}', so there is "
             "nothing for a model to tell apart. A verdict needs two classes."
@@ -54,7 +69,9 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
     repeats = 2 if len(codes) < MANY_ROWS else 1
     folds = held_out_folds(table, int(rng.integers(2**31)), repeats, "verdict")
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
-    is_checked = np.isin(np.arange(len(codes)), _sample(table)) & (table.labels.answers >= 0)
+    is_checked = np.isin(np.arange(len(codes)), _sample(table)) & (
+        (table.labels.answers >= 0) | (best != given)
+    )
     on_checked = is_checked.sum() >= ENOUGH_CHECKED and all(is_checked[e].any() for e in folds)
     actions = ["none", "remove", "reweight"] + ["relabel"] * (trial.action == "relabel")
     can_tell: list[bool] = []
@@ -68,11 +85,12 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
 
         def trained(action: str) -> np.ndarray:
             if action == "none":
-                return predict(train, codes[train], test, None)
+                return predict(train, given[train], test, None)
             rule = analysis.summary.rule
             rule = replace(rule, settings=replace(asked, action=action))
             decision = rule.for_whole_table(analysis.scores)[1]
-            cleaned = np.unique(codes[train])[decision.codes]
+            cleaned = analysis.scores.after(decision)
+            cleaned = cleaned if numbers else np.unique(codes[train])[cleaned]
             if action != "reweight":
                 return predict(train[~decision.dropped], cleaned[~decision.dropped], test, None)
             if trial.takes_weights:
@@ -81,21 +99,24 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
             return predict(train[drawn], cleaned[drawn], test, None)
 
         return [
-            np.append([m.compute(proba, best[test]) for m in METRICS.values()], proba.mean(axis=0))
+            np.append(
+                [m.compute(proba, best[test]) for m in trial.metrics.values()], proba.mean(axis=0)
+            )
             for proba in map(trained, actions)
         ]
 
     with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         scores = np.array(run_all(one_fold, folds, settings.n_jobs, "Cross-validating"))
     results = [
-        _result(action, scores[:, at], scores[:, 0], classes) for at, action in enumerate(actions)
+        _result(action, scores[:, at], scores[:, 0], None if numbers else classes)
+        for at, action in enumerate(actions)
     ]
     if 2 * sum(can_tell) < len(can_tell):
         text = "Cannot tell how many labels are wrong, so cleaning may have missed most of them."
         notices.append(Notice(CANNOT_TELL, text))
     counts = tally(whole, settings, asked, _sample(whole)) if on_checked else None
     verdict = verdict_on(results, trial, counts, ON_ITEMS if table.labels.items else DOING)
-    noisy_test = VOTED_TEST if table.labels.items else NOISY_TEST
+    noisy_test = NUMBER_TEST if numbers else VOTED_TEST if table.labels.items else NOISY_TEST
     return Evaluation(
         verdict=verdict.word,
         summary=verdict.summary,
@@ -105,7 +126,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         rows=len(codes),
         folds=FOLDS,
         repeats=repeats,
-        chance=1 / len(classes),
+        chance=None if numbers else 1 / len(classes),
         results=results,
         mended=counts.mended if counts else None,
         broken=counts.broken if counts else None,
@@ -120,10 +141,13 @@ def _sample(table: Table) -> np.ndarray:
 
 
 def _result(
-    action: str, scores: np.ndarray, baseline: np.ndarray, classes: np.ndarray
-) -> ActionResult:
+    action: str, scores: np.ndarray, baseline: np.ndarray, classes: np.ndarray | None
+) -> ActionResult | RegressionResult:
     """Each fold has one row in `scores`: the metrics, then the predicted rate of each class."""
-    changes = {key: _paired(scores[:, at], baseline[:, at]) for at, key in enumerate(METRICS)}
+    keys = NUMBER_METRICS if classes is None else METRICS
+    changes = {key: _paired(scores[:, at], baseline[:, at]) for at, key in enumerate(keys)}
+    if classes is None:
+        return RegressionResult(action, **changes)
     rates = zip(classes, scores[:, len(METRICS) :].mean(axis=0).tolist(), strict=True)
     return ActionResult(action, predicted=[Share(plain(c), rate) for c, rate in rates], **changes)
 

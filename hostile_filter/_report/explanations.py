@@ -8,8 +8,10 @@ import pandas as pd
 
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.assessment import Assessment, Kind
+from hostile_filter._decision.numbers import NumberAssessment
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.model import Model
+from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._report.findings import (
@@ -22,6 +24,7 @@ from hostile_filter._report.findings import (
     plain,
 )
 from hostile_filter._report.labelling import item_at, tallied, votes_on
+from hostile_filter._report.number_reasons import number_suggestions, number_suspect
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
@@ -43,6 +46,8 @@ class Reasons:
         self._names = [plain(label) for label in learnt_from.labels.classes]
 
     def describe(self, table: Table, scores: Assessment, rows: Iterable[int]) -> list[Suspect]:
+        if isinstance(scores, NumberAssessment):
+            return [number_suspect(table, scores, row) for row in rows]
         return [self._suspect(table, scores, row) for row in rows]
 
     def _suspect(self, table: Table, scores: Assessment, row: int) -> Suspect:
@@ -117,6 +122,8 @@ def describe(analysis: Analysis, rows: Iterable[int]) -> list[Suspect]:
 def suggestions(scored: ScoredTable) -> list[Suggestion]:
     if not isinstance(scored, ModelledTable) or (unlabelled := scored.table.unlabelled) is None:
         return []
+    if isinstance(scored, NumberTable):
+        return number_suggestions(scored)
     proba, names = surroundings_of_unlabelled(scored), list(map(plain, unlabelled.labels.classes))
     columns = unlabelled.rows + 1, proba.argmax(axis=1), proba.max(axis=1)
     rows = zip(*(each.tolist() for each in columns), strict=True)
@@ -178,7 +185,7 @@ def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) ->
     )
     nearest = near[np.argsort(distances[near], kind="stable")[:count]]
     nearest = nearest[np.isfinite(distances[nearest])]
-    labels = table.labels.classes[table.labels.codes[nearest]]
+    labels = table.labels.given(nearest)
     return [
         SimilarRow(int(table.rows[at] + 1), plain(label), float(np.sqrt(distances[at])), values)
         for at, label, values in zip(

@@ -105,8 +105,9 @@ class BadStretch:
 
 @dataclass(frozen=True, kw_only=True)
 class LabellingFindings(Findings):
-    """What is known of who gave the labels, and when."""
+    """What kind of labels they are, who gave them, and when."""
 
+    target_type: str = "classes"
     # The number of votes, where they are on items. All counts of rows are then counts of items.
     votes: int | None = None
     annotators: list[Annotator] = field(default_factory=list)
@@ -128,6 +129,10 @@ class Suspect:
     _: KW_ONLY
     item: Name | None = None
     votes: list[Vote] = field(default_factory=list)
+    # For a number: what its surroundings expect, their 90% range, and the slip that explains it.
+    expected: float | None = None
+    expected_range: tuple[float, float] | None = None
+    slip: str | None = None
 
 
 @dataclass(frozen=True)
@@ -142,6 +147,8 @@ class Suggestion:
     row: int
     suggestion: Name
     confidence: float
+    _: KW_ONLY
+    expected_range: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -386,6 +393,14 @@ class ActionResult:
     predicted: list[Share]
 
 
+@dataclass(frozen=True)
+class RegressionResult:
+    action: str
+    mean_error: Change
+    median_error: Change
+    rms_error: Change
+
+
 @dataclass(frozen=True, kw_only=True)
 class Evaluation(Findings):
     verdict: str
@@ -397,8 +412,8 @@ class Evaluation(Findings):
     rows: int
     folds: int
     repeats: int
-    chance: float
-    results: list[ActionResult]
+    chance: float | None
+    results: list[ActionResult | RegressionResult]
     # With enough checked rows: the wrong ones that cleaning mends or removes, and the right ones
     # that it changes or removes, when each row's own answer is hidden.
     mended: int | None

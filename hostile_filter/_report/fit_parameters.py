@@ -3,7 +3,12 @@
 from typing import Any
 
 from sklearn import get_config
-from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.ensemble import (
+    StackingClassifier,
+    StackingRegressor,
+    VotingClassifier,
+    VotingRegressor,
+)
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
@@ -17,7 +22,9 @@ def weight_parameter(estimator: Any) -> str | None:
         return f"{name}__{inner}" if inner and not _is_routed() else inner
     if _is_search(estimator):
         return weight_parameter(estimator.estimator)
-    if isinstance(estimator, VotingClassifier | StackingClassifier):
+    if isinstance(
+        estimator, VotingClassifier | StackingClassifier | VotingRegressor | StackingRegressor
+    ):
         members = [
             *dict(estimator.estimators).values(),
             getattr(estimator, "final_estimator", None),

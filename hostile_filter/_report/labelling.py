@@ -11,6 +11,7 @@ from hostile_filter._decision.likeliest import likeliest_labels
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, listed
 from hostile_filter._model.annotator_rates import annotator_rates, stretch_of
+from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._report.findings import (
@@ -22,6 +23,7 @@ from hostile_filter._report.findings import (
     WantedLabel,
     plain,
 )
+from hostile_filter._report.number_reasons import number_suggestions
 from hostile_filter._tables.containers import text_of
 from hostile_filter._trust.labelling_list import most_helpful
 
@@ -30,8 +32,12 @@ def findings(scored: ScoredTable) -> dict[str, Any]:
     """Return the fields of `LabellingFindings`."""
     labels = scored.table.labels
     if not isinstance(scored, VotedTable) or labels.votes is None:
-        return {}
-    found = {"votes": labels.items and len(labels.votes.codes), "annotators": annotators(scored)}
+        return {"target_type": labels.kind}
+    found: dict[str, Any] = {
+        "votes": labels.items and len(labels.votes.codes),
+        "annotators": annotators(scored),
+    }
+    found["target_type"] = labels.kind
     if stretch := stretch_of(scored):
         start, end, *figures = vars(stretch).values()
         return found | {"stretch": BadStretch(text_of(start), text_of(end), *figures)}
@@ -79,6 +85,10 @@ def wanted_labels(analysis: Analysis, count: int | None) -> list[WantedLabel]:
     scored, table = analysis.scored, analysis.table
     if not isinstance(scored, ModelledTable):
         raise DataError("--to-label needs the method 'ensemble', not 'paper'.")
+    if isinstance(scored, NumberTable):
+        by_row = {e.row - 1: e for e in (number_suggestions(scored) if table.unlabelled else ())}
+        wanted = most_helpful(scored)[:count].tolist()
+        return [WantedLabel(**vars(by_row[at]), item=None, votes=0) for at in wanted]
     n_rows = len(table.labels.items.of_row) if table.labels.items else len(table.rows)
     n_rows = max(
         n_rows, *(each.rows.max(initial=0) + 1 for each in (table, table.unlabelled) if each)

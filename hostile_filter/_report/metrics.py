@@ -55,6 +55,10 @@ def _own(proba: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return proba[np.arange(len(codes)), codes]
 
 
+def _of_misses(title: str, summary: Callable[[np.ndarray], float]) -> Metric:
+    return Metric(title, lambda p, y: float(summary(np.abs(p - y))), -1, needs_probabilities=False)
+
+
 # The keys are the JSON's field names.
 METRICS = {
     "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, needs_probabilities=False),
@@ -68,3 +72,17 @@ METRICS = {
     "brier": Metric("Brier score", _brier, sign=-1),
     "log_loss": Metric("log loss", _log_loss, sign=-1),
 }
+# These take the predicted numbers and the given ones.
+NUMBER_METRICS = {
+    "mean_error": _of_misses("mean absolute error", np.mean),
+    "median_error": _of_misses("median absolute error", np.median),
+    "rms_error": _of_misses("root mean squared error", lambda each: np.sqrt(np.mean(each**2))),
+}
+ALL_METRICS = METRICS | NUMBER_METRICS
+
+
+def companion(metric: str) -> str:
+    """Return the key of the metric that is shown beside the verdict's."""
+    if metric.replace("-", "_") in METRICS:
+        return "log_loss"
+    return "mean_error" if metric == "median-error" else "median_error"

@@ -11,14 +11,18 @@ import pandas as pd
 from hostile_filter import plot
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice, require
+from hostile_filter._model.number_table import NumberScores
+from hostile_filter._model.scores import Scores
 from hostile_filter._report.findings import (
     AuditFindings,
     BatchReport,
+    Evaluation,
     Findings,
     LabellingFindings,
     as_json,
 )
-from hostile_filter._report.metrics import METRICS
+from hostile_filter._report.metrics import ALL_METRICS, companion
+from hostile_filter._report.verdict import figure_format
 from hostile_filter._runtime.progress import report
 from hostile_filter.measures import HostilityResult
 from hostile_filter.plot._annotators import draw_annotators
@@ -26,6 +30,7 @@ from hostile_filter.plot._canvas import picture
 from hostile_filter.plot._curve import draw_curve
 from hostile_filter.plot._map import draw_map
 from hostile_filter.plot._rounds import draw_rounds
+from hostile_filter.plot._values import draw_values
 
 # With more classes than this, a picture by class is unreadable and the table serves better.
 MAX_PICTURED_CLASSES = 30
@@ -39,6 +44,7 @@ class Subjects:
     hostility: HostilityResult
     flagged: np.ndarray
     rounds: pd.DataFrame | None
+    scores: Scores
 
 
 def check_installed() -> None:
@@ -54,7 +60,14 @@ def render(findings: AuditFindings, subjects: Subjects) -> str:
         points = list(map(astuple, findings.curve.points))
         selected = sum(feature.selected for feature in findings.features)
         pictures["curve"] = _embedded(lambda ax: draw_curve(points, selected, ax))
-    return filled("audit.html", findings, metrics=METRICS, pictures=pictures)
+    return filled("audit.html", findings, pictures=pictures, **_trial(findings.evaluation))
+
+
+def _trial(evaluation: Evaluation | None) -> dict[str, Any]:
+    """Return the metrics to show, and the format of their figures."""
+    keys = [evaluation.metric.replace("-", "_"), companion(evaluation.metric)] if evaluation else []
+    form = figure_format(evaluation.results[0]) if evaluation else ""
+    return {"metrics": {key: ALL_METRICS[key].heading for key in keys}, "form": form}
 
 
 def render_batch(findings: BatchReport, notes: list[Notice]) -> str:
@@ -81,6 +94,9 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
     table, result = subjects.table, subjects.hostility
     if (rounds := subjects.rounds) is None or len(table.labels.classes) > MAX_PICTURED_CLASSES:
         return {}
+    if isinstance(scores := subjects.scores, NumberScores):
+        points = scores.values, scores.expected, subjects.flagged
+        return {"values": _embedded(lambda ax: draw_values(*points, ax))}
     labels = pd.Categorical.from_codes(table.labels.codes, table.labels.index)
     drawings: dict[str, Callable[[Any], object]] = {
         "map": lambda ax: draw_map(table, subjects.flagged, ax),

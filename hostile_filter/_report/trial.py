@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.tree import DecisionTreeClassifier
 
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import quoted
+from hostile_filter._messages import DataError, quoted
 from hostile_filter._partitions.forest import binned, forest_proba
 from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import METRICS
@@ -38,6 +38,11 @@ Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None], np
 class Trial:
     """`model` is a name or an estimator."""
 
+    metrics: ClassVar = METRICS
+    models: ClassVar[tuple[str, ...]] = MODELS
+    verdict_metrics: ClassVar[tuple[str, ...]] = VERDICT_METRICS
+    model_kind: ClassVar = "classifier"
+
     model: Any = "forest"
     metric: str = "balanced-accuracy"
     # The input's raw features, for a caller's pipeline.
@@ -47,18 +52,22 @@ class Trial:
 
     def __post_init__(self) -> None:
         is_estimator = hasattr(self.model, "__sklearn_tags__") and not isinstance(self.model, type)
-        if not (is_classifier(self.model) if is_estimator else str(self.model) in MODELS):
-            raise ValueError(
-                f"model must be a classifier or one of {quoted(MODELS)}, not {self.model!r}."
+        if not (self._is_of_its_kind() if is_estimator else str(self.model) in self.models):
+            raise DataError(
+                f"model must be a {self.model_kind} or one of {quoted(self.models)}, not "
+                f"{self.model!r}."
             )
-        if self.metric not in VERDICT_METRICS:
-            raise ValueError(
-                f"metric must be one of {quoted(VERDICT_METRICS)}, not {self.metric!r}."
+        if self.metric not in self.verdict_metrics:
+            raise DataError(
+                f"metric must be one of {quoted(self.verdict_metrics)}, not {self.metric!r}."
             )
         if self.action not in (None, *ACTIONS):
             raise ValueError(f"action must be one of {quoted(ACTIONS)}, not {self.action!r}.")
         if self.key not in self.measurable:
             raise ValueError(f"The metric '{self.metric}' needs a model with predict_proba.")
+
+    def _is_of_its_kind(self) -> bool:
+        return bool(is_classifier(self.model))
 
     @property
     def is_named(self) -> bool:
@@ -80,7 +89,9 @@ class Trial:
     def measurable(self) -> list[str]:
         has_them = self.is_named or hasattr(self.model, "predict_proba")
         return [
-            key for key, metric in METRICS.items() if has_them or not metric.needs_probabilities
+            key
+            for key, metric in self.metrics.items()
+            if has_them or not metric.needs_probabilities
         ]
 
     def predictor(self, table: Table) -> Predictor:
@@ -91,16 +102,18 @@ class Trial:
                 bins, train, codes, test, len(classes), weights
             )
         estimator = ESTIMATORS[self.model] if self.is_named else self.model
-        # A pipeline brings its own encoding.
-        parts = [estimator, *estimator.get_params().values()]
-        if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
-            rows = self.features.iloc[table.rows].iloc
-        else:
-            rows = _encoded(table)
+        rows = self._rows(estimator, table)
         # A caller's estimator may name classes, as in class_weight. Mixed types cannot be sorted.
         own_labels = not self.is_named and len(set(map(type, classes))) == 1
         labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
         return partial(_predict, estimator, rows, labels)
+
+    def _rows(self, estimator: Any, table: Table) -> Any:
+        """A pipeline brings its own encoding."""
+        parts = [estimator, *estimator.get_params().values()]
+        if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
+            return self.features.iloc[table.rows].iloc
+        return _encoded(table)
 
 
 def _encoded(table: Table) -> np.ndarray:

@@ -1,13 +1,15 @@
 """Put the results of an evaluation into one word, and a few sentences."""
 
+import math
 from typing import NamedTuple
 
 from hostile_filter._messages import counted, listed
 from hostile_filter._report.checked_trial import Tally
-from hostile_filter._report.findings import ActionResult
-from hostile_filter._report.metrics import METRICS
+from hostile_filter._report.findings import ActionResult, RegressionResult
+from hostile_filter._report.metrics import ALL_METRICS
 from hostile_filter._report.trial import Trial
 
+Result = ActionResult | RegressionResult
 DOING = {
     "remove": "Removing the flagged rows",
     "reweight": "Weighting the rows",
@@ -30,20 +32,21 @@ class Verdict(NamedTuple):
 
 
 def verdict_on(
-    results: list[ActionResult], trial: Trial, tally: Tally | None, phrases: dict[str, str] = DOING
+    results: list[Result], trial: Trial, tally: Tally | None, phrases: dict[str, str] = DOING
 ) -> Verdict:
     untouched, *cleaned = results
     cleaned = [each for each in cleaned if trial.action in (None, each.action)]
-    key, measure = trial.key, f"the {trial.name} model's {METRICS[trial.key].title}"
-    better, poorer = ("raises", "lowers")[:: METRICS[key].sign]
+    key, measure = trial.key, f"the {trial.name} model's {ALL_METRICS[trial.key].title}"
+    form = figure_format(untouched)
+    better, poorer = ("raises", "lowers")[:: ALL_METRICS[key].sign]
     best = max(cleaned, key=lambda each: (_gain(each, key)[0] > 0, _gain(each, key)[1]))
     worst = min(cleaned, key=lambda each: _gain(each, key)[2])
     if _gain(best, key)[0] > 0:
         verdict, about = best.action, best
-        summary = f"{phrases[best.action]} {better} {measure} by {_gain(best, key)[1]:.3f}."
+        summary = f"{phrases[best.action]} {better} {measure} by {_gain(best, key)[1]:{form}}."
     elif _gain(worst, key)[2] < 0:
         verdict, about = "do not clean", worst
-        summary = f"{phrases[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:.3f}."
+        summary = f"{phrases[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:{form}}."
     else:
         verdict, about = "no clear difference", cleaned[0]
         either = "removing nor weighting" if phrases is DOING else "way of weighing the votes"
@@ -53,16 +56,13 @@ def verdict_on(
 
     worse = [each for each in trial.measurable if _gain(about, each)[2] < 0]
     doing = phrases[about.action] if verdict == "no clear difference" and not trial.action else "It"
-    harms = [f"{METRICS[k].title} ({getattr(about, k).change:+.3f})" for k in worse if k != key]
+    harms = [
+        f"{ALL_METRICS[k].title} ({getattr(about, k).change:+{form}})" for k in worse if k != key
+    ]
     if harms:
         summary += f" {doing} makes these clearly worse: {listed(harms)}."
-    rates = zip(untouched.predicted, about.predicted, strict=True)
-    before, after = min(rates, key=lambda pair: (pair[1].share + 1e-9) / (pair[0].share + 1e-9))
-    if after.share < (1 - NOTABLE_SHIFT) * before.share:
-        summary += (
-            f" {'It' if harms else doing} lowers the predicted rate of '{before.class_}' from "
-            f"{before.share:.1%} to {after.share:.1%}."
-        )
+    if fall := _fall_in_a_rate(untouched, about):
+        summary += f" {'It' if harms else doing} {fall}."
     if tally:
         summary = (
             "Tried on the checked rows, cleaning mends or removes "
@@ -74,8 +74,26 @@ def verdict_on(
     return Verdict(verdict, summary, [each.replace("_", "-") for each in worse])
 
 
-def _gain(result: ActionResult, key: str) -> tuple[float, float, float]:
+def figure_format(untouched: Result) -> str:
+    """Errors are in the target's units, so they get the decimals that make four digits."""
+    if isinstance(untouched, ActionResult):
+        return ".3f"
+    return f",.{max(3 - math.floor(math.log10(untouched.mean_error.mean or 1)), 0)}f"
+
+
+def _fall_in_a_rate(untouched: Result, cleaned: Result) -> str | None:
+    if not (isinstance(untouched, ActionResult) and isinstance(cleaned, ActionResult)):
+        return None
+    rates = zip(untouched.predicted, cleaned.predicted, strict=True)
+    before, after = min(rates, key=lambda pair: (pair[1].share + 1e-9) / (pair[0].share + 1e-9))
+    if after.share >= (1 - NOTABLE_SHIFT) * before.share:
+        return None
+    change = f"from {before.share:.1%} to {after.share:.1%}"
+    return f"lowers the predicted rate of '{before.class_}' {change}"
+
+
+def _gain(result: Result, key: str) -> tuple[float, float, float]:
     """Return the least, the mean and the most that an action improves a metric by."""
-    change, sign = getattr(result, key), METRICS[key].sign
+    change, sign = getattr(result, key), ALL_METRICS[key].sign
     low, high = sorted([sign * change.low, sign * change.high])
     return low, sign * change.change, high

@@ -111,3 +111,18 @@ def with_labels(y: Any, rows: np.ndarray, examples: np.ndarray) -> Any:
     source[rows] = examples
     changed = take_rows(y, source)
     return changed.set_axis(y.index) if isinstance(y, pd.Series | pd.DataFrame) else changed
+
+
+def with_numbers(y: Any, values: np.ndarray) -> Any:
+    """Return these values in the container of `y`, and in its type where that can hold them."""
+    own = pd.DataFrame(as_pandas(y)).iloc[:, 0]
+    is_whole = own.dtype.kind in "iu" and not (values % 1).any()
+    cells = pd.Series(values, own.index, name=own.name)
+    cells = cells.astype("int64" if is_whole else own.dtype if own.dtype.kind == "f" else float)
+    if isinstance(y, pd.Series | pd.DataFrame):
+        return cells.rename(y.name) if isinstance(y, pd.Series) else cells.to_frame()
+    if (wrapped := _foreign(y)) is not None:
+        series = nw.new_series(str(own.name), cells.to_numpy(), backend=wrapped.implementation)
+        return (series if isinstance(wrapped, nw.Series) else series.to_frame()).to_native()
+    shaped = cells.to_numpy().reshape(np.shape(y))
+    return type(y)(shaped.tolist()) if isinstance(y, list | tuple) else shaped

@@ -10,7 +10,8 @@ from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import one_per_row, text_of
 from hostile_filter._tables.copies import Copies
 from hostile_filter._tables.parsing import label_keys
-from hostile_filter._targets.labels import UNCHECKED
+from hostile_filter._targets.labels import UNCHECKED, Labels
+from hostile_filter._targets.numbers import Numbers, numbers_of
 from hostile_filter._targets.votes import Items
 
 
@@ -38,6 +39,14 @@ def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
     return verified.astype(object).reindex(index), [Notice("verified-absent", text)] * (
         len(absent) > 0
     )
+
+
+def read_checks(verified: Any, labels: Labels, n_rows: int) -> np.ndarray:
+    """Return each row's true class or `UNCHECKED`. For numbers, return its true value or NaN."""
+    if isinstance(labels, Numbers):
+        cells = one_per_row(verified, "verified", n_rows)
+        return numbers_of(labels.column, cells, "The verified value of")
+    return answers_by_item(read_answers(verified, labels.classes, n_rows), labels.items)
 
 
 def read_answers(verified: Any, classes: np.ndarray, n_rows: int) -> np.ndarray:

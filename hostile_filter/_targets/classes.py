@@ -14,6 +14,8 @@ from hostile_filter._tables.containers import as_pandas
 from hostile_filter._targets.labels import Labels, Parameters
 
 MAX_CLASSES = 1_000
+# Numbers with more values than this are seldom classes.
+MANY_VALUES = 20
 MAX_ROWS_TIMES_CLASSES, MAX_VOTE_CELLS = 200_000_000, 50_000_000
 # More classes have too many pairs to fit, so their noise is taken to be uniform.
 MAX_CLASSES_WITH_PAIRS = 200
@@ -23,7 +25,7 @@ MAX_CLASSES_WITH_PAIRS = 200
 class Classes(Labels):
     @classmethod
     def read(cls, y: Any) -> Self:
-        cells = _one_column(y)
+        cells = one_column(y)
         name = "y" if cells.name is None else str(cells.name)
         if cells.dtype.kind == "c":
             raise DataError(f"Complex data not supported: the target '{name}' must hold classes.")
@@ -50,18 +52,18 @@ class Classes(Labels):
             )
         numeric = pd.to_numeric(pd.Series(classes[:MAX_CLASSES].astype(str)), errors="coerce")
         fractional = numeric.notna().all() and (numeric % 1 != 0).any()
-        if len(classes) > max(n_rows / 2, 2 if fractional else 20) or (
-            fractional and len(classes) > 20
+        if len(classes) > max(n_rows / 2, 2 if fractional else MANY_VALUES) or (
+            fractional and len(classes) > MANY_VALUES
         ):
             raise DataError(
                 f"Unknown label type: the target '{name}' looks continuous or like an identifier, "
-                f"with {len(classes):,} values in {n_rows:,} rows. Choose a column of classes, or "
-                "bin it."
+                f"with {len(classes):,} values in {n_rows:,} rows. If it holds amounts, add "
+                "--target-type continuous (target_type= in Python), or choose a column of classes."
             )
         if len(classes) > MAX_CLASSES:
             raise DataError(
                 f"The target '{name}' has {len(classes):,} classes; the limit is {MAX_CLASSES:,}. "
-                "Merge rare classes, or work on groups of related classes."
+                "Merge rare classes. If it holds amounts, add --target-type continuous."
             )
         if (
             self.votes
@@ -90,7 +92,7 @@ class NoiseMatrix:
     n_classes: int
 
     def matrix(self, noise: np.ndarray) -> np.ndarray:
-        odds = np.full((self.n_classes,) * 2, np.exp(noise[0]) / (self.n_classes - 1))
+        odds = self._usual_odds * (np.exp(noise[0]) / (self.n_classes - 1))
         odds[self._pairs] *= np.exp(noise[1:])
         np.fill_diagonal(odds, 1)
         return odds / odds.sum(axis=1, keepdims=True)
@@ -125,8 +127,16 @@ class NoiseMatrix:
         )
 
     @cached_property
+    def near(self) -> np.ndarray:
+        return np.eye(self.n_classes, dtype=bool)
+
+    @cached_property
+    def _usual_odds(self) -> np.ndarray:
+        return np.ones((self.n_classes,) * 2)
+
+    @cached_property
     def _pairs(self) -> np.ndarray:
-        return ~np.eye(self.n_classes, dtype=bool) & (self.n_classes <= MAX_CLASSES_WITH_PAIRS)
+        return ~self.near & (self.n_classes <= MAX_CLASSES_WITH_PAIRS)
 
     @cached_property
     def _source_rows(self) -> np.ndarray:
@@ -139,7 +149,7 @@ class NoiseMatrix:
         return sparse.csr_array(cells, shape=(self.n_classes, len(self.codes)))
 
 
-def _one_column(y: Any) -> pd.Series:
+def one_column(y: Any) -> pd.Series:
     y = as_pandas(y)
     if isinstance(y, pd.Series):
         return y

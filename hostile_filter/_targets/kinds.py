@@ -1,32 +1,45 @@
 """The kinds of target, and which of them a caller's `y` is."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, get_args
 
 import numpy as np
+import pandas as pd
 
-from hostile_filter._messages import DataError, counted, listed, quoted
-from hostile_filter._targets.classes import Classes
+from hostile_filter._messages import DataError, Notice, counted, listed, quoted
+from hostile_filter._tables.containers import as_pandas
+from hostile_filter._targets.classes import MANY_VALUES, Classes, one_column
+from hostile_filter._targets.grades import Grades
 from hostile_filter._targets.labelling import Labelling
 from hostile_filter._targets.labels import Labels
+from hostile_filter._targets.number_spellings import are_continuous
+from hostile_filter._targets.numbers import Numbers
 
 # The first kind that can read `y` takes it. Classes take anything, and so come last.
 KINDS: list[type[Labels]] = [Classes]
-TargetType = Literal["auto", "classes", "votes"]
+TargetType = Literal["auto", "classes", "ordered", "continuous", "votes"]
 TARGET_TYPES = get_args(TargetType)
 
 
 def read_labels(
-    y: Any, allow_unlabelled: bool = False, target_type: str = "auto",
-    labelling: Labelling | None = None,
+    y: Any, allow_unlabelled: bool = False, target_type: str = "classes",
+    labelling: Labelling | None = None, like: Labels | None = None,
 ) -> Labels:  # fmt: skip
+    """A batch's labels are read `like` those of its reference."""
     if isinstance(y, Labels):
         return y
     if y is None:
         raise DataError("This requires y to be passed, but the target y is None.")
     check_target_type(target_type)
-    labelling = labelling or Labelling()
+    labelling, y = labelling or Labelling(), as_pandas(y)
+    labels: Labels
     if target_type == "votes":
         labels = labelling.of_columns(y, Classes.read)
+    elif isinstance(like, Numbers):
+        labels = like.read_further(one_column(y))
+    elif not like and _are_numbers(y, target_type):
+        labels = Numbers.read(one_column(y))
     else:
         labels = next(filter(None, (kind.read(y) for kind in KINDS)))
     if not allow_unlabelled and len(missing := np.flatnonzero(labels.codes < 0)):
@@ -35,9 +48,52 @@ def read_labels(
             f"positions {listed(missing.tolist(), 5)} (counting from 0). Drop those rows or label "
             "them."
         )
-    return labels if labels.items else labelling.of_rows(labels)
+    labels = labels if labels.items else labelling.of_rows(labels)
+    return as_reference(labels, like) if like else as_asked(labels, target_type, declared_order(y))
 
 
 def check_target_type(target_type: str) -> None:
     if target_type not in TARGET_TYPES:
         raise ValueError(f"target_type must be one of {quoted(TARGET_TYPES)}, not {target_type!r}.")
+
+
+def declared_order(y: Any) -> Sequence[Any]:
+    kinds = y.dtypes.tolist() if isinstance(y, pd.DataFrame) else [getattr(y, "dtype", None)]
+    kind = kinds[0] if len(kinds) == 1 else None
+    return (
+        kind.categories.tolist() if isinstance(kind, pd.CategoricalDtype) and kind.ordered else ()
+    )
+
+
+def as_asked(labels: Labels, target_type: str, order: Sequence[Any] = ()) -> Labels:
+    """Put grades in their order. Where the kind was guessed and may be wrong, say so."""
+    if isinstance(labels, Numbers):
+        n_values = len(pd.unique(labels.values[:10_000]))
+        in_doubt = n_values <= len(labels.values[:10_000]) / 10
+        advice = "is read as numbers. If they are grades, add --target-type ordered"
+    elif target_type == "ordered" or (len(order) and target_type != "classes"):
+        return Grades.of(labels, order)
+    else:
+        in_doubt = labels.classes.dtype.kind in "iuf" and len(labels.classes) > MANY_VALUES
+        advice = (
+            f"has {len(labels.classes):,} whole numbers, and each is read as a class. If they are "
+            "amounts, add --target-type continuous; if grades, ordered; to confirm, classes"
+        )
+    notice = Notice("target-type", f"The target '{labels.name}' {advice} (target_type= in Python).")
+    return replace(
+        labels, notices=(notice,) * (in_doubt and target_type == "auto") + labels.notices
+    )
+
+
+def as_reference(labels: Labels, like: Labels) -> Labels:
+    """Give a batch's labels the classes of its reference, and their order."""
+    if isinstance(labels, Numbers):
+        return labels
+    labels = labels.among(like.classes)
+    return Grades(**vars(labels), places=like.places) if isinstance(like, Grades) else labels
+
+
+def _are_numbers(y: Any, target_type: str) -> bool:
+    if target_type != "auto":
+        return target_type == "continuous"
+    return not isinstance(y, dict) and are_continuous(one_column(y))

@@ -28,6 +28,7 @@ class Labelling:
         """Take each row's label as a vote. An item gets its commonest, at the first of its rows."""
         if self.annotators is None and self.items is None and self.time is None:
             return labels
+        labels.need_classes("Naming annotators, items or a time")
         n_rows, positions = len(labels.codes), np.flatnonzero(labels.codes >= 0)
         annotators, names = np.zeros(n_rows, np.intp), None
         if self.annotators is not None:
@@ -67,7 +68,7 @@ class Labelling:
         return _by_item(labels, votes, Items(frame.index, every, every, None), [])
 
     def _times(self, n_rows: int) -> tuple[np.ndarray | None, pd.Series | None]:
-        if self.time is None:
+        if self.time is None or not n_rows:
             return None, None
         cells = one_per_row(self.time, "time", n_rows)
         column = read_column("time", cells, Role.NUMBER)

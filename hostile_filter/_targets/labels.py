@@ -5,7 +5,7 @@ A new kind is a subclass of `Labels`, with a `Record` of its own, and a line in 
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,10 @@ class Parameters(NamedTuple):
 
 class Record(Protocol):
     """P(what was recorded | true class) for some rows. The model fits its `noise` parameters."""
+
+    @property
+    def near(self) -> np.ndarray:
+        """Mark the pairs of classes between which a row may well lie, as [class, class]."""
 
     def parameters(self, row_weight: float) -> Parameters:
         """Describe the noise parameters, for rows that each count `row_weight`."""
@@ -55,6 +59,7 @@ class Labels(ABC):
     row the one of `classes` that stands for its record, or -1 where nothing was recorded.
     """
 
+    kind: ClassVar[str] = "classes"
     name: str
     codes: np.ndarray
     classes: np.ndarray
@@ -82,6 +87,23 @@ class Labels(ABC):
     @abstractmethod
     def record(self) -> Record:
         """Return how these rows' labels arise from their true classes."""
+
+    def need_classes(self, what: str) -> None:
+        """Refuse something that has no meaning for numbers."""
+        return
+
+    def signatures(self) -> np.ndarray | None:
+        """Where the codes are not the whole record: a number a row, the same for the same one."""
+        return self.votes.signatures() if self.votes else None
+
+    def given(self, rows: np.ndarray) -> np.ndarray:
+        """Return some rows' labels."""
+        return self.classes[self.codes[rows]]
+
+    @property
+    def ranks(self) -> np.ndarray | None:
+        """Each class's place, where they have an order that the evidence should follow."""
+        return None
 
     @property
     def sizes(self) -> np.ndarray:

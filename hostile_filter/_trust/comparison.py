@@ -30,10 +30,14 @@ def compare_batch(scored: ModelledTable) -> Comparison | None:
     rows = np.setdiff1d(np.flatnonzero(is_told[table.labels.codes]), scored.unfamiliar, True)
     known = reference.evidence.sample
     known = known[is_told[reference.distinct.labels.codes[known]]]
-    agreement = Agreement.count(
-        len(is_told),
+    near = reference.distinct.labels.record().near
+    pairs = (
         (table.labels.codes[rows], scored.looks_like[rows]),
         (reference.distinct.labels.codes[known], balance.looks_like(reference.proba[known])),
+    )
+    # Looking like a near grade, or range, contradicts nothing.
+    agreement = Agreement.count(
+        len(is_told), *((codes, np.where(near[codes, like], codes, like)) for codes, like in pairs)
     )
     shares = _true_shares(scored)
     found = differences(reference.table, [e for e in (table, table.unlabelled) if e], shares)

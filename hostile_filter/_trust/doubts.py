@@ -6,15 +6,18 @@ from functools import partial
 
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import CANNOT_TELL, DataError, Notice, listed
+from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.roles import Role
+from hostile_filter._targets.numbers import Numbers
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.mixed_cores import mixed_cores
 from hostile_filter._trust.near_copies import near_copies
+from hostile_filter._trust.number_doubts import number_doubts
 from hostile_filter._trust.placeholder import placeholder_class
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample, unfair_review
@@ -45,18 +48,26 @@ def score_and_doubt(
 ) -> tuple[ScoredTable, list[Doubt]]:
     if table.labels.votes and settings.method == "paper":
         raise DataError("Annotators, votes and times need the method 'ensemble', not 'paper'.")
+    if settings.judged or settings.method == "paper":
+        table.labels.need_classes("The option judged" if settings.judged else "The method 'paper'")
     scored = score_table(table, settings, delta, reference)
     if not isinstance(scored, ModelledTable):
         return scored, [Doubt(_unused_by_the_paper(table))]
-    if table.labels.votes and len(table.rows):
-        scored = VotedTable.of(scored)
+    scored = with_whole_record(scored, settings)
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
-    found = [unfamiliar_batch(scored), weak_features(scored, sample.rows), unfair_review(sample)]
-    found.append(placeholder_class(scored))
-    # Where the features say nothing, there is no all-clear to question.
-    if (scored.model.class_beliefs >= 0.5).any():
-        asked = OF_A_REFERENCE if reference else OF_THE_TRAINING_ROWS
-        found += [ask(scored.reference or scored, settings) for ask in asked]
+    if isinstance(scored, NumberTable):
+        found = [unfamiliar_batch(scored), unfair_review(sample), *number_doubts(scored, settings)]
+    else:
+        found = [
+            unfamiliar_batch(scored),
+            weak_features(scored, sample.rows),
+            unfair_review(sample),
+        ]
+        found.append(placeholder_class(scored))
+        # Where the features say nothing, there is no all-clear to question.
+        if (scored.model.class_beliefs >= 0.5).any():
+            asked = OF_A_REFERENCE if reference else OF_THE_TRAINING_ROWS
+            found += [ask(scored.reference or scored, settings) for ask in asked]
     doubts = [doubt for doubt in (*found, compare_batch(scored)) if doubt]
     if len(sample.rows):  # A fair sample measures the rate that the features could not tell.
         doubts = [
@@ -66,6 +77,13 @@ def score_and_doubt(
     return scored, with_votes(scored, doubts, settings) if isinstance(
         scored, VotedTable
     ) else doubts
+
+
+def with_whole_record(scored: ModelledTable, settings: Settings) -> ModelledTable:
+    """Score the rows again where more was recorded than one class each."""
+    if isinstance(scored.table.labels, Numbers):
+        return NumberTable.of(scored, settings)
+    return VotedTable.of(scored) if scored.table.labels.votes and len(scored.table.rows) else scored
 
 
 def _unused_by_the_paper(table: Table) -> list[Notice]:

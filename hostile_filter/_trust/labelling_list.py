@@ -3,6 +3,7 @@
 import numpy as np
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
 from hostile_filter._model.voted_table import VotedTable
@@ -12,10 +13,14 @@ def most_helpful(scored: ModelledTable) -> np.ndarray:
     """Return the positions in the input of the unlabelled rows, or of all items, the best first.
 
     A label helps where the two likeliest classes are close, and where few votes have been tried.
+    A number helps where its range is wide.
     """
     table = scored.table
     rows = table.unlabelled.rows if table.unlabelled else np.empty(0, int)
-    worth = _closeness(surroundings_of_unlabelled(scored))
+    if isinstance(scored, NumberTable):
+        worth = scored.recorded.expected.spreads[scored.unlabelled_places]
+    else:
+        worth = _closeness(surroundings_of_unlabelled(scored))
     if table.labels.items and isinstance(scored, VotedTable):
         own = _closeness(scored.voting.if_noisy) / (1 + scored.votes.counts) ** tuning.SPREADING
         rows = np.append(rows, table.rows)

@@ -7,12 +7,13 @@ import numpy as np
 from hostile_filter import _tuning as tuning
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._targets.labels import Labels
 from hostile_filter._trust.doubt import Doubt, rate_unknown
 
 
 def mixed_cores(scored: ModelledTable, _: Settings) -> Doubt | None:
     sample = scored.evidence.sample
-    impurity, _dissenters = dissent(scored.proba[sample], scored.evidence.rows.codes[sample])
+    impurity, _dissenters = dissent(scored.proba[sample], scored.distinct.labels.at(sample))
     explained = max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share)
     if impurity <= min(explained, 0.5):
         return None
@@ -24,12 +25,13 @@ def mixed_cores(scored: ModelledTable, _: Settings) -> Doubt | None:
     return Doubt([rate_unknown(why)], classes=range(scored.proba.shape[1] * (impurity > 0.5)))
 
 
-def dissent(likeness: np.ndarray, codes: np.ndarray) -> tuple[float, np.ndarray]:
-    """Return the noise rate, were every other label in a core wrong, and mark those rows."""
+def dissent(likeness: np.ndarray, labels: Labels) -> tuple[float, np.ndarray]:
+    """Return the noise rate, were every far label in a core wrong, and mark those rows."""
+    codes, is_far = labels.codes, ~labels.record().near
     rate, dissents = 0.0, np.zeros(len(codes), bool)
     for label, (size, core) in enumerate(_cores(likeness, codes)):
-        dissents[core] |= codes[core] != label
-        rate += size / len(codes) * (codes[core] != label).mean()
+        dissents[core] |= is_far[label, codes[core]]
+        rate += size / len(codes) * is_far[label, codes[core]].mean()
     return rate, dissents
 
 

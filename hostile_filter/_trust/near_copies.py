@@ -29,8 +29,10 @@ NEAREST = (1, 3)
 
 
 def near_copies(scored: ModelledTable, _: Settings) -> Doubt | None:
-    if not len(pairs := _vouching_pairs(scored)):
-        return None
+    return doubt(scored, pairs) if len(pairs := _vouching_pairs(scored)) else None
+
+
+def doubt(scored: ModelledTable, pairs: np.ndarray) -> Doubt:
     first, second = scored.training.rows[pairs[0]] + 1
     name = _likely_group(scored.training, pairs)
     likely = "" if name is None else f" The column '{name}' looks like it."
@@ -52,23 +54,23 @@ def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
         broad = [evidence.clusters.by_view(sample)[0][-1]]
         broad += [evidence.by_source["densities"].shares(sample)[0]]
     likeness = softmax(np.log(broad).mean(axis=0).T).T
-    share, dissents = dissent(likeness, rows.codes[sample])
+    share, dissents = dissent(likeness, scored.distinct.labels.at(sample))
     signs = [excess for least, excess in tuning.NEAR_COPY_SIGNS if share >= least]
     if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share:
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
-    dissenters, neighbours = _neighbours(rows, scored.hierarchy, dissenters)
-    agrees = rows.codes[neighbours] == rows.codes[dissenters, None]
+    dissenters, nearest = neighbours(rows, scored.hierarchy, dissenters)
+    agrees = scored.distinct.labels.record().near[rows.codes[nearest], rows.codes[dissenters, None]]
     chance = agrees[:, WIDER].mean(axis=1)
     variance = (chance * (1 - chance)).sum() + 1
     for count in NEAREST:
         excess, error = (agrees[:, :count].mean(axis=1) - chance).sum(), np.sqrt(variance / count)
         if excess > max(min(signs) * len(chance), tuning.NEAR_COPY_ERRORS * error):
-            return np.column_stack([dissenters, neighbours[:, 0]])[agrees[:, 0]]
+            return np.column_stack([dissenters, nearest[:, 0]])[agrees[:, 0]]
     return none
 
 
-def _neighbours(
+def neighbours(
     rows: Rows, hierarchy: Hierarchy, wanted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Return the wanted rows that have enough neighbours of other groups, and those neighbours."""

@@ -27,7 +27,7 @@ def vouching_columns(
     """Who labelled a trusted table, and when, is not in question."""
     if mixed_cores(scored, settings):  # There is no all-clear to question.
         return None
-    rows, table = _some_rows(scored)
+    rows, table = some_rows(scored)
     echoes, circumstances = witnesses(table)
     # Honest columns can be just as like the label, but they seldom settle it. Even a true copy
     # misses a few rows of each class, which the model needs to learn it.
@@ -39,15 +39,15 @@ def vouching_columns(
         others = [column for column in table.columns if column.used and column.name not in names]
         if not columns or not others:
             continue
-        second = _second_opinion(replace(table, columns=others), settings)
+        second = second_opinion(replace(table, columns=others), settings)
         if hidden := _hidden_noise(scored, rows, second):
             if columns is circumstances:
                 columns = where_rows_gather(columns, _missed(second))
-            return _doubt(columns, f"without that, about {hidden:.0%} of them look wrong")
+            return doubt(columns, f"without that, about {hidden:.0%} of them look wrong")
         # A measurement that parts the classes is likelier a true rule than a copy of the label.
         is_copy = columns is echoes and any(levels_of(each) is not None for each in echoes)
         if is_copy and is_settled and not _can_tell(second, settings):
-            return _doubt(columns, "the other columns cannot confirm them")
+            return doubt(columns, "the other columns cannot confirm them")
     return None
 
 
@@ -56,8 +56,8 @@ def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt 
     given, codes = scored.training.proba, scored.training.labels.codes
     if given is None or (given.argmax(axis=1) != codes).mean() > tuning.MOST_MISSED_IN_SAMPLE:
         return None
-    rows, table = _some_rows(scored)
-    second = _second_opinion(replace(table, proba=None), settings)
+    rows, table = some_rows(scored)
+    second = second_opinion(replace(table, proba=None), settings)
     if not (hidden := _hidden_noise(scored, rows, second)):
         return None
     why = f"the given probabilities confirm them, but without those {hidden:.0%} look wrong."
@@ -68,14 +68,14 @@ def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt 
     return Doubt([rate_unknown(why), Notice("in-sample", text)])
 
 
-def _some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
+def some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
     sample = np.random.default_rng(0).permutation(scored.evidence.sample)
     one_of_each = np.unique(scored.training.labels.codes, return_index=True)[1]
     rows = np.union1d(sample[: tuning.SECOND_OPINION_ROWS], one_of_each)
     return rows, replace(scored.training.take(rows), unlabelled=None)
 
 
-def _second_opinion(table: Table, settings: Settings) -> ModelledTable:
+def second_opinion(table: Table, settings: Settings) -> ModelledTable:
     second = score_table(table, replace(settings, layer="auto", is_quick=True))
     assert isinstance(second, ModelledTable)
     return second
@@ -105,12 +105,12 @@ def _can_tell(scored: ModelledTable, settings: Settings) -> bool:
     return bool(is_told and not (mixed_cores(scored, settings) or near_copies(scored, settings)))
 
 
-def _doubt(columns: list[Column], otherwise: str) -> Doubt:
+def doubt(columns: list[Column], otherwise: str, has_options: bool = True) -> Doubt:
     names = quoted([column.name for column in columns], 12)
     advice = (
         "A column that came from the labels, or that says who gave them or when, vouches for wrong "
-        f"labels too. If that is true of {names}, name it with --annotator or --time, or use "
-        "--ignore. In Python, move it from X to annotators= or time=, or drop it."
+        f"labels too. If that is true of {names}, use --ignore (in Python, drop it from X)."
     )
+    advice += " Better, name it with --annotator or --time, if it is one of those." * has_options
     why = f"the labels agree with {names}, but {otherwise}."
     return Doubt([rate_unknown(why), Notice("vouching", advice)])

@@ -24,6 +24,7 @@ from hostile_filter._report.findings import (
     as_json,
     plain,
 )
+from hostile_filter._report.regression_trial import trial_for
 from hostile_filter._report.trial import Trial
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
@@ -69,6 +70,7 @@ def audit(
     target: Any,
     *,
     target_type: TargetType = "auto",
+    order: Sequence[Any] = (),
     unlabelled: Any = (),
     annotator: Hashable | None = None,
     item: Hashable | None = None,
@@ -103,8 +105,10 @@ def audit(
         class are merged, and rows without a label are counted and left unscored.
     target : name or list of names
         The column of labels. For the `target_type` "votes", a list of the annotators' columns.
-    target_type : {"auto", "classes", "votes"}
+    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
         As for `score_labels`.
+    order : list
+        The grades from lowest to highest, unless their numbers or their dtype give the order.
     unlabelled : value or list
         Labels, such as -1, that mean none.
     annotator, item, time : name, optional
@@ -127,8 +131,10 @@ def audit(
     model : {"forest", "boosting", "logistic", "tree"} or classifier
         The classifier behind the verdict. A pipeline gets the frame's own columns, less the target
         and those that are named as no feature. Any other classifier gets them as numbers.
+        For a target of numbers it is a regressor, and "linear" stands in for "logistic".
     metric : {"balanced-accuracy", "accuracy", "auc", "average-precision", "brier"}
-        What the verdict rests on.
+        What the verdict rests on. For numbers: "mean-error", which is then the default,
+        "median-error" or "rms-error".
     top : int
         How many suspects to list.
     delta, threshold, judged, method, sigma, n_jobs, random_state
@@ -147,6 +153,7 @@ def audit(
         target=last,
         other_targets=others,
         target_type=target_type,
+        order=order,
         unlabelled=unlabelled if isinstance(unlabelled, list | tuple) else [unlabelled],
         annotator=annotator,
         item=item,
@@ -171,7 +178,7 @@ def audit(
     features = frame.drop(
         columns=[*layout.label_columns, *(c.name for c in table.columns if c.chosen and not c.used)]
     )
-    trial = Trial(model, metric, features, action)
+    trial = trial_for(table, model, metric, features=features, action=action)
     asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
     return Audit(*examine(subject, settings, asked, trial, top))
 
@@ -260,4 +267,6 @@ def examine(
         **labelling.findings(scored),
     )
     marked = analysis.scores.mislabelled if table.labels.items else analysis.decision.flagged
-    return findings, page.Subjects(table, levels, marked, choice.ranking.rounds if choice else None)
+    return findings, page.Subjects(
+        table, levels, marked, choice.ranking.rounds if choice else None, analysis.scores
+    )

@@ -171,6 +171,7 @@ def score_in_cells(
 ) -> ScoredFrame:
     dask, dd = require("dask", "dask"), require("dask.dataframe", "dask")
     layout, seed = layout.among(table.meta.columns), int(settings.generator().integers(2**31))
+    layout = replace(layout, target_type="classes")  # Even an ordered Categorical.
     labels, style = table.read([layout.target]), Style(exact=layout.exact)
 
     report("Sampling")

@@ -9,7 +9,7 @@ import numpy as np
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import formats
-from hostile_filter._files.dataset import Dataset, class_cells
+from hostile_filter._files.dataset import Dataset, cell_writer
 from hostile_filter._files.review_words import Answer
 from hostile_filter._files.source import Selection, Source
 from hostile_filter._messages import DataError, Notice
@@ -19,6 +19,7 @@ from hostile_filter._report.findings import Cleaning
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import WEIGHT_COLUMN
+from hostile_filter._targets.numbers import Numbers
 from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
@@ -64,10 +65,10 @@ def by_scores(
     formats.check_size(outputs.removed, 0, width)
     analysis = analyse_file(dataset, settings, asked)
     decision, scores, n_rows = analysis.decision, analysis.scores, len(source.frame)
-    changed, cells = np.flatnonzero(decision.changed), class_cells(dataset)
-    labels = {int(table.rows[row]): cells[decision.codes[row]] for row in changed}
+    cell, after = cell_writer(dataset), scores.after(decision)
+    labels = {int(table.rows[row]): cell(after[row]) for row in np.flatnonzero(decision.changed)}
     # Only a file can take a new class, or a decision on a row without a label.
-    labels |= {at: cells[code] for at, code in dataset.verified_gaps.items()}
+    labels |= {at: cell(code) for at, code in dataset.verified_gaps.items()}
     labels |= _new_labels(decisions)
     new_class = np.isin(
         table.rows, [at for at, each in decisions.items() if each.action == "label"]
@@ -149,11 +150,12 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
     labels, codes = table.labels, table.in_input(table.labels.codes, n_rows)
     lost = np.bincount(codes[dropped] + 1, minlength=len(labels.classes) + 1)[1:]
-    for position in kept.labels:
+    for position in () if isinstance(labels, Numbers) else kept.labels:
         codes[position] = -1 if decisions[position].code is None else decisions[position].code
     after = np.bincount(codes[kept.rows] + 1, minlength=len(labels.classes) + 1)[1:]
     return Cleaning(
         notices=notices,
+        target_type=labels.kind,
         action="remove",
         rows=n_rows,
         kept=len(kept.rows),

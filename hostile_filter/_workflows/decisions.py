@@ -10,8 +10,10 @@ from hostile_filter._decision.assessment import Kind
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Line, Reviews
 from hostile_filter._files.review_words import RIGHT, Answer
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, counted, listed
 from hostile_filter._targets.labels import UNCHECKED, WRONG
+from hostile_filter._targets.numbers import Numbers, are_same
 from hostile_filter._trust.sampling import answered_stretch
 
 
@@ -26,7 +28,9 @@ class Decisions:
     @classmethod
     def read(cls, reviews: Reviews, paths: Sequence[str]) -> "Decisions":
         table = reviews.dataset.table
-        given = table.in_input(table.labels.codes, len(reviews.dataset.source.frame))
+        own = table.labels.values if isinstance(table.labels, Numbers) else table.labels.codes
+        gap = np.nan if own.dtype.kind == "f" else -1
+        given = table.in_input(own, len(reviews.dataset.source.frame), gap)
         merged: dict[int, tuple[Answer, str]] = {}
         samples, notices = [], []
         for path in paths:
@@ -52,21 +56,40 @@ class Decisions:
     def given_to(self, dataset: Dataset) -> Dataset:
         """Give the table the answers that the decisions amount to, beside any that it has."""
         table, n_rows = dataset.table, len(dataset.source.frame)
-        if self.answers:
+        if self.answers and isinstance(table.labels, Numbers):
+            table = self._with_numbers(table, table.labels, n_rows)
+        elif self.answers:
             given = table.in_input(table.labels.codes, n_rows)
             answers = table.in_input(table.labels.answers, n_rows)
             for position, (action, _, code) in self.answers.items():
                 answer = given[position] if action == "keep" else WRONG if code is None else code
                 if answers[position] not in (UNCHECKED, answer):
-                    raise DataError(
-                        f"Row {position + 1} has one answer in the verified column and another in "
-                        "a review file. Keep one."
-                    )
+                    raise _answered_twice(position)
                 answers[position] = answer
             table = table.with_answers(answers[table.rows])
         if self.sampled is not None:
             table = table.with_sample(np.isin(table.rows, self.sampled))
         return replace(dataset, table=table, notices=dataset.notices + self.notices)
+
+    def _with_numbers(self, table: Table, labels: Numbers, n_rows: int) -> Table:
+        found, given = np.full(n_rows, np.nan), table.in_input(labels.values, n_rows, np.nan)
+        for position, (action, _, value) in self.answers.items():
+            found[position] = given[position] if action == "keep" else value
+        found, is_answered = found[table.rows], np.isin(table.rows, list(self.answers))
+        differs = is_answered & (labels.answers != UNCHECKED) & ~are_same(found, labels.best_values)
+        for position in table.rows[differs][:1]:
+            raise _answered_twice(position)
+        table = table.with_true_values(found)
+        return table.with_answers(
+            np.where(is_answered & np.isnan(found), WRONG, table.labels.answers)
+        )
+
+
+def _answered_twice(position: int) -> DataError:
+    return DataError(
+        f"Row {position + 1} has one answer in the verified column and another in a review file. "
+        "Keep one."
+    )
 
 
 def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answer | None:
@@ -77,13 +100,17 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
         if answer and not line.row:
             raise DataError(f"'{path}' has a decision without a row number. Restore the number.")
         return answer
+
+    def is_given(answer: Answer | None) -> bool:
+        return answer is not None and reviews.words.names(answer, given[line.position])
+
     shown = reviews.words.named_class(line.label) if line.label else None
-    if shown and shown.code != given[line.position]:
+    if shown and not is_given(shown):
         if reviews.dataset.table.labels.items and not line.is_current:
             # New votes changed the item's commonest. The answer was about the one that was shown.
             action = answer and answer.action
             answer = shown if action == "keep" else None if action == "drop" else answer
-            return Answer("keep") if answer and answer.code == given[line.position] else answer
+            return Answer("keep") if is_given(answer) else answer
         if answer is None:
             return shown
         if answer.action == "keep" and not line.is_format_1:
@@ -91,7 +118,7 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
                 f"{where} says '{line.decision}', but its label was changed to '{line.label}'. "
                 "Write the true class as the decision."
             )
-    return Answer("keep") if answer and answer.code == given[line.position] else answer
+    return Answer("keep") if is_given(answer) else answer
 
 
 def _question_accepts(reviews: Reviews, lines: list[Line], path: str) -> None:

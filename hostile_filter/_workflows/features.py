@@ -82,6 +82,7 @@ def complexity(
     """`output` is a file for the measures of each row."""
     table = dataset.table
     table.need_features("Measuring")
+    table.labels.need_classes("The command measure")
     classics = Classics(Space(table, random_state=settings.random_state))
     if output:
         classics.check_size_by_row()

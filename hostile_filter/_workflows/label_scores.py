@@ -10,7 +10,7 @@ import pandas as pd
 
 from hostile_filter._decision.analysis import Analysis, analyse, by_row
 from hostile_filter._decision.gate import Demands, Gate, Verdict
-from hostile_filter._decision.likeliest import item_labels, likeliest_labels
+from hostile_filter._decision.likeliest import item_labels, suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
 from hostile_filter._messages import DataError, Notice, counted, doubts_first
@@ -35,7 +35,7 @@ class LabelScores:
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
         probability is the model's belief, which no protection changes. A row without a label has
-        only a suggestion.
+        only a suggestion. For numbers, the suggestion is the expected value.
     flagged : Series of bool
         The rows that `HostilityFilter` removes by default, and those that a check corrected.
     withheld : Series of bool
@@ -138,7 +138,10 @@ def score_labels(
         The features.
     y : array-like
         One label a row, missing where there is none. With a `reference` it may be None.
-    target_type : {"auto", "classes", "votes"}
+    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+        "ordered" is for grades, in the order of their numbers or of an ordered Categorical.
+        "continuous" is for numbers. "auto" takes those two for an ordered Categorical and for
+        varied numbers with fractions, and otherwise classes.
         With "votes", `y` has a column for each annotator, missing where they gave no label. Each
         row is then an item, and its error probability is that of its commonest vote.
     annotators : array-like, optional
@@ -178,15 +181,15 @@ def score_labels(
     >>> scores.rows["suggested_label"].tolist()
     [0, 2]
     """
-    trusted = None if reference is None else _read_reference(reference)
+    trusted = None if reference is None else _read_reference(reference, target_type)
     if trusted and y is None:
         y = np.full(as_features(X).shape[0], np.nan)
-    labels = read_labels(y, True, target_type, Labelling(annotators, items, time))
+    labelling = Labelling(annotators, items, time)
+    labels = read_labels(y, True, target_type, labelling, trusted.labels if trusted else None)
     n_rows = len(labels.codes)
     index = row_index(X, y, n_rows)
     X = pd.DataFrame(index=index) if X is None and labels.items else X
     if trusted:
-        labels = labels.among(trusted.labels.classes)
         table = read_batch(trusted, X, labels, pred_proba)
     else:
         table = read_table(X, labels, groups=groups, pred_proba=pred_proba)
@@ -201,7 +204,6 @@ def score_labels(
 def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelScores:
     scored, table, items = analysis.scored, analysis.table, analysis.table.labels.items
     assert isinstance(scored, ModelledTable)
-    likeliest = likeliest_labels(analysis, len(index))
     own = by_row(analysis, DecisionSettings())
 
     def of_rows(values: np.ndarray, others: Any, name: str | None = None) -> pd.Series:
@@ -211,7 +213,7 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
         {
             "hostility": of_rows(own.scores.hostility, np.nan).to_numpy(),
             "error_probability": of_rows(own.scores.error_probability, np.nan).to_numpy(),
-            "suggested_label": table.labels.classes[likeliest.codes],
+            "suggested_label": suggested_labels(analysis, len(index)),
         },
         index,
     )
@@ -222,7 +224,7 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
         rows=rows,
         flagged=of_rows(own.decision.flagged | own.decision.changed, False, "flagged"),
         withheld=of_rows(own.decision.withheld, False, "withheld"),
-        items=item_labels(table, likeliest, index) if items else None,
+        items=item_labels(analysis, index) if items else None,
         annotators=voted and annotator_rates(voted),
         stretch=stretch_of(voted) if voted else None,
         noise_rate=scored.rate.share,
@@ -249,11 +251,12 @@ def _unlabelled(table: Table) -> list[Notice]:
     return [Notice("unlabelled", text)] * bool(count) + others
 
 
-def _read_reference(reference: Any) -> Table:
+def _read_reference(reference: Any, target_type: str) -> Table:
     if not isinstance(reference, tuple | list) or len(reference) not in (2, 3):
         raise DataError("reference must be a pair (X, y): the trusted rows, and their labels.")
     try:
         X, y, *proba = reference
-        return read_table(X, y, pred_proba=proba[0] if proba else None)
+        labels = read_labels(y, target_type="classes" if target_type == "votes" else target_type)
+        return read_table(X, labels, pred_proba=proba[0] if proba else None)
     except DataError as error:
         raise DataError(f"Cannot use the reference. {error}") from None

@@ -10,6 +10,7 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Line, Reviews
+from hostile_filter._files.review_numbers import NumberWords
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
@@ -17,6 +18,7 @@ from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.labels import UNCHECKED, WRONG
+from hostile_filter._targets.numbers import Numbers
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample
 from hostile_filter._workflows.scoring import analyse_file
@@ -68,7 +70,9 @@ class Review:
 
     @property
     def classes(self) -> list[Name]:
-        return list(self._scored.table.labels.classes.tolist())
+        """Numbers have none."""
+        labels = self._scored.table.labels
+        return [] if isinstance(labels, Numbers) else list(labels.classes.tolist())
 
     @property
     def id_columns(self) -> list[str]:
@@ -105,7 +109,7 @@ class Review:
         order = np.lexsort(
             (-scored.shares[row], np.arange(scored.shares.shape[1]) != scored.scores.rival[row])
         )
-        classes = scored.table.labels.classes.tolist()
+        classes, order = self.classes, order[: len(self.classes)]
         known = self._dataset.reference or self._dataset
         return Question(
             explanations.with_values(described, cells)[0],
@@ -121,6 +125,18 @@ class Review:
 
     def relabel(self, question: Question, code: int) -> None:
         self._answer(question, code, self._reviews.words.for_class(self.classes[code]))
+
+    def correct(self, question: Question, typed: str) -> bool:
+        """Answer with a number. Return False if the text is none."""
+        own = self._reviews.words
+        assert isinstance(own, NumberWords)
+        if not (answer := own.named_class(typed, as_in_table=True)):
+            return False
+        if own.names(answer, float(question.row.label)):
+            self.say(question, words.RIGHT)
+        else:
+            self._answer(question, WRONG, typed)
+        return True
 
     def skip(self) -> None:
         self._history.append((self._place, None))

@@ -72,6 +72,10 @@ def score(
 
 def _as_line(found: Suggestion) -> Suspect:
     reason = f"Rows like it are {found.confidence:.0%} '{found.suggestion}'"
+    if found.expected_range:
+        reason = "Rows like it have about {} ({} to {})".format(
+            found.suggestion, *found.expected_range
+        )
     return Suspect(
         found.row, "", found.suggestion, found.suggestion, found.confidence, np.nan, np.nan,
         Kind.UNLABELLED, reason,
@@ -123,12 +127,13 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
     (shown,) = explanations.with_values(explanations.describe(analysis, [row]), dataset.cells)
+    by_classes = table.has_features and shown.expected is None
     voters = {vote.annotator for vote in shown.votes}
     return Explanation(
         **vars(shown),
         notices=dataset.notices + analysis.summary.doubts,
-        surroundings=explanations.layers(scored, row) if table.has_features else [],
-        pooled=explanations.ranked_shares(scored, scored.shares[row]),
+        surroundings=explanations.layers(scored, row) if by_classes else [],
+        pooled=explanations.ranked_shares(scored, scored.shares[row]) if by_classes else [],
         similar=explanations.similar_rows(scored, row, (dataset.reference or dataset).cells),
         similar_from_reference=dataset.reference is not None,
         annotators=[each for each in labelling.annotators(scored) if each.name in voters],

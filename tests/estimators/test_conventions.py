@@ -4,18 +4,23 @@ import imblearn.pipeline
 import pytest
 import sklearn.pipeline
 from imblearn.utils import estimator_checks as imblearn_checks
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.utils import estimator_checks as sklearn_checks
 
-from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier
+from hostile_filter import (
+    F5Selector,
+    HostilityFilter,
+    HostilityWeightedClassifier,
+    HostilityWeightedRegressor,
+)
 
 REPEATED_ROWS = "A repeated row changes its neighbours' hostility; a weight does not."
 
 
 def expected_failures(estimator):
-    if not isinstance(estimator, HostilityWeightedClassifier):
+    if not isinstance(estimator, HostilityWeightedClassifier | HostilityWeightedRegressor):
         return {}
     return {
         f"check_sample_weight_equivalence_on_{kind}_data": REPEATED_ROWS
@@ -29,6 +34,9 @@ def expected_failures(estimator):
         F5Selector(),
         F5Selector(method="paper"),
         HostilityWeightedClassifier(LogisticRegression()),
+        HostilityWeightedRegressor(Ridge()),
+        HostilityFilter(target_type="continuous"),
+        F5Selector(target_type="continuous"),
     ],
     expected_failed_checks=expected_failures,
 )

@@ -127,7 +127,7 @@ def test_labels_of_any_type_come_back_as_given(blobs, flipped, spell):
         (lambda X, y: (X, y.map(lambda _: "cat")), "'kind' has only one class"),
         (lambda X, y: (X[:0], y[:0]), "no rows.*'kind'"),
         (lambda X, y: (X[[]].assign(a=1), y), "no usable column beside the target 'kind'"),
-        (lambda X, y: (X, X["depth"]), "'depth' looks continuous"),
+        (lambda X, y: (X, X["depth"].round()), "'depth' looks continuous"),
         (lambda X, y: (X, y[:-1]), "200 rows and the target 'kind' has 199"),
         (lambda X, y: (X[["size", "size"]], y), "More than one column is named 'size'"),
         (lambda X, y: (np.zeros((4000, 1)), np.arange(4000) % 1001), "the limit is 1,000"),

@@ -1,0 +1,123 @@
+"""What the surroundings say of a number: predictions that have not seen the row's own value."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.folds import split
+from hostile_filter._evidence.interface import Fold, Rows, some_cells
+from hostile_filter._evidence.linear import ridge_weights
+from hostile_filter._partitions.boosting import boost
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.threads import run_all
+
+# From positions, to predictions as [channel, row].
+Predictor = Callable[[np.ndarray], np.ndarray]
+BLOCK_ROWS = 2_000
+
+
+def predictions(
+    rows: Rows, values: np.ndarray, teaches: np.ndarray, folds: Sequence[Fold],
+    rng: np.random.Generator, n_jobs: int | None,
+) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
+    """Return [channel, row] for all rows, and how far each lies outside the training rows.
+
+    `values` are the training rows', on a scale near 1.
+    """
+
+    def fit(job: tuple[Fold, int]) -> tuple[Predictor, np.ndarray | None]:
+        fold, seed = job
+        training = _teaching(fold.training_rows, teaches)
+        return _fit(rows.points, training, values[training], fold.ranking, seed), fold.held_out
+
+    jobs = list(zip(folds, rng.integers(2**31, size=len(folds)).tolist(), strict=True))
+    *found, outside = _out_of_fold(run_all(fit, jobs, n_jobs, "Fitting"), len(rows.points), n_jobs)
+    if rows.text is not None:
+        found.extend(_by_text(rows, values, teaches, rng, n_jobs))
+    return np.array(found), outside
+
+
+def spreads(
+    rows: Rows, centres: np.ndarray, misses: np.ndarray, teaches: np.ndarray, folds: Sequence[Fold],
+    n_jobs: int | None,
+) -> np.ndarray:  # fmt: skip
+    """Predict for all rows the `misses` of the training rows, which have a median near 0."""
+
+    def fit(fold: Fold) -> tuple[Predictor, np.ndarray | None]:
+        columns = np.sort(fold.ranking[: tuning.WIDE])
+
+        def cells(at: np.ndarray) -> np.ndarray:
+            return np.column_stack([some_cells(rows.points, at, columns), centres[at].astype("f4")])
+
+        training = _teaching(fold.training_rows, teaches)
+        trees = boost(cells(training), misses[training], *tuning.SPREAD_TREES, 0)
+        return lambda at: trees.predict(cells(at))[None], fold.held_out
+
+    return _out_of_fold(run_all(fit, folds, n_jobs, "Fitting"), len(rows.points), n_jobs)[0]
+
+
+def _teaching(rows: np.ndarray, teaches: np.ndarray) -> np.ndarray:
+    return rows[teaches[rows]] if teaches[rows].any() else rows
+
+
+def _out_of_fold(
+    models: Sequence[tuple[Predictor, np.ndarray | None]], n_rows: int, n_jobs: int | None
+) -> np.ndarray:
+    """Average the models that may score each row."""
+    jobs = [
+        (predict, scored[block])
+        for predict, held_out in models
+        for scored in [np.arange(n_rows) if held_out is None else np.flatnonzero(held_out)]
+        for block in slices(len(scored), BLOCK_ROWS)
+    ]
+    found = run_all(lambda job: job[0](job[1]), jobs, n_jobs, "Predicting")
+    sums, counts = np.zeros((len(found[0]), n_rows)), np.zeros(n_rows)
+    for (_, at), own in zip(jobs, found, strict=True):
+        sums[:, at] += own
+        counts[at] += 1
+    return sums / counts
+
+
+def _fit(
+    points: np.ndarray, training: np.ndarray, values: np.ndarray, ranking: np.ndarray, seed: int
+) -> Predictor:
+    """Fit boosted trees and a plane. The last channel is how far a row lies outside the others."""
+    columns, best = (np.sort(ranking[:count]) for count in (tuning.MAX_INPUTS, 2 * tuning.WIDE))
+    middle, own = np.median(values), some_cells(points, training, best)
+    trees = boost(own, values - middle, *tuning.TREES, seed)
+    # The trees are robust, so they draw wild values in for the plane.
+    residuals = values - middle - trees.fitted
+    limit = tuning.WILD * np.median(np.abs(residuals))
+    tamed = middle + trees.fitted + residuals.clip(-limit, limit)
+
+    cells = some_cells(points, training, columns)
+    centre, mean = cells.mean(axis=0), tamed.mean()
+    scatter = (cells := cells - centre).T.astype(float) @ cells
+    ridge = tuning.SHRINKING_ROWS * np.trace(scatter) / len(cells) + 1e-9
+    plane = np.linalg.solve(scatter + ridge * np.eye(len(scatter)), cells.T @ (tamed - mean))
+    low, high = np.quantile(own[:BLOCK_ROWS], [0.01, 0.99], axis=0).astype(np.float32)
+    weights = (trees.gains / (trees.gains.sum() or 1)).astype(np.float32)
+
+    def predict(at: np.ndarray) -> np.ndarray:
+        own = some_cells(points, at, best)
+        flat = mean + (some_cells(points, at, columns) - centre) @ plane.astype(np.float32)
+        outside = np.sqrt((own - own.clip(low, high)) ** 2 @ weights)
+        return np.array([middle + trees.predict(own), flat, outside])
+
+    return predict
+
+
+def _by_text(
+    rows: Rows, values: np.ndarray, teaches: np.ndarray, rng: np.random.Generator,
+    n_jobs: int | None,
+) -> np.ndarray:  # fmt: skip
+    tamed = values.clip(*np.quantile(values, [0.05, 0.95])).astype(np.float32)
+
+    def fit(fold: tuple[np.ndarray, np.ndarray]) -> tuple[Predictor, np.ndarray]:
+        training = _teaching(fold[0], teaches)
+        found = rows.text @ ridge_weights(rows.text[training], tamed[training, None])
+        return lambda at: found[at].T + tamed[training].mean(), fold[1]
+
+    folds = split(rows, tuning.FOLDS, tuning.TEXT_ROWS, rng)
+    return _out_of_fold(run_all(fit, folds, n_jobs, "Learning from text"), len(rows.points), n_jobs)

@@ -1,0 +1,148 @@
+"""How often a number is right, another row's, wild, a placeholder, or off by a factor.
+
+P(kind | value, surroundings) ∝ share(kind) × P(value | kind, surroundings)
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._model.expectation import Expectation
+from hostile_filter._runtime.arrays import softmax
+from hostile_filter._targets import slips
+from hostile_filter._targets.slips import FACTORS, RIGHT, SWAPPED, student
+
+SWAP_RATES = np.array([0, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4, 0.55])
+FIT_ROWS, MARGINAL_ROWS = 3_000, 500
+GRID = np.linspace(-8, 8, 161)
+
+
+class Recorded(NamedTuple):
+    """Some rows' values and surroundings."""
+
+    values: np.ndarray
+    expected: Expectation
+    # A common value that may be true: which rows have it, how likely the surroundings make it, and
+    # its share of the table. Without one, all three are zero.
+    is_common: np.ndarray
+    common_chances: np.ndarray
+    common_share: float
+
+    def at(self, rows: np.ndarray | slice) -> "Recorded":
+        own = self.is_common[rows], self.common_chances[rows], self.common_share
+        return Recorded(self.values[rows], self.expected.at(rows), *own)
+
+    def right(
+        self, offsets: np.ndarray, width: np.ndarray | float, degrees: np.ndarray | float
+    ) -> np.ndarray:
+        density = student(offsets, width * self.expected.spreads, degrees)
+        return np.where(self.is_common, self.common_chances, (1 - self.common_chances) * density)
+
+
+@dataclass(frozen=True)
+class Mixture:
+    shares: np.ndarray
+    # The density of all right values along `GRID`, which is that of a swapped one.
+    marginal: np.ndarray
+    # The factor on the rows' spreads, and the degrees of freedom of a right value's miss.
+    width: float = 1
+    degrees: float = 5
+    # The most swapped values that could be there unseen.
+    most_swapped: float = 0
+
+    @classmethod
+    def fit(cls, rows: Recorded, row_weight: float, like: "Mixture | None" = None) -> "Mixture":
+        """A batch keeps the spread of the reference that it is `like`."""
+        # Counts pile up on a few values, which a needle of a bell beside swaps would fit best.
+        blur = np.random.default_rng(0).uniform(-0.5, 0.5, len(rows.values)) * rows.expected.step
+        rows = rows._replace(
+            values=rows.values + blur * ~np.isin(rows.values, rows.expected.placeholders)
+        )
+        start = np.append([0.85, 0.05], np.full(slips.N_KINDS - 2, 0.01))
+        mixture = replace(like, shares=start) if like else cls(start, 0 * GRID)
+        for _ in range(2):
+            mixture = mixture if like else mixture._with_marginal(rows.at(~rows.is_common))
+            densities = mixture.densities(rows)
+            mixture = mixture._with_slips(densities)._with_swaps(rows, densities, row_weight, like)
+        return mixture
+
+    def densities(self, rows: Recorded) -> np.ndarray:
+        """Return P(value | kind, surroundings) as [kind, row]."""
+        values, expected, scale = rows.values, rows.expected, rows.expected.scale
+        places, spreads = scale.of(values), self.width * expected.spreads
+        found = np.empty((slips.N_KINDS, len(values)))
+        found[RIGHT] = rows.right(places - expected.centres, self.width, self.degrees)
+        anywhere = (1 - rows.common_share) * np.interp(places, GRID, self.marginal, 0, 0)
+        found[SWAPPED] = np.where(rows.is_common, rows.common_share, anywhere)
+        found[slips.WILD] = student(
+            places - expected.centres, tuning.WILD_SPREAD * np.hypot(1, 3 * spreads), 1
+        )
+        found[slips.PLACEHOLDER] = (
+            np.isin(values, expected.placeholders) * tuning.PLACEHOLDER_HEIGHT
+        )
+        before = values / FACTORS[:, None]
+        stretch = scale.slope(before) / (np.abs(FACTORS[:, None]) * scale.slope(values))
+        density = student(scale.of(before) - expected.centres, spreads, self.degrees)
+        found[slips.FIRST_FACTOR :] = density * stretch * (values != 0)
+        found[slips.WILD :] *= ~rows.is_common
+        found[RIGHT] += 1e-300
+        return found
+
+    def posterior(self, rows: Recorded) -> np.ndarray:
+        joint = self.shares[:, None] * self.densities(rows)
+        return np.asarray(joint / joint.sum(axis=0))
+
+    def _with_marginal(self, rows: Recorded) -> Self:
+        """It comes from the surroundings. Counted from the values, it would have their odd shape,
+        and swaps would be found wherever that shape fits better than a bell does.
+        """
+        some = rows.expected.at(slice(MARGINAL_ROWS))
+        spreads = np.hypot(self.width * some.spreads, GRID[1] - GRID[0])
+        each = student(GRID[:, None] - some.centres, spreads, self.degrees)
+        return replace(self, marginal=each.mean(axis=1))
+
+    def _with_slips(self, densities: np.ndarray) -> Self:
+        shares, count = self.shares, densities.shape[1]
+        for _ in range(25):
+            counts = shares * (densities @ (1 / (shares @ densities)))
+            # A kind of slip must explain more than one row to become likelier than a rare event.
+            shares = np.maximum(counts - 1, 0.1) / count
+            shares /= shares.sum()
+        return replace(self, shares=shares)
+
+    def _with_swaps(
+        self, rows: Recorded, densities: np.ndarray, row_weight: float, like: "Mixture | None"
+    ) -> Self:
+        """Swapped values look much like the long tails of right ones, so weigh every pairing."""
+        slipped, rest = self.shares[2:] @ densities[2:], self.shares[:2].sum()
+        grid = np.meshgrid(SWAP_RATES, [like.degrees] if like else tuning.DEGREES)
+        rates, degrees = (each.reshape(-1, 1).astype(np.float32) for each in grid)
+        offsets = rows.expected.scale.of(rows.values) - rows.expected.centres
+        squares = ((offsets / rows.expected.spreads) ** 2).clip(max=1e12)
+        others, widths = (
+            rest * rates * densities[SWAPPED] + slipped + 1e-300,
+            self.width + 0 * rates,
+        )
+        for step in range(steps := 1 if like else 5):
+            right = rest * (1 - rates) * rows.right(offsets, widths, degrees)
+            if step + 1 < steps:
+                is_right = right / (right + others) * ~rows.is_common
+                pulls = is_right * (degrees + 1) / (degrees + squares / widths**2)
+                totals = (pulls @ squares + self.width**2) / (pulls.sum(axis=1) + 1)
+                widths = np.sqrt(totals)[:, None]
+        fits = row_weight * np.log(right + others).sum(axis=1)
+        rates, degrees, widths = rates.ravel(), degrees.ravel(), widths.ravel()
+        most = rates[fits >= fits.max() - tuning.UNSEEN_BAR].max()
+        # No number of rows fits a loose prediction's misses exactly, so swaps must pay for that.
+        overlap = np.median(rows.expected.spreads) ** 2
+        fits -= tuning.SWAP_COST * np.sqrt(row_weight * len(offsets)) * overlap * rates
+        beliefs = softmax(fits - tuning.SWAP_BAR * (rates > 0))
+        # A sample with no swaps shows only that they are rare.
+        rate = max(beliefs @ rates, tuning.FLOOR)
+        return replace(
+            self, shares=np.append(rest * np.array([1 - rate, rate]), self.shares[2:]),
+            width=float(beliefs @ widths), degrees=float(1 / (beliefs @ (1 / degrees))),
+            most_swapped=float(most),
+        )  # fmt: skip

@@ -1,0 +1,60 @@
+"""The regressor that an evaluation of numbers cross-validates."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import clone, is_regressor
+from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.linear_model import Ridge
+from sklearn.tree import DecisionTreeRegressor
+
+from hostile_filter._inputs.table import Table
+from hostile_filter._report.fit_parameters import weight_parameter
+from hostile_filter._report.metrics import NUMBER_METRICS
+from hostile_filter._report.trial import Predictor, Trial
+from hostile_filter._runtime.threads import serial
+from hostile_filter._targets.numbers import Numbers
+
+REGRESSORS = {
+    "forest": RandomForestRegressor(
+        30, min_samples_leaf=2, max_features=0.4, max_samples=0.7, random_state=0
+    ),
+    "boosting": HistGradientBoostingRegressor(early_stopping=False, random_state=0),
+    "linear": Ridge(),
+    "tree": DecisionTreeRegressor(min_samples_leaf=3, random_state=0),
+}
+
+
+@dataclass(frozen=True)
+class RegressionTrial(Trial):
+    metrics: ClassVar = NUMBER_METRICS
+    models: ClassVar = tuple(REGRESSORS)
+    verdict_metrics: ClassVar = tuple(key.replace("_", "-") for key in NUMBER_METRICS)
+    model_kind: ClassVar = "regressor"
+
+    def _is_of_its_kind(self) -> bool:
+        return bool(is_regressor(self.model))
+
+    def predictor(self, table: Table) -> Predictor:
+        estimator = REGRESSORS[self.model] if self.is_named else self.model
+        rows = self._rows(estimator, table)
+
+        def predict(
+            train: np.ndarray, values: np.ndarray, test: np.ndarray, weights: np.ndarray | None
+        ) -> np.ndarray:
+            options = {} if weights is None else {str(weight_parameter(estimator)): weights}
+            with serial():
+                return np.asarray(
+                    clone(estimator).fit(rows[train], values, **options).predict(rows[test])
+                )
+
+        return predict
+
+
+def trial_for(table: Table, model: Any, metric: str, **others: Any) -> Trial:
+    """The default metric for classes stands for the default for numbers too."""
+    if not isinstance(table.labels, Numbers):
+        return Trial(model, metric, **others)
+    metric = RegressionTrial.verdict_metrics[0] if metric == Trial.metric else metric
+    return RegressionTrial(model, metric, **others)

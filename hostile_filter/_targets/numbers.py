@@ -1,0 +1,177 @@
+"""One number a row.
+
+The evidence, the ranking and the comparison of batches count classes. For them the numbers are cut
+into a few ranges of equal size.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._messages import DataError, NothingToScoreError, Notice, counted, quoted
+from hostile_filter._tables import parsing
+from hostile_filter._tables.columns import PLAIN, Column, Style, read_column
+from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.roles import Role
+from hostile_filter._targets.grades import GradeMatrix
+from hostile_filter._targets.labels import UNCHECKED, WRONG, Labels
+
+MIN_RANGE_ROWS = 15
+
+
+@dataclass(frozen=True, kw_only=True)
+class Numbers(Labels):
+    """A check says only whether a value is right. The true one, if named, is a correction."""
+
+    kind: ClassVar = "continuous"
+    values: np.ndarray
+    # How the cells were read, and the highest value of each range but the last.
+    column: Column
+    edges: np.ndarray
+    # A value that stands out by its count, such as a true zero or a default. It is the last range.
+    common: float | None
+    is_whole: bool
+    # The middle of each range, by its name.
+    middles: dict[str, float] = field(default_factory=dict)
+    corrections: np.ndarray | None = None
+
+    @classmethod
+    def read(cls, y: Any, style: Style = PLAIN) -> Self:
+        name = "y" if y.name is None else str(y.name)
+        if y.dtype.kind == "c":
+            raise DataError(f"Complex data not supported: the target '{name}' must be real.")
+        column = read_column(name, y, Role.NUMBER, style) if len(y) else Column(name, Role.EMPTY)
+        if column.role is Role.DATE or column.unit == parsing.CLOCK or y.dtype.kind == "m":
+            raise DataError(f"The target '{name}' holds dates or times. Convert it to numbers.")
+        column = replace(column, role=Role.NUMBER, values=np.empty(0))
+        values = numbers_of(column, y)
+        known = values[~np.isnan(values)]
+        common = _common_value(known)
+        others = known[known != common]
+        count = int(np.clip(len(others) // MIN_RANGE_ROWS, 2, tuning.RANGES))
+        edges = (
+            np.quantile(others, np.arange(1, count) / count, method="lower")
+            if len(others)
+            else others
+        )
+        edges = np.unique(edges[edges < others.max(initial=-np.inf)])
+        if not len(edges) and common is None and np.ptp(known if len(known) else [0]):
+            edges = known[known < known.max()].max(keepdims=True)
+        unnamed = cls(
+            name, np.empty(0), np.empty(0), values=values, column=column, edges=edges,
+            common=common, is_whole=not (known % 1).any(),
+        )  # fmt: skip
+        labels = unnamed.of_values(values)
+        ends = pd.Series(values).groupby(labels.codes).agg(["min", "max"]).loc[0:]
+        notices = (*labels.notices, *filter(None, [column.notice]))
+        names = _range_names(ends.to_numpy())
+        middles = dict(zip(names, ends.mean(axis=1), strict=True))
+        return replace(labels, classes=names, middles=middles, notices=notices)
+
+    def read_further(self, cells: pd.Series) -> Self:
+        """Read the numbers of another table, into the same ranges."""
+        return self.of_values(numbers_of(self.column, cells))
+
+    def of_values(self, values: np.ndarray) -> Self:
+        codes = np.searchsorted(self.edges, values).astype(np.int32)
+        codes[values == self.common], codes[np.isnan(values)] = len(self.edges) + 1, -1
+        count = int((codes < 0).sum())
+        text = f"{counted(count, 'row')} without a value will pass through unscored."
+        return replace(
+            self, codes=codes, values=values, notices=(Notice("unlabelled", text),) * bool(count),
+            checks=None, sampled=None, corrections=None,
+        )  # fmt: skip
+
+    def validate(self) -> None:
+        if len(self.classes) < 2:
+            what = f"only one value, in {counted(len(self.codes), 'sample')}"
+            what = what if len(self.codes) else "no value (0 samples)"
+            raise NothingToScoreError(f"The target '{self.name}' has {what}. It must vary.")
+
+    def record(self) -> GradeMatrix:
+        ranks = np.argsort([self.middles[name] for name in self.classes]).argsort()
+        return GradeMatrix(self.codes, len(self.classes), ranks)
+
+    def need_classes(self, what: str) -> None:
+        raise DataError(
+            f"Unknown label type: continuous. {what} needs classes, but the target '{self.name}' "
+            "holds numbers. Leave that out, or put the numbers into classes."
+        )
+
+    def signatures(self) -> np.ndarray:
+        return (self.values + 0.0).view(np.uint64)
+
+    def given(self, rows: np.ndarray) -> np.ndarray:
+        return np.array(list(map(as_number, self.values[rows])), object)
+
+    def corrected(self, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Turn the true values that checks found, or NaN, into answers and corrections."""
+        is_right = are_same(found, self.values)
+        answers = np.where(np.isnan(found), UNCHECKED, np.where(is_right, self.codes, WRONG))
+        return answers.astype(np.int32), np.where(is_right, np.nan, found)
+
+    def at(self, rows: np.ndarray | slice) -> Self:
+        corrections = None if self.corrections is None else self.corrections[rows]
+        return replace(super().at(rows), values=self.values[rows], corrections=corrections)
+
+    @property
+    def best_values(self) -> np.ndarray:
+        """Each row's corrected value, or else its given one."""
+        if self.corrections is None:
+            return self.values
+        return np.where(np.isnan(self.corrections), self.values, self.corrections)
+
+
+def numbers_of(column: Column, cells: pd.Series, what: str = "The target") -> np.ndarray:
+    """Read cells as `column` was read. A blank is NaN, and what is no number is refused."""
+    read = column.reread(cells.astype(int) if cells.dtype == bool else cells)
+    is_bad = np.isinf(read.values)
+    if read.strays:
+        is_bad |= parsing.folded(cells.astype(object).map(text_of)).isin(read.strays).to_numpy()
+    if len(rows := np.flatnonzero(is_bad)):
+        more = f", and the like in {counted(len(rows) - 1, 'more row')}" * (len(rows) > 1)
+        raise DataError(
+            f"{what} '{column.name}' holds {quoted(cells.iloc[rows[:1]])} in row {rows[0] + 1} "
+            f"(counting from 1){more}. Give each row a finite number, or leave the cell empty."
+        )
+    return np.array(read.values, float)
+
+
+def are_same(one: Any, other: Any) -> np.ndarray:
+    """A spreadsheet, or single precision, loses the last digits."""
+    return np.isclose(one, other, rtol=1e-6, atol=0)
+
+
+def as_number(value: float) -> int | float:
+    """Drop what floats add: a fraction of zero, and noise in the last digits."""
+    value = float(f"{value:.15g}")
+    return int(value) if value % 1 == 0 and abs(value) < 1e15 else value
+
+
+def in_words(value: float, digits: int = 12) -> str:
+    """
+    >>> in_words(0.1 + 0.2), in_words(1234567.0, 3)
+    ('0.3', '1230000')
+    """
+    return text_of(float(f"{value:.{digits}g}"))
+
+
+def _common_value(values: np.ndarray) -> float | None:
+    distinct, counts = np.unique(values, return_counts=True)
+    if len(distinct) < 3:
+        return None
+    first, second = np.argsort(-counts, kind="stable")[:2]
+    is_spike = counts[first] >= max(3 * counts[second], 5, len(values) / 100)
+    is_floor = first == 0 and counts[first] >= max(5, tuning.MANY_ALIKE * len(values))
+    return float(distinct[first]) if is_spike or is_floor else None
+
+
+def _range_names(ends: np.ndarray) -> np.ndarray:
+    for digits in (4, 17):
+        names = [" to ".join(dict.fromkeys(in_words(end, digits) for end in own)) for own in ends]
+        if len(set(names)) == len(names):
+            break
+    return np.array(names, object)
