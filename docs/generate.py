@@ -34,6 +34,9 @@ Every command takes `-h`, and `hostile-filter --version` prints the version.
 With [annotators or votes](votes.md), `clean`, `score` and `report` also have `votes` (their number), `annotators`
 (`name`, `labels`, `noise_rate`, `low`, `high`, `confuses`) and `stretch`. A suspect has its `item` and its `votes`
 (`row`, `annotator`, `label`). `score --to-label` fills `to_label` (`row`, `item`, `votes`, `suggestion`, `confidence`).
+
+Those three commands also give the `target_type`. With [numbers](numbers.md), a suspect has `expected`, `expected_range` and `slip`,
+a suggestion has `expected_range`, and the `results` of `evaluate` have `mean_error`, `median_error` and `rms_error`.
 """  # noqa: E501
 API_INTRODUCTION = """# Python API
 

@@ -243,6 +243,7 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
 def _unlabelled(table: Table) -> list[Notice]:
     """Return the table's notices, with one that says what became of the rows without a label."""
     count = len(table.unlabelled.rows) if table.unlabelled else 0
+    count -= sum(table.labels.new_classes.values())
     what = "without a vote" if table.labels.items else "without a label"
     text = (
         f"{counted(count, 'item' if table.labels.items else 'row')} {what} got only a suggestion."

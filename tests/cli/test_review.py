@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from amounts import houses
+from crowds import columns, items, rows
 
 pexpect = pytest.importorskip("pexpect")
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminal")
@@ -22,7 +24,7 @@ class Person:
     def look(self):
         self.child.expect("q  quit")
         self.screen = self.child.before
-        self.row = int(re.findall(r"Row (\d+) is labelled", self.screen)[-1])
+        self.row = int(re.findall(r"[Rr]ow (\d+)\)? is ", self.screen)[-1])
 
     def type(self, key):
         self.child.waitnoecho()  # Keys typed before the command listens are dropped.
@@ -108,3 +110,32 @@ def test_a_batch_is_shown_beside_rows_of_its_reference(cli, mixed):
     assert f"{mixed['depth'][person.row - 1]}" in person.screen
     row = person.press("k")
     assert "--reference trusted.csv" in person.quit() and list(decisions()) == [row]
+
+
+def test_typing_a_number(cli):
+    X, prices = houses(100)
+    X.assign(price=prices).to_csv("homes.csv", index=False)
+    table = "homes.csv", "-t", "price", "--target-type", "continuous"
+    person = Person(*table, "-o", "review.csv")
+    assert "Rows like it have about" in person.screen and "area" in person.screen
+    kept, typed = person.press("k"), person.row
+    person.type("c")
+    for text in ("cheap", "1,500"):
+        person.child.expect("Value, or Enter")
+        person.child.sendline(text)
+    person.look()
+    assert "2 checked, 1 wrong" in person.screen and "--target-type continuous" in person.quit()
+    assert decisions() == {kept: "label is right", typed: "1,500"}
+    cli("clean", *table, "--verified", "review.csv", "-o", "out.csv")
+    assert pd.read_csv("out.csv")["price"][typed - 1] == 1_500
+
+
+def test_an_item_is_shown_with_its_votes(cli):
+    X, truth = items(40)
+    rows(X[[]], columns(truth, ann=0.1, bob=0.2, cy=0.3)).to_csv("votes.csv", index=False)
+    person = Person(
+        "votes.csv", "-t", "label", "--item", "item", "--annotator", "who", "-o", "review.csv"
+    )
+    assert "The commonest vote on item" in person.screen and "Votes: " in person.screen
+    changed = person.press("a")
+    assert "1 checked, 1 wrong" in person.quit() and list(decisions()) == [changed]
