@@ -12,7 +12,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._model.expectation import Expectation
 from hostile_filter._runtime.arrays import softmax
 from hostile_filter._targets import slips
-from hostile_filter._targets.slips import FACTORS, RIGHT, SWAPPED, student
+from hostile_filter._targets.slips import RIGHT, SWAPPED, student
 
 SWAP_RATES = np.array([0, 0.005, 0.01, 0.02, 0.035, 0.05, 0.07, 0.1, 0.14, 0.2, 0.28, 0.4, 0.55])
 FIT_ROWS, MARGINAL_ROWS = 3_000, 500
@@ -82,9 +82,8 @@ class Mixture:
         found[slips.PLACEHOLDER] = (
             np.isin(values, expected.placeholders) * tuning.PLACEHOLDER_HEIGHT
         )
-        before = values / FACTORS[:, None]
-        stretch = scale.slope(before) / (np.abs(FACTORS[:, None]) * scale.slope(values))
-        density = student(scale.of(before) - expected.centres, spreads, self.degrees)
+        before, stretch = scale.undone(values)
+        density = student(before - expected.centres, spreads, self.degrees)
         found[slips.FIRST_FACTOR :] = density * stretch * (values != 0)
         found[slips.WILD :] *= ~rows.is_common
         found[RIGHT] += 1e-300

@@ -162,7 +162,9 @@ def _scored(
     # A value that is only a little off looks right. A trace of doubt still puts those in order.
     misses = np.abs(rows.expected.scale.of(rows.values) - rows.expected.centres) * ~rows.is_common
     wrong += (1 - wrong) * tuning.LITTLE_OFF * misses / (1 + misses)
-    mended = rows.values / np.append([np.nan] * slips.FIRST_FACTOR, slips.FACTORS)[slip]
+    with np.errstate(over="ignore"):
+        mended = rows.values / np.append([np.nan] * slips.FIRST_FACTOR, slips.FACTORS)[slip]
+    mended[np.isinf(mended)] = np.nan
     # A whole number of one digit has lost the digits that would mend it.
     mended[
         labels.is_whole & (np.abs(rows.values) < 10) & (np.abs(mended) > np.abs(rows.values))

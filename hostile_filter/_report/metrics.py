@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.metrics import average_precision_score, roc_auc_score
 
+from hostile_filter._targets.numbers import bounded
+
 # A tree is certain and wrong now and then; unbounded, those few rows would be all of its log loss.
 MIN_PROBABILITY = 1e-3
 
@@ -56,7 +58,9 @@ def _own(proba: np.ndarray, codes: np.ndarray) -> np.ndarray:
 
 
 def _of_misses(title: str, summary: Callable[[np.ndarray], float]) -> Metric:
-    return Metric(title, lambda p, y: float(summary(np.abs(p - y))), -1, needs_probabilities=False)
+    return Metric(
+        title, lambda p, y: float(summary(np.abs(p - bounded(y)))), -1, needs_probabilities=False
+    )
 
 
 # The keys are the JSON's field names.

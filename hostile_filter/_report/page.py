@@ -24,6 +24,7 @@ from hostile_filter._report.findings import (
 from hostile_filter._report.metrics import ALL_METRICS, companion
 from hostile_filter._report.verdict import figure_format
 from hostile_filter._runtime.progress import report
+from hostile_filter._targets.numbers import bounded
 from hostile_filter.measures import HostilityResult
 from hostile_filter.plot._annotators import draw_annotators
 from hostile_filter.plot._canvas import picture
@@ -95,7 +96,7 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
     if (rounds := subjects.rounds) is None or len(table.labels.classes) > MAX_PICTURED_CLASSES:
         return {}
     if isinstance(scores := subjects.scores, NumberScores):
-        points = scores.values, scores.expected, subjects.flagged
+        points = bounded(scores.values), bounded(scores.expected), subjects.flagged
         return {"values": _embedded(lambda ax: draw_values(*points, ax))}
     labels = pd.Categorical.from_codes(table.labels.codes, table.labels.index)
     drawings: dict[str, Callable[[Any], object]] = {

@@ -14,7 +14,7 @@ from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import NUMBER_METRICS
 from hostile_filter._report.trial import Predictor, Trial
 from hostile_filter._runtime.threads import serial
-from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.numbers import Numbers, bounded
 
 REGRESSORS = {
     "forest": RandomForestRegressor(
@@ -46,7 +46,9 @@ class RegressionTrial(Trial):
             options = {} if weights is None else {str(weight_parameter(estimator)): weights}
             with serial():
                 return np.asarray(
-                    clone(estimator).fit(rows[train], values, **options).predict(rows[test])
+                    clone(estimator)
+                    .fit(rows[train], bounded(values), **options)
+                    .predict(rows[test])
                 )
 
         return predict

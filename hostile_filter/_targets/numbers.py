@@ -43,6 +43,7 @@ class Numbers(Labels):
         name = "y" if y.name is None else str(y.name)
         if y.dtype.kind == "c":
             raise DataError(f"Complex data not supported: the target '{name}' must be real.")
+        y = y.astype(int) if y.dtype == bool else y
         column = read_column(name, y, Role.NUMBER, style) if len(y) else Column(name, Role.EMPTY)
         if column.role is Role.DATE or column.unit == parsing.CLOCK or y.dtype.kind == "m":
             raise DataError(f"The target '{name}' holds dates or times. Convert it to numbers.")
@@ -143,6 +144,11 @@ def numbers_of(column: Column, cells: pd.Series, what: str = "The target") -> np
 def are_same(one: Any, other: Any) -> np.ndarray:
     """A spreadsheet, or single precision, loses the last digits."""
     return np.isclose(one, other, rtol=1e-6, atol=0)
+
+
+def bounded(values: np.ndarray) -> np.ndarray:
+    """Some programs write the largest float for "no value". Its square would overflow."""
+    return values.clip(-1e30, 1e30)
 
 
 def as_number(value: float) -> int | float:

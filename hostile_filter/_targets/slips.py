@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import gammaln
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._targets.numbers import bounded
 
 # The true value was multiplied by one of these.
 FACTORS = np.array([10, 100, 1_000, 0.1, 0.01, 0.001, -1])
@@ -41,7 +42,18 @@ class Scale:
         return cls(knee, middle, (high - low) / 2.35 or cls(knee).of(values).std() or 1)
 
     def of(self, values: np.ndarray) -> np.ndarray:
-        return (np.arcsinh(values / self.knee) - self.centre) / self.spread
+        return (np.arcsinh(self._in_knees(values)) - self.centre) / self.spread
+
+    def undone(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each value's place before each factor, and how that stretches a density."""
+        given = self._in_knees(values)
+        before = given / FACTORS[:, None]
+        stretch = np.hypot(given, 1) / (np.abs(FACTORS[:, None]) * np.hypot(before, 1))
+        return (np.arcsinh(before) - self.centre) / self.spread, stretch
+
+    def _in_knees(self, values: np.ndarray) -> np.ndarray:
+        with np.errstate(over="ignore"):
+            return bounded(values / self.knee)
 
     def slope(self, values: np.ndarray) -> np.ndarray:
         return 1 / (np.hypot(values, self.knee) * self.spread)

@@ -104,6 +104,14 @@ def test_evaluate_and_report_use_regression(cli):
     assert found.to_dict()["verdict"] in ("remove", "reweight")
 
 
+def test_the_largest_float_does_not_overflow_a_report(cli):
+    X.assign(price=GIVEN.mask(X.index == 9, 1.797e308)).to_csv("homes.csv", index=False)
+    assert (
+        cli.json("report", "homes.csv", *NUMBERS, "--model", "linear", "-o", "a.html")["flagged"]
+        == 4
+    )
+
+
 def test_rank_and_the_gate_take_numbers(cli):
     assert cli.json("rank", "homes.csv", *NUMBERS, "--curve")["features"][0]["name"] == "area"
     rows, prices = houses(300, seed=1)

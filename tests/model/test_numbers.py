@@ -197,6 +197,13 @@ def test_far_jumps_of_a_grade_are_errors_and_steps_are_overlap(n_grades):
     assert (as_grades.flagged != (y != truth)).sum() < (as_classes.flagged != (y != truth)).sum()
 
 
+@pytest.mark.parametrize("unit", [1, 1e-9])
+@pytest.mark.parametrize("value", [np.finfo(float).max, -3.4e38])
+def test_the_largest_float_is_just_another_wrong_value(value, unit):
+    y = (PRICES * unit).mask(PRICES.index == 3, value)
+    assert np.flatnonzero(scored(y).flagged).tolist() == [3]
+
+
 def test_a_single_digit_is_too_coarse_to_mend():
     y = (PRICES / 200).round().mask(PRICES.index == (PRICES - 2e5).abs().idxmin(), 1)
     kept = HostilityFilter(target_type="continuous", action="relabel").fit_resample(X, y)[1]
