@@ -48,7 +48,8 @@ class Mixture:
     marginal: np.ndarray
     # The factor on the rows' spreads, and the degrees of freedom of a right value's miss.
     width: float = 1
-    degrees: float = 5
+    # The fit starts with short tails, since long ones would swallow the slips before they show.
+    degrees: float = max(tuning.DEGREES)
     # The most swapped values that could be there unseen.
     most_swapped: float = 0
 

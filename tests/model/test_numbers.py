@@ -204,6 +204,16 @@ def test_the_largest_float_is_just_another_wrong_value(value, unit):
     assert np.flatnonzero(scored(y).flagged).tolist() == [3]
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_slips_do_not_pass_for_the_long_tails_of_a_loose_prediction(seed):
+    rows, y = houses(seed=seed, noise=0.45)
+    factors = np.random.default_rng(seed).choice(
+        [1, 10, 100, 0.1], len(y), p=[0.94, 0.02, 0.02, 0.02]
+    )
+    flagged = scored(y * factors, rows).flagged
+    assert flagged[factors != 1].mean() > 0.8 and flagged[factors == 1].mean() < 0.01
+
+
 def test_a_single_digit_is_too_coarse_to_mend():
     y = (PRICES / 200).round().mask(PRICES.index == (PRICES - 2e5).abs().idxmin(), 1)
     kept = HostilityFilter(target_type="continuous", action="relabel").fit_resample(X, y)[1]
