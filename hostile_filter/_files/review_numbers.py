@@ -41,6 +41,10 @@ class NumberWords(Words):
         )
         return Answer("label", self.spellings.cell(value), value) if np.isfinite(value) else None
 
+    def is_edited(self, shown: Answer, given: float) -> bool:
+        """A spreadsheet may save a number with no more than six digits."""
+        return not np.isclose(shown.code, given, rtol=1e-5, atol=0)
+
     def names(self, answer: Answer, given: float) -> bool:
         return answer.code is not None and bool(are_same(answer.code, given))
 

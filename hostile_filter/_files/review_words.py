@@ -58,6 +58,10 @@ class Words:
         """Say whether an answer names the label that the row has."""
         return bool(answer.code == given)
 
+    def is_edited(self, shown: Answer, given: Any) -> bool:
+        """Say whether the label cell was written over."""
+        return not self.names(shown, given)
+
     def for_class(self, label: object) -> str:
         text = text_of(label)
         return f"label: {text}" if _key(text) in (*SHORT_WORDS, *ACTIONS) or ":" in text else text

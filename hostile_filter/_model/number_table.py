@@ -120,10 +120,8 @@ def _by_own_rows(ranges: ModelledTable, settings: Settings) -> NumberTable:
     share, chances = 0.0, np.zeros(n_points)
     if _may_be_true(labels, model.class_beliefs[-1]):
         share, chances = is_common.mean(), shares[:, -1]
-    values, teaches = (
-        np.append(labels.values, np.zeros(n_points - n_rows)),
-        ~is_common | is_common.all(),
-    )
+    values = np.append(labels.values, np.zeros(n_points - n_rows))
+    teaches = ~is_common | is_common.all()
     sample = rng.permutation(evidence.sample)[:FIT_ROWS]
     recorded = Recorded(
         values, Expectation.fit(evidence, labels, shares, teaches, rng),
@@ -166,9 +164,8 @@ def _scored(
         mended = rows.values / np.append([np.nan] * slips.FIRST_FACTOR, slips.FACTORS)[slip]
     mended[np.isinf(mended)] = np.nan
     # A whole number of one digit has lost the digits that would mend it.
-    mended[
-        labels.is_whole & (np.abs(rows.values) < 10) & (np.abs(mended) > np.abs(rows.values))
-    ] = np.nan
+    sizes = np.abs(rows.values)
+    mended[labels.is_whole & (sizes < 10) & (np.abs(mended) > sizes)] = np.nan
     own = ranges.scores.take(ranges.table.originals) if ranges.table.copies else ranges.scores
     expected, low, high = _expected(rows, mixture, ranges)
     scores = NumberScores(

@@ -1,7 +1,7 @@
 """Weigh each row's votes together with its surroundings.
 
-There are two accounts of the errors. In the first, the annotators' matrices come from the rows with
-several votes alone, and what else the surroundings show is noise that all annotators share. With
+There are two accounts of the errors. In the first, the annotators' matrices rest on the rows with
+several votes, and what else the surroundings show is noise that all annotators share. With
 one vote a row, that is the plain model. In the second, the surroundings also show how each
 annotator errs. It is believed as far as it foresees the lone votes better.
 """
@@ -64,9 +64,8 @@ def weigh_votes(
         belief = _belief_in_second(sources, first.expected, second.expected)[:, None]
         # Where the surroundings say nothing of a class, they cannot show who gets it wrong.
         told = model.class_beliefs[labels.codes, None]
-        posterior = posterior + belief * (
-            told * second.posterior + (1 - told) * first.by_votes - posterior
-        )
+        as_told = told * second.posterior + (1 - told) * first.by_votes
+        posterior = posterior + belief * (as_told - posterior)
         if_noisy = if_noisy + belief * (second.if_noisy - if_noisy)
     return Voting(posterior, if_noisy, in_stretch.astype(bool), first.copying, first.unexplained)
 
@@ -110,21 +109,15 @@ class _Fit:
         shared = by_bayes(proba, normalised(crowd.log_likelihood) @ matrix.T) - own.posterior
         belief = share * model.noise_belief * model.class_beliefs[labels.codes, None]
         # Overlap can look the same, so that never overturns several votes. It raises a doubt.
-        belief = belief * np.where(
-            self.is_repeated[:, None], 1 - tuning.MOST_BELIEF_IN_ANNOTATORS, 1
-        )
-        is_lone = ~self.is_repeated[votes.rows]
+        belief *= 1 - tuning.MOST_BELIEF_IN_ANNOTATORS * self.is_repeated[:, None]
+        is_lone, told = ~self.is_repeated[votes.rows], model.class_beliefs.max()
         return _Account(
             own.posterior + belief * shared,
             own.posterior + share * shared,
             own.posterior,
             own.expected + share * is_lone * (expected - own.expected),
             crowd.copying,
-            share
-            * model.noise_belief
-            * model.class_beliefs.max()
-            * found
-            * self.is_repeated.mean(),
+            share * model.noise_belief * told * found * self.is_repeated.mean(),
         )
 
     def by_surroundings(self, sources: Sources) -> _Account:

@@ -53,11 +53,8 @@ class Numbers(Labels):
         common = _common_value(known)
         others = known[known != common]
         count = int(np.clip(len(others) // MIN_RANGE_ROWS, 2, tuning.RANGES))
-        edges = (
-            np.quantile(others, np.arange(1, count) / count, method="lower")
-            if len(others)
-            else others
-        )
+        places = np.arange(1, count)[: len(others)] * (len(others) - 1) // count
+        edges = np.sort(others)[places]
         edges = np.unique(edges[edges < others.max(initial=-np.inf)])
         if not len(edges) and common is None and np.ptp(known if len(known) else [0]):
             edges = known[known < known.max()].max(keepdims=True)
@@ -142,8 +139,9 @@ def numbers_of(column: Column, cells: pd.Series, what: str = "The target") -> np
 
 
 def are_same(one: Any, other: Any) -> np.ndarray:
-    """A spreadsheet, or single precision, loses the last digits."""
-    return np.isclose(one, other, rtol=1e-6, atol=0)
+    """Single precision loses a fraction's last digits. Whole numbers must match exactly."""
+    are_whole = (np.floor(one) == one) & (np.floor(other) == other)
+    return np.where(are_whole, one == other, np.isclose(one, other, rtol=1e-7, atol=0))
 
 
 def bounded(values: np.ndarray) -> np.ndarray:

@@ -105,7 +105,7 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
         return answer is not None and reviews.words.names(answer, given[line.position])
 
     shown = reviews.words.named_class(line.label) if line.label else None
-    if shown and not is_given(shown):
+    if shown and reviews.words.is_edited(shown, given[line.position]):
         if reviews.dataset.table.labels.items and not line.is_current:
             # New votes changed the item's commonest. The answer was about the one that was shown.
             action = answer and answer.action

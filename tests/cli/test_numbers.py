@@ -80,6 +80,19 @@ def test_a_review_file_takes_typed_values(cli, name):
     assert "the true number" in cli.error("score", "homes.csv", *NUMBERS, "--verified", "done.csv")
 
 
+def test_a_spreadsheets_rounding_is_no_edit_but_a_typed_last_digit_is(cli):
+    X.assign(price=(PRICES * 1e6 + 123_456).astype(int)).to_csv("large.csv", index=False)
+    cli("score", "large.csv", *NUMBERS, "--top", 3, "-o", "review.csv")
+    review, before = pd.read_csv("review.csv"), pd.read_csv("large.csv")["price"]
+    typed = ["", "", str(review["label"][2] + 1)]
+    review.assign(label=review["label"].map("{:.5E}".format), decision=typed).to_csv(
+        "review.csv", index=False
+    )
+    cli("clean", "large.csv", *NUMBERS, "--verified", "review.csv", "-o", "out.csv")
+    change = pd.read_csv("out.csv")["price"] - before
+    assert change[change != 0].to_dict() == {review["row"][2] - 1: 1}
+
+
 def test_a_verified_column_corrects_values_and_fills_gaps(cli):
     checked = PRICES.where(X.index.isin([3, 5, 77]))
     X.assign(price=GIVEN.mask(X.index == 5, -999), true=checked).to_csv("some.csv", index=False)
