@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import nnls
+from scipy.optimize import lsq_linear
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.regression import predictions, spreads
@@ -98,12 +98,13 @@ def _by_ranges(proba: np.ndarray, labels: Numbers, places: np.ndarray) -> np.nda
 
 def _stacked(channels: np.ndarray, places: np.ndarray, sample: np.ndarray) -> np.ndarray:
     """Weigh the channels by how well they predict, with little regard for far misses."""
-    ones = np.ones(channels.shape[1])
-    inputs, wanted = np.vstack([channels, ones, -ones]), places[sample]
+    inputs, wanted = np.vstack([channels, np.ones(channels.shape[1])]), places[sample]
     fitted, own = channels[0, sample], inputs[:, sample]
+    # Only the constant may be negative.
+    bounds = np.append(np.zeros(len(channels)), -np.inf), np.inf
     for _ in range(4):
         misses = np.abs(wanted - fitted)
         worth = 1 / np.hypot(1, misses / (2 * np.median(misses) + 1e-9))
-        weights = nnls((own * worth).T, wanted * worth, maxiter=1_000)[0]
+        weights = lsq_linear((own * worth).T, wanted * worth, bounds, method="bvls").x
         fitted = weights @ own
     return np.asarray(weights @ inputs)
