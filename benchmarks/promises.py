@@ -142,7 +142,9 @@ def gated(case: generator.Case) -> dict:
     is_broken = bool(case.recipe.generator("gate").integers(2))
     known, batch = number_generator.batch(case.recipe.seed, case.target_type, is_broken)
     passed = score(batch, reference=(known.X, known.given)).gate(0.05).passed
-    return {"broken batch passes": passed} if is_broken else {"honest batch fails": not passed}
+    if is_broken:
+        return {"broken batch passes": passed}
+    return {"honest batch fails" if score(known).can_tell else "doubted batch fails": not passed}
 
 
 # Each figure's promise, and the range that keeps it.
@@ -161,7 +163,8 @@ FIGURES = {
     "worse than the majority": ("Tables with 2% more wrong items than by majority", 0, 0.02),
     "annotator's interval holds": ("Annotators' 90% intervals that hold their rate", 0.87, 0.97),
     "broken batch passes": ("Batches with a fifth of the labels wrong that pass", 0, 0),
-    "honest batch fails": ("Honest batches that fail", 0, 0.02),
+    "honest batch fails": ("Honest batches that fail, where the reference can tell", 0, 0.02),
+    "doubted batch fails": ("Honest batches that fail, where it cannot", 0, 0.02),
 }
 CHECKS = (unaided, reviewed, with_options, rearranged, consensus, gated)
 KINDS = {"classes": generator.draw, "votes": vote_generator.draw} | {
