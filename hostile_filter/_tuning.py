@@ -169,6 +169,8 @@ MANY_ALIKE = 0.05
 LITTLE_OFF = 0.03
 # A step to a near grade has this much of the prior odds of a far jump.
 NEAR_GRADES = 0.1
+# Overlap spreads a grade by about this share of all the grades.
+GRADE_BLUR = 0.15
 
 # --- A batch beside its reference ---
 

@@ -19,7 +19,7 @@ def noise_belief(proba: np.ndarray, record: Record, noise: np.ndarray, row_weigh
     """`proba` holds the surroundings, as [row, class], that were fitted with the `noise`."""
     by_class = np.ascontiguousarray(proba.T)
     fitted = (by_class * record.likelihood(noise)).sum(axis=0, dtype=float)
-    gain = row_weight * (np.log(fitted).sum() - _without_noise(by_class, record.likelihood(None)))
+    gain = row_weight * (np.log(fitted).sum() - _without_noise(by_class, record))
     measurable = np.interp(_overlap(by_class, record), tuning.TOO_MUCH_OVERLAP, (1, 0))
     return float(measurable * belief_in_gain(gain, proba, record, noise, row_weight))
 
@@ -36,7 +36,8 @@ def belief_in_gain(
     gain += tuning.RARITY_BAR * np.average(np.log(sizes), weights=wrong.clip(1e-9))
     # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
     spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
-    return float(expit(gain - tuning.PARAMETER_BAR * spare * _overlap(proba, record)))
+    # Overlap between near grades counts too, since its tails reach the far ones.
+    return float(expit(gain - tuning.PARAMETER_BAR * spare * (1 - proba.max(axis=0).mean())))
 
 
 def _overlap(proba: np.ndarray, record: Record) -> float:
@@ -45,22 +46,24 @@ def _overlap(proba: np.ndarray, record: Record) -> float:
     return float(1 - (proba if is_plain else record.near @ proba).max(axis=0).mean())
 
 
-def _without_noise(proba: np.ndarray, is_right: np.ndarray) -> float:
+def _without_noise(proba: np.ndarray, record: Record) -> float:
     """Return the log likelihood of the labels, once the surroundings are softened and shifted."""
-    logs, n_rows = np.log(proba + TINY), proba.shape[1]
+    views = np.stack([np.log(proba + TINY), *record.blurred(proba)])
+    is_right, n_views, n_rows = record.likelihood(None), len(views), proba.shape[1]
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         point = point.astype(np.float32)
-        softened = softmax(point[0] * logs + point[1:, None])
+        softened = softmax(np.tensordot(point[:n_views], views, 1) + point[n_views:, None])
         fitted = np.einsum("cr,cr->r", softened, is_right) + TINY
         by_logit = softened - softened * is_right / fitted
-        slope = np.append(np.vdot(by_logit, logs), by_logit.sum(axis=1))
+        slope = np.append([np.vdot(by_logit, each) for each in views], by_logit.sum(axis=1))
         return -np.log(fitted).sum(dtype=float) / n_rows, slope.astype(float) / n_rows
 
-    power = 0.3
+    # The last view is the softest, so the search starts there.
+    powers = 0.3 * np.eye(n_views)[-1]
     found = minimize(
-        loss, np.append(power, (1 - power) * np.log(proba.mean(axis=1) + 1 / n_rows)),
-        bounds=[(0, None)] + [(None, None)] * len(proba),
+        loss, np.append(powers, (1 - powers[-1]) * np.log(proba.mean(axis=1) + 1 / n_rows)),
+        bounds=[(0, None)] * n_views + [(None, None)] * len(proba),
         jac=True, method="L-BFGS-B", options={"ftol": 0.01 / n_rows, "maxiter": 30},
     )  # fmt: skip
     return float(-n_rows * found.fun)

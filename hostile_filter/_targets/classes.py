@@ -126,6 +126,9 @@ class NoiseMatrix:
             np.append(by_level, by_factors + by_log_odds[self._pairs]),
         )
 
+    def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
+        return []
+
     @cached_property
     def near(self) -> np.ndarray:
         return np.eye(self.n_classes, dtype=bool)

@@ -33,6 +33,9 @@ class Record(Protocol):
     def near(self) -> np.ndarray:
         """Mark the pairs of classes between which a row may well lie, as [class, class]."""
 
+    def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
+        """Return the logs of other shapes that overlap could give the [class, row] surroundings."""
+
     def parameters(self, row_weight: float) -> Parameters:
         """Describe the noise parameters, for rows that each count `row_weight`."""
 

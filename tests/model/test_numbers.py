@@ -233,3 +233,11 @@ def test_declared_categories_give_the_order_of_words():
     assert score_labels(rows[:200], named[:200].astype(str), reference=(rows, named)).flagged.any()
     with pytest.raises(ValueError, match="order of the grades"):
         score_labels(rows, named.astype(str), target_type="ordered")
+
+
+@pytest.mark.parametrize(("gap", "n_grades"), [(1.5, 10), (2, 7), (2, 5)])
+def test_middle_grades_between_two_kinds_of_rows_are_no_errors(gap, n_grades):
+    rng = np.random.default_rng(1)
+    X = rng.normal(size=(2_000, 2))
+    y = pd.qcut(gap * (X[:, 0] > 0) + rng.normal(size=len(X)), n_grades, labels=False)
+    assert score_labels(X, y, target_type="ordered").flagged.mean() < 0.01
