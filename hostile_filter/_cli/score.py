@@ -128,7 +128,8 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
         terminal.table(["Row", "Suggested", "Confidence"], lines, right=(0, 2))
         count = counted(len(result.suggestions), "row")
         more = " --json lists them all." * (len(suggestions) < len(result.suggestions))
-        terminal.say(f"Suggested a label for {count} without a known label.{more}")
+        what = "value" if suggestions[0].expected_range else "class"
+        terminal.say(f"Suggested a {what} for {count} without a known label.{more}")
         terminal.say()
     if result.to_label is None and len(result.suggestions) < result.rows:
         _show_suspects(terminal, result, most)
