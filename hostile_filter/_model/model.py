@@ -91,6 +91,11 @@ class Model:
         record, posterior = labels.record(), self.posterior(proba, labels)
         if_noisy = by_bayes(proba, record.likelihood(self.noise).T)
         shares = record.shares(self.noise, proba)
+        if record.steps is not None:
+            # Near grades around a row speak for its label more than against it.
+            moved = (1 - tuning.NEAR_GRADES) * shares * record.near[labels.codes]
+            shares -= moved
+            shares[np.arange(len(shares)), labels.codes] += moved.sum(axis=1)
         errors = 1 - record.likelihood(None).T
         return Cases(labels.codes, posterior, if_noisy, shares, self.pool.prior, points, errors)
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._model.blur import Blur
 from hostile_filter._runtime.arrays import softmax
 from hostile_filter._targets.labels import Parameters, Record
 
@@ -24,6 +25,8 @@ class Pool:
     sizes: np.ndarray
     exponents: np.ndarray
     bias: np.ndarray
+    # For grades: how overlap then spreads each over its neighbours.
+    blur: np.ndarray | None = None
 
     @property
     def prior(self) -> np.ndarray:
@@ -39,7 +42,8 @@ class Pool:
         return total * (self.sizes >= tuning.MIN_CLASS_ROWS) + self.bias.astype(np.float32)
 
     def proba(self, shares: list[np.ndarray]) -> np.ndarray:
-        return softmax((self.lift(shares) + np.log(self.prior, dtype=np.float32)).T).T
+        proba = softmax((self.lift(shares) + np.log(self.prior, dtype=np.float32)).T).T
+        return proba if self.blur is None else proba @ self.blur
 
 
 def fit_pool(
@@ -60,8 +64,8 @@ def fit_pool(
     sharp = loss.minimise(tuning.SHARP_START * even, give_up_at=apart)
     if sharp[0].sum() >= apart and loss.log_likelihood(*sharp) > loss.log_likelihood(*best):
         best = sharp
-    exponents, bias, noise = best
-    return Pool(sizes, exponents, bias), noise
+    exponents, bias, noise, width = best
+    return Pool(sizes, exponents, bias, loss.blur.matrix(width)), noise
 
 
 def _merits(shares: list[np.ndarray], recorded: np.ndarray, prior: np.ndarray) -> np.ndarray:
@@ -74,7 +78,7 @@ def _merits(shares: list[np.ndarray], recorded: np.ndarray, prior: np.ndarray) -
 
 
 class _Loss:
-    """Minus the log posterior of the exponents, the biases and the noise."""
+    """Minus the log posterior of the exponents, the biases, the noise and the blur."""
 
     def __init__(
         self, lifts: np.ndarray, source_of: np.ndarray, merits: np.ndarray, prior: np.ndarray,
@@ -84,6 +88,7 @@ class _Loss:
         self.lifts = np.ascontiguousarray(lifts.transpose(0, 2, 1)).reshape(len(lifts), -1)
         self.source_of, self.merits, self.prior, self.record = source_of, merits, prior, record
         self.row_weight, self.rows = row_weight, lifts.shape[1] * row_weight
+        self.blur = Blur(record.steps, prior)
 
     def minimise(self, exponents: np.ndarray, give_up_at: float = 0) -> list[np.ndarray]:
         """Start from these exponents, and stop if their sum falls under `give_up_at`."""
@@ -92,6 +97,7 @@ class _Loss:
             Parameters(exponents, 0 * each, 10 * each, self.rows / 20 * each),
             Parameters(0 * ones, -10 * ones, 10 * ones, self.rows / 7 * self.prior),
             self.record.parameters(self.row_weight),
+            self.blur.parameters(self.rows),
         ]
         start, lows, highs, information = map(np.concatenate, zip(*parts, strict=True))
         # Scaling each parameter by how sharply the rows can fix it saves most of the steps.
@@ -115,19 +121,27 @@ class _Loss:
     def log_likelihood(self, *parameters: np.ndarray) -> float:
         return float(np.log(self._fitted(*parameters)[2]).sum(dtype=float))
 
-    def _fitted(self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray) -> tuple:
-        """Return the surroundings, the record's likelihood, and each row's P(record)."""
+    def _fitted(
+        self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray, width: np.ndarray
+    ) -> tuple:
+        """Return the surroundings before the blur, the record's likelihood, and each row's P(record)."""
         logits = (exponents.astype(np.float32) @ self.lifts).reshape(len(bias), -1)
         logits += (np.log(self.prior) + bias).astype(np.float32)[:, None]
         proba, likelihood = softmax(logits), self.record.likelihood(noise)
+        if (blur := self.blur.matrix(width)) is not None:
+            likelihood = blur @ likelihood
         return proba, likelihood, np.einsum("cr,cr->r", proba, likelihood)
 
     def __call__(
-        self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray
+        self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray, width: np.ndarray
     ) -> tuple[float, np.ndarray]:
-        proba, likelihood, fitted = self._fitted(exponents, bias, noise)
+        proba, likelihood, fitted = self._fitted(exponents, bias, noise, width)
         by_likelihood = proba * (-self.row_weight / fitted)
         by_logit = self.row_weight * proba + by_likelihood * likelihood
+        by_width = np.empty(0)
+        if (blur := self.blur.matrix(width)) is not None:
+            by_width = self.blur.slope(width, by_likelihood @ self.record.likelihood(noise).T)
+            by_likelihood = blur.T @ by_likelihood
         penalty, by_noise = self.record.penalty(noise, by_likelihood, self.row_weight)
 
         totals = np.bincount(self.source_of, exponents)
@@ -138,5 +152,5 @@ class _Loss:
         penalty += np.concatenate(offsets) @ np.concatenate(pulls) / 2
         by_total = pulls[1] - pulls[1] @ self.merits
         by_exponent = self.lifts @ by_logit.ravel() + pulls[0] + by_total[self.source_of]
-        gradient = np.concatenate([by_exponent, by_logit.sum(axis=1) + pulls[2], by_noise])
+        gradient = np.concatenate([by_exponent, by_logit.sum(axis=1) + pulls[2], by_noise, by_width])
         return penalty - self.row_weight * np.log(fitted).sum(dtype=float), gradient

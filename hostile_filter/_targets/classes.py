@@ -126,6 +126,10 @@ class NoiseMatrix:
             np.append(by_level, by_factors + by_log_odds[self._pairs]),
         )
 
+    @property
+    def steps(self) -> np.ndarray | None:
+        return None
+
     def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
         return []
 

@@ -59,6 +59,10 @@ class Grades(Classes):
 class GradeMatrix(NoiseMatrix):
     ranks: np.ndarray
 
+    @cached_property
+    def steps(self) -> np.ndarray | None:
+        return np.abs(self.ranks[:, None] - self.ranks) if self.n_classes > 2 else None
+
     def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
         """A middle grade may have no place of its own, and lie only in the tails of the others."""
         places = (self.ranks / self.n_classes / tuning.GRADE_BLUR).astype(np.float32)

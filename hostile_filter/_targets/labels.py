@@ -33,6 +33,10 @@ class Record(Protocol):
     def near(self) -> np.ndarray:
         """Mark the pairs of classes between which a row may well lie, as [class, class]."""
 
+    @property
+    def steps(self) -> np.ndarray | None:
+        """Where the classes have an order: how many places apart they are, as [class, class]."""
+
     def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
         """Return the logs of other shapes that overlap could give the [class, row] surroundings."""
 
