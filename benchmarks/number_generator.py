@@ -8,7 +8,7 @@ from scipy.stats import rankdata
 
 from benchmarks import generator
 
-SHAPES = ("even", "skewed", "whole", "counts", "many zeros", "growing spread")
+SHAPES = ("even", "skewed", "whole", "counts", "many zeros", "growing spread", "two lumps")
 # The share of the target's variance that the features can explain.
 EXPLAINED = {"apart": (0.92, 0.99), "overlapping": (0.2, 0.7)}
 
@@ -39,8 +39,9 @@ def draw(seed: int, kind: str = "continuous", shape: str | None = None, **fixed)
             recipe, giveaway=recipe.giveaway if recipe.giveaway in ("annotator", "time") else "none"
         )
         extra = generator.giveaways(known, np.zeros(len(truth), int), annotator, time)
-    # Wider points keep more of the signal once they are written as categories or words.
-    case = generator.laid_out(recipe, source, 3 * points, given, truth, extra, rng)
+    # Wider points keep more of the signal once they are written as categories or words. A word
+    # has no minus sign, so they are made positive.
+    case = generator.laid_out(recipe, source, 3 * points + 20, given, truth, extra, rng)
     return replace(case, target_type=kind)
 
 
@@ -70,6 +71,8 @@ def _shaped(
         "counts": rng.poisson(3 * np.exp(0.8 * both)).astype(float),
         "many zeros": np.where(both > 0.2, (80 * np.exp(both)).round(2), 0),
         "growing spread": (100 + 30 * (signal + misses * (signal - signal.min()) / 2)).round(1),
+        "two lumps": (rng.choice([300, 1_000, -100]) * (both > 0.3) + 100 * (both <= 0.3))
+        * rng.lognormal(0, 0.1, len(both)).round(3),
     }[shape]
 
 

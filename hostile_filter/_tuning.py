@@ -157,6 +157,12 @@ DEGREES = (3, 5, 9, 30)
 SWAP_BAR = 5.5
 # They also cost this many nats, times their share, the root of the rows and the squared spread.
 SWAP_COST = 3
+# Between these shares of the rows, a kind of slip is common enough to be a lump of right values.
+# A lone factor of 100 or more counts only this much of its share.
+LUMP_SHARES, FAR_LUMP = (0.03, 0.05), 0.125
+# That, and swaps, are such a lump with this probability, which falls to 0 between these beliefs in
+# noise among the ranges.
+LUMP_BELIEF, RANGES_AGREE = 0.8, (0.2, 0.6)
 # A share of swaps could be there unseen if it fits within this many nats of the best.
 UNSEEN_BAR = 0.7
 # A wild value scatters this many times as widely as the values do.
@@ -169,8 +175,8 @@ MANY_ALIKE = 0.05
 LITTLE_OFF = 0.03
 # A step to a near grade has this much of the prior odds of a far jump.
 NEAR_GRADES = 0.1
-# Overlap spreads a grade by about this share of all the grades.
-GRADE_BLUR = 0.15
+# Overlap spreads a grade by about this share of all the grades, and by at most this share.
+GRADE_BLUR, WIDEST_BLUR = 0.15, 1
 
 # --- A batch beside its reference ---
 

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from hostile_filter._report.findings import Annotator, Explanation, Scoring, Suggestion, Suspect
 
 MAX_ANNOTATORS, MAX_VOTES, BAR_WIDTH = 10, 40, 20
+SCALE = "0%".ljust(BAR_WIDTH - 3) + "100%"
 
 
 def introduced(row: "Suspect") -> str:
@@ -33,9 +34,8 @@ def say_annotators(terminal: "Terminal", annotators: list["Annotator"]) -> None:
         )
         for each in annotators[:MAX_ANNOTATORS]
     ]
-    scale = "0%".ljust(BAR_WIDTH - 3) + "100%"
     terminal.table(
-        ["Annotator", "Labels", "Wrong (90% interval)", scale, "Often labels"], rows, (1, 2)
+        ["Annotator", "Labels", "Wrong (90% interval)", SCALE, "Often labels"], rows, (1, 2)
     )
     if more := len(annotators) - len(rows):
         terminal.say(
@@ -51,8 +51,7 @@ def say_votes(terminal: "Terminal", result: "Explanation") -> None:
         (_named(vote.annotator), vote.label, _rate(own := by_name[vote.annotator]), _bar(own))
         for vote in sorted(result.votes, key=lambda vote: str(vote.label))[:MAX_VOTES]
     ]
-    scale = "0%".ljust(BAR_WIDTH - 3) + "100%"
-    terminal.table(["Annotator", "Vote", "Their labels wrong", scale], rows, (2,))
+    terminal.table(["Annotator", "Vote", "Their labels wrong", SCALE], rows, (2,))
     if more := len(result.votes) - len(rows):
         terminal.say(f"{counted(more, 'more vote')}; --json lists them all.")
     terminal.say()

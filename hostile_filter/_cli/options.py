@@ -262,7 +262,7 @@ learning = _together(
     click.option(
         "--verified-column",
         metavar="COL",
-        help="Learn from a column with the true class of the rows that were checked.",
+        help="Learn from a column with the true label of the rows that were checked.",
     ),
     click.option(
         "--judged", is_flag=True, help="People or rules gave the labels; they are no true outcomes."

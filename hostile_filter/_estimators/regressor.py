@@ -70,9 +70,8 @@ class HostilityWeightedRegressor(RegressorMixin, Weighting):
     ) -> Self:  # fmt: skip
         """Fit a clone of the estimator. `sample_weight` multiplies the weights found here."""
         self._validate_params()
-        if (
-            len(getattr(y, "shape", ())) == 2
-        ):  # This raises the warning that scikit-learn's regressors do.
+        if len(getattr(y, "shape", ())) == 2:
+            # This raises the warning that scikit-learn's regressors do.
             y = column_or_1d(y, warn=True)
         settings = Settings(
             sigma=self.sigma, scale=self.scale, n_jobs=self.n_jobs, random_state=self.random_state

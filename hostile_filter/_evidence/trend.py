@@ -19,9 +19,8 @@ def gather_trend(rows: Rows, context: Context) -> CrossFitted | None:
     middles = np.array(
         [np.median(known[:, rows.codes == c], axis=1) for c in range(len(rows.prior))]
     )
-    spreads = 1.5 * np.median(np.abs(known - middles[rows.codes].T), axis=1) + 0.3 * known.std(
-        axis=1
-    )
+    misses = np.abs(known - middles[rows.codes].T)
+    spreads = 1.5 * np.median(misses, axis=1) + 0.3 * known.std(axis=1)
 
     def shares(positions: np.ndarray) -> np.ndarray:
         apart = (channels[:, positions] - middles[:, :, None]) / (spreads[:, None] + 1e-9)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import DataError, quoted
-from hostile_filter._tables.containers import as_pandas, text_of
+from hostile_filter._tables.containers import as_pandas, texts_of
 from hostile_filter._tables.parsing import label_keys
 
 # Probabilities that were rounded for a file may miss a sum of 1 by this much.
@@ -39,7 +39,7 @@ def read_probabilities(
 
 def _class_columns(names: pd.Index, classes: np.ndarray) -> np.ndarray:
     def keys(values: Any) -> pd.Index:
-        exact = pd.Series(list(map(text_of, values)), dtype=object)
+        exact = texts_of(values)
         return pd.Index(label_keys(exact) if loosely else exact)
 
     for loosely in (False, True):  # noqa: B007  `keys` reads it.

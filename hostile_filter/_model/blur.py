@@ -24,7 +24,8 @@ class Blur:
 
     def parameters(self, rows: float) -> Parameters:
         count = len(self.prior)
-        own = np.append(np.log([tuning.GRADE_BLUR * count, NARROWEST, count]), rows / 5)
+        widths = np.array([tuning.GRADE_BLUR, 0, tuning.WIDEST_BLUR]).clip(max=tuning.WIDEST_BLUR)
+        own = np.append(np.log(np.maximum(count * widths, NARROWEST)), rows / 5)
         return Parameters(*np.repeat(own[:, None], int(self.steps is not None), axis=1))
 
     def matrix(self, width: np.ndarray) -> np.ndarray | None:

@@ -11,7 +11,7 @@ import numpy as np
 from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.sources import sample_of
 from hostile_filter._model.copying import Pairs
-from hostile_filter._runtime.arrays import CACHED_CELLS, slices, softmax
+from hostile_filter._runtime.arrays import CACHED_CELLS, row_blocks, slices, softmax
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets.annotators import Matrices, Sources
 
@@ -70,7 +70,7 @@ class Crowd:
             logs -= self.weights[at[block], None] * np.log(own)
             return (normalised(logs / self.redundancy(correlation, rows)) * own).sum(axis=1)
 
-        blocks = slices(len(at), max(CACHED_CELLS // self.log_likelihood.shape[1], 500))
+        blocks = row_blocks(len(at), self.log_likelihood.shape[1])
         return np.concatenate([np.empty(0), *map(of_block, blocks)])
 
     def redundancy(self, correlation: float, rows: np.ndarray | slice = slice(None)) -> np.ndarray:

@@ -49,24 +49,20 @@ class Expectation:
         logs = spreads(
             rows, centres, logs - np.median(logs[sample]), teaches, evidence.folds, evidence.n_jobs
         )
-        choices = [1.5 * usual * np.exp(power * logs[sample]) for power in tuning.SPREAD_POWERS]
-        fits = [np.log(student(misses[sample], each, 2)).sum() for each in choices]
-        own = (
-            1.5
-            * usual
-            * np.exp(
-                tuning.SPREAD_POWERS[
-                    np.argmax(fits - tuning.CHANCE_BAR * np.array(tuning.SPREAD_POWERS))
-                ]
-                * logs
-            )
-        )
+        own = 1.5 * usual * np.exp(_best_power(misses[sample] / (1.5 * usual), logs[sample]) * logs)
         own = np.sqrt(own**2 + finest**2 + (tuning.OUTSIDE * outside) ** 2)
 
         return cls(scale, step, _placeholders(labels, step), centres, own)
 
     def at(self, rows: np.ndarray | slice) -> Self:
         return replace(self, centres=self.centres[rows], spreads=self.spreads[rows])
+
+
+def _best_power(misses: np.ndarray, logs: np.ndarray) -> float:
+    """Say how closely the spread should follow the predicted `logs` of the misses' sizes."""
+    powers = np.array(tuning.SPREAD_POWERS)
+    fits = [np.log(student(misses, np.exp(power * logs), 2)).sum() for power in powers]
+    return float(powers[np.argmax(fits - tuning.CHANCE_BAR * powers)])
 
 
 def _step(values: np.ndarray) -> float:

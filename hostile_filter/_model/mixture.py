@@ -3,7 +3,7 @@
 P(kind | value, surroundings) ∝ share(kind) × P(value | kind, surroundings)
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -52,6 +52,8 @@ class Mixture:
     degrees: float = max(tuning.DEGREES)
     # The most swapped values that could be there unseen.
     most_swapped: float = 0
+    # For each kind: the probability that it is no error, but another lump of right values.
+    lumps: np.ndarray = field(default_factory=lambda: np.zeros(slips.N_KINDS))
 
     @classmethod
     def fit(cls, rows: Recorded, row_weight: float, like: "Mixture | None" = None) -> "Mixture":
@@ -92,7 +94,23 @@ class Mixture:
 
     def posterior(self, rows: Recorded) -> np.ndarray:
         joint = self.shares[:, None] * self.densities(rows)
+        joint[RIGHT] += self.lumps @ joint
+        joint *= 1 - self.lumps[:, None]
         return np.asarray(joint / joint.sum(axis=0))
+
+    def beside_ranges(self, noise_belief: float) -> Self:
+        """Right values may lie in several lumps, which fit no bell and so pass for errors.
+
+        Ranges can take any shape. So common errors count only as far as the ranges show noise too.
+        """
+        sizes, far = self.shares.copy(), slips.FIRST_FACTOR + slips.FAR_FACTORS
+        # Lumps seldom lie just so far apart. It takes as many strays of other kinds, or very many.
+        others = 1 - sizes[RIGHT] - sizes[far]
+        sizes[far] = np.minimum(sizes[far], others) + tuning.FAR_LUMP * sizes[far]
+        is_common = np.interp(sizes, tuning.LUMP_SHARES, (0, 1))
+        is_common[[RIGHT, SWAPPED, slips.PLACEHOLDER]] = 0, 1, 0
+        doubt = np.interp(noise_belief, tuning.RANGES_AGREE, (tuning.LUMP_BELIEF, 0))
+        return replace(self, lumps=is_common * doubt)
 
     def _with_marginal(self, rows: Recorded) -> Self:
         """It comes from the surroundings. Counted from the values, it would have their odd shape,

@@ -12,7 +12,7 @@ from hostile_filter._model.calibration import Calibration, Cases
 from hostile_filter._model.overlap import noise_belief
 from hostile_filter._model.pool import Pool, fit_pool
 from hostile_filter._model.scores import Scores
-from hostile_filter._runtime.arrays import CACHED_CELLS, by_bayes, slices
+from hostile_filter._runtime.arrays import by_bayes, row_blocks
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.duplicates import Twins, average_within
@@ -131,7 +131,7 @@ def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np
         proba[block] = pool.proba(evidence.shares(positions[block]))
 
     # Blocks keep channels × rows × classes from ever being held at once.
-    blocks = slices(len(positions), max(CACHED_CELLS // len(pool.prior), 500))
+    blocks = row_blocks(len(positions), len(pool.prior))
     run_all(fill, blocks, evidence.n_jobs, "Scoring")
     return proba
 
@@ -139,7 +139,7 @@ def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np
 def _class_losses(labels: Labels, noise: np.ndarray, proba: np.ndarray) -> tuple[np.ndarray, ...]:
     """Return the nats that it takes to tell each class from the rest: by prior, and by shares."""
     sizes, prior, losses = labels.sizes, labels.sizes / len(proba), np.zeros(proba.shape[1])
-    for block in slices(len(proba), max(CACHED_CELLS // len(sizes), 500)):
+    for block in row_blocks(len(proba), len(sizes)):
         part = labels.at(block)
         shares = part.record().shares(noise, proba[block]).clip(1e-7, 1 - 1e-7)
         own = shares[np.arange(len(shares)), part.codes]

@@ -124,7 +124,7 @@ class _Loss:
     def _fitted(
         self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray, width: np.ndarray
     ) -> tuple:
-        """Return the surroundings before the blur, the record's likelihood, and each row's P(record)."""
+        """Return the unblurred surroundings, the record's likelihood, and P(record)."""
         logits = (exponents.astype(np.float32) @ self.lifts).reshape(len(bias), -1)
         logits += (np.log(self.prior) + bias).astype(np.float32)[:, None]
         proba, likelihood = softmax(logits), self.record.likelihood(noise)
@@ -152,5 +152,7 @@ class _Loss:
         penalty += np.concatenate(offsets) @ np.concatenate(pulls) / 2
         by_total = pulls[1] - pulls[1] @ self.merits
         by_exponent = self.lifts @ by_logit.ravel() + pulls[0] + by_total[self.source_of]
-        gradient = np.concatenate([by_exponent, by_logit.sum(axis=1) + pulls[2], by_noise, by_width])
+        gradient = np.concatenate(
+            [by_exponent, by_logit.sum(axis=1) + pulls[2], by_noise, by_width]
+        )
         return penalty - self.row_weight * np.log(fitted).sum(dtype=float), gradient

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hostile_filter._runtime.arrays import CACHED_CELLS, slices
+from hostile_filter._runtime.arrays import row_blocks
 from hostile_filter._targets.labels import UNCHECKED
 
 
@@ -31,7 +31,7 @@ class Scores:
         """`posterior` gives P(true class | record, surroundings) for a block of the rows."""
         error, rival_probability = np.empty(len(codes)), np.empty(len(codes), np.float32)
         rival, ones = np.empty_like(codes), np.ones(shares.shape[1])
-        for block in slices(len(codes), max(CACHED_CELLS // len(ones), 500)):
+        for block in row_blocks(len(codes), len(ones)):
             own, proba = (np.arange(block.stop - block.start), codes[block]), posterior(block)
             proba[own] = 0
             # Summing the other classes keeps small probabilities apart, which 1 - p would not.

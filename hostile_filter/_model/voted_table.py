@@ -11,7 +11,7 @@ from hostile_filter._model.logit import possible_classes
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.voting import Voting, weigh_votes
-from hostile_filter._runtime.arrays import CACHED_CELLS, by_bayes, slices
+from hostile_filter._runtime.arrays import by_bayes, row_blocks
 from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.votes import Votes
@@ -85,7 +85,7 @@ class VotedTable(ModelledTable):
         posterior = taught.voting.posterior
         if calibration:
             rows = np.arange(len(posterior))
-            blocks = slices(len(rows), max(CACHED_CELLS // posterior.shape[1], 500))
+            blocks = row_blocks(len(rows), posterior.shape[1])
             with serial_blas():
                 posterior = np.vstack(
                     [calibration.posterior(taught.cases(rows[b])) for b in blocks]

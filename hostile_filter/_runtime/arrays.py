@@ -20,6 +20,11 @@ def slices(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def row_blocks(n_rows: int, width: int) -> list[slice]:
+    """Cut rows of so many cells into blocks that stay in the cache, but are worth a call."""
+    return slices(n_rows, max(CACHED_CELLS // width, 500))
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Normalise along the first axis."""
     weights = np.ascontiguousarray(logits)

@@ -1,5 +1,6 @@
 """Move between the caller's container and ours, without touching the caller's values."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import narwhals as nw
@@ -103,6 +104,10 @@ def text_of(cell: object) -> str:
     if isinstance(cell, float | np.floating):
         return "" if np.isnan(cell) else str(cell).removesuffix(".0")
     return "" if cell is None or cell is pd.NA or cell is pd.NaT else str(cell)
+
+
+def texts_of(cells: Iterable[object]) -> pd.Series:
+    return pd.Series([text_of(cell) for cell in cells], dtype=object)
 
 
 def with_labels(y: Any, rows: np.ndarray, examples: np.ndarray) -> Any:

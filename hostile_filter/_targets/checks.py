@@ -7,7 +7,7 @@ import pandas as pd
 
 from hostile_filter._messages import DataError, Notice, counted, quoted
 from hostile_filter._tables import parsing
-from hostile_filter._tables.containers import one_per_row, text_of
+from hostile_filter._tables.containers import one_per_row, texts_of
 from hostile_filter._tables.copies import Copies
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._targets.labels import UNCHECKED, Labels
@@ -89,4 +89,4 @@ def shared_answers(answers: np.ndarray, copies: Copies | None) -> np.ndarray:
 
 
 def _keys(cells: Any) -> pd.Index:
-    return pd.Index(label_keys(pd.Series(list(map(text_of, cells)), dtype=object)))
+    return pd.Index(label_keys(texts_of(cells)))

@@ -11,7 +11,7 @@ import pandas as pd
 from hostile_filter import _tuning as tuning
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._tables import parsing
-from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.containers import texts_of
 from hostile_filter._targets.classes import Classes, NoiseMatrix
 from hostile_filter._targets.labels import Labels
 
@@ -82,4 +82,4 @@ class GradeMatrix(NoiseMatrix):
 
 
 def _keys(names: Sequence[Any] | np.ndarray) -> pd.Series:
-    return parsing.label_keys(pd.Series(list(map(text_of, names)), dtype=object))
+    return parsing.label_keys(texts_of(names))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hostile_filter._tables import parsing
 from hostile_filter._tables.columns import PARSED_SHARE, Style
-from hostile_filter._tables.containers import is_declared, text_of
+from hostile_filter._tables.containers import is_declared, texts_of
 from hostile_filter._targets.classes import MANY_VALUES, MAX_CLASSES
 from hostile_filter._targets.numbers import Numbers, in_words
 
@@ -27,7 +27,7 @@ def are_continuous(cells: pd.Series, decimal_comma: bool = False) -> bool:
         return False
     if len(distinct) <= min(max(cells.count() / 2, 2), MANY_VALUES):
         return False
-    texts = parsing.folded(pd.Series(list(map(text_of, distinct[:MAX_CLASSES])), dtype=object))
+    texts = parsing.folded(texts_of(distinct[:MAX_CLASSES]))
     texts = texts[~texts.isin(parsing.NUMBER_BLANKS)]
     if (unit := parsing.shared_unit(texts)) == parsing.CLOCK or texts.empty:
         return False
@@ -77,8 +77,5 @@ class NumberSpellings:
 def _without(cells: pd.Series, blanks: Sequence[object]) -> pd.Series:
     if not len(blanks):
         return cells
-    keys, unwanted = (
-        parsing.label_keys(pd.Series(list(map(text_of, each)), dtype=object))
-        for each in (cells, blanks)
-    )
+    keys, unwanted = (parsing.label_keys(texts_of(each)) for each in (cells, blanks))
     return cells.mask(keys.isin(unwanted).to_numpy())

@@ -13,6 +13,7 @@ from hostile_filter._targets.numbers import bounded
 
 # The true value was multiplied by one of these.
 FACTORS = np.array([10, 100, 1_000, 0.1, 0.01, 0.001, -1])
+FAR_FACTORS = np.flatnonzero(np.abs(np.log10(np.abs(FACTORS))) > 1.5)
 PLACEHOLDERS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 10)))
 # The kinds of record, in the order of their densities. The factors come last.
 RIGHT, SWAPPED, WILD, PLACEHOLDER, FIRST_FACTOR = range(5)

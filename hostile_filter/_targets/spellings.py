@@ -1,7 +1,7 @@
 """Labels as people type them: several spellings of one class, and several of none."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._tables import parsing
-from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.containers import texts_of
 from hostile_filter._tables.levels import EXACT, merged_notice, merged_spellings
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._targets.classes import Classes
@@ -45,11 +45,11 @@ class Spellings:
         """
         # The commonest spelling comes first, and names the class.
         cells = pd.Series([cell for cell, _ in counts.most_common()], dtype=object)
-        spellings = _texts(cells)
+        spellings = texts_of(cells)
         keys = label_keys(spellings, exact)
         filled = (keys != "").to_numpy(bool) if exact or has_nulls else ~_blank(spellings, keys)
         words = spellings[~filled & (keys != "")].tolist()
-        blanks = tuple(label_keys(_texts(unlabelled), exact))
+        blanks = tuple(label_keys(texts_of(unlabelled), exact))
         filled = filled & ~keys.isin(blanks).to_numpy()
         cells, spellings, keys = cells[filled], spellings[filled], keys[filled]
         first = ~keys.duplicated().to_numpy()
@@ -75,7 +75,7 @@ class Spellings:
     def read_further(self, cells: pd.Series) -> Labels:
         """Read the labels of another table, with notices about that table alone."""
         codes, distinct = pd.factorize(cells)
-        spellings, name = _texts(distinct), str(cells.name)
+        spellings, name = texts_of(distinct), str(cells.name)
         keys = label_keys(spellings, self.exact)
         places = self.keys.get_indexer(keys)
         blanks = *self.blanks, *([""] if self.exact else parsing.BLANKS)
@@ -92,10 +92,6 @@ def count_cells(cells: pd.Series) -> Counter[Any]:
     codes, distinct = pd.factorize(cells)
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)
     return Counter(dict(zip([None, *distinct.tolist()], counts.tolist(), strict=True)))
-
-
-def _texts(cells: Iterable[object]) -> pd.Series:
-    return pd.Series([text_of(cell) for cell in cells], dtype=object)
 
 
 def _unlabelled(count: int, words: Sequence[str] = ()) -> tuple[Notice, ...]:

@@ -38,9 +38,6 @@ class Votes:
     def n_annotators(self) -> int:
         return 1 if self.names is None else len(self.names)
 
-    def of_row(self, row: int) -> slice:
-        return slice(self.starts[row], self.starts[row + 1])
-
     def at(self, rows: np.ndarray | slice) -> Self:
         """Keep the votes of some rows."""
         counts = self.counts[rows]

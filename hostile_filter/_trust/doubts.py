@@ -74,9 +74,9 @@ def score_and_doubt(
             replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts
         ]
     scored = scored.calibrated(sample.rows, settings.judged)
-    return scored, with_votes(scored, doubts, settings) if isinstance(
-        scored, VotedTable
-    ) else doubts
+    if isinstance(scored, VotedTable):
+        doubts = with_votes(scored, doubts, settings)
+    return scored, doubts
 
 
 def with_whole_record(scored: ModelledTable, settings: Settings) -> ModelledTable:

@@ -10,7 +10,7 @@ from hostile_filter._messages import Notice, counted
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._targets.numbers import Numbers, in_words
-from hostile_filter._targets.slips import SWAPPED
+from hostile_filter._targets.slips import RIGHT, WILD, slip_in_words
 from hostile_filter._trust import near_copies, vouching
 from hostile_filter._trust.doubt import Doubt, rate_unknown
 from hostile_filter._trust.witnesses import where_rows_gather, witnesses
@@ -26,12 +26,19 @@ def number_doubts(scored: NumberTable, settings: Settings) -> list[Doubt | None]
 
 
 def _wide_spread(scored: NumberTable) -> Doubt | None:
-    """Slips stand out even so, and stay flagged."""
+    """Rare slips stand out even so, and stay flagged."""
     mixture, rate = scored.mixture, scored.rate.share
-    most = mixture.most_swapped + mixture.shares[SWAPPED + 1 :].sum()
+    most = mixture.most_swapped + mixture.shares[WILD:].sum()
     if most <= max(tuning.MAX_IMPURITY_OVER_RATE * rate, tuning.MANY_ALIKE + tuning.HIDDEN_NOISE):
         return None
     why = f"the features predict them so loosely that {most:.0%} could belong to other rows."
+    if (lumps := mixture.lumps[WILD:] * mixture.shares[WILD:]).any():
+        kind = WILD + int(lumps.argmax())
+        what = "far off" if kind == WILD else slip_in_words(kind, "")
+        why = (
+            f"about {mixture.shares[kind]:.0%} of the values stand apart ({what}). So many may be "
+            "errors, or a second kind of row that the features do not show."
+        )
     return Doubt([rate_unknown(why)])
 
 
@@ -88,12 +95,12 @@ def _vouching_columns(scored: NumberTable, settings: Settings, is_trusted: bool)
         vouching.second_opinion(replace(table, columns=others), settings), settings
     )
     # Leaving out an honest column makes some right values look odd, but seldom like slips.
-    hidden = np.mean(
-        (second.scores.error_probability >= 0.9) & (scored.unchecked.error_probability[rows] < 0.5)
-    )
+    plain = replace(second.mixture, lumps=0 * second.mixture.lumps)
+    is_odd = plain.posterior(second.recorded)[RIGHT] <= 0.1
+    hidden = np.mean(is_odd & (scored.unchecked.error_probability[rows] < 0.5))
     if hidden < max(rate, tuning.HIDDEN_NOISE):
         return None
-    suspects = where_rows_gather(suspects, second.scores.error_probability >= 0.9)
+    suspects = where_rows_gather(suspects, is_odd)
     return vouching.doubt(
         suspects, f"without that, {hidden:.0%} more look wrong", has_options=False
     )

@@ -137,6 +137,6 @@ def test_the_loss_has_the_gradient_of_a_slow_version():
         penalty = (np.concatenate(offsets) ** 2).sum() / 2 - _tuning.IMAGINARY_ERRORS * level
         return penalty + price @ (np.exp(factors) - 1 - factors) - np.log(recorded).sum() / 2
 
-    value, gradient = fast(*np.split(point, [3, 6]))
+    value, gradient = fast(*np.split(point, [3, 6]), np.empty(0))
     assert value == pytest.approx(slow(point), abs=1e-3)
     np.testing.assert_allclose(gradient, approx_fprime(point, slow, 1e-6), atol=1e-2)

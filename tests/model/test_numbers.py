@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from hostile_filter import HostilityFilter, score_labels
+from hostile_filter._model.pool import _Loss
 from hostile_filter._partitions.boosting import boost
+from hostile_filter._targets.grades import GradeMatrix
 from hostile_filter._targets.slips import Scale, student
 
 X, PRICES = houses()
@@ -140,10 +142,11 @@ def test_near_copies_raise_a_doubt_that_groups_settle():
     assert "near-copies" not in codes(scores) and scores.noise_rate > 0.07
 
 
-def test_a_column_that_knows_the_value_is_no_all_clear():
+@pytest.mark.parametrize("factor", [10, 100])
+def test_a_column_that_knows_the_value_is_no_all_clear(factor):
     y = swapped()
     assert "vouching" in codes(scored(y, X.assign(in_cents=100 * y)))
-    y, days = PRICES.mask(X.index >= 340, PRICES * 100), pd.date_range("2024", periods=len(X))
+    y, days = PRICES.mask(X.index >= 340, PRICES * factor), pd.date_range("2024", periods=len(X))
     scores = scored(y, X.assign(entered=days))
     assert "vouching" in codes(scores) or scores.flagged[340:].mean() > 0.9
 
@@ -241,3 +244,36 @@ def test_middle_grades_between_two_kinds_of_rows_are_no_errors(gap, n_grades):
     X = rng.normal(size=(2_000, 2))
     y = pd.qcut(gap * (X[:, 0] > 0) + rng.normal(size=len(X)), n_grades, labels=False)
     assert score_labels(X, y, target_type="ordered").flagged.mean() < 0.01
+
+
+@pytest.mark.parametrize("slope", [0, 1, 4])
+@pytest.mark.parametrize("other", [11, 10, -1, 0.01])
+def test_a_second_lump_of_values_is_no_error(other, slope):
+    rng = np.random.default_rng(slope)
+    points = rng.normal(size=(600, 3))
+    is_other = slope * points[:, 0] + rng.logistic(size=600) > 0
+    scores = score_labels(points, np.where(is_other, other, 1) * rng.lognormal(4, 0.1, 600))
+    assert scores.flagged.mean() <= 0.02
+    assert not scores.can_tell or scores.noise_rate < 0.02
+
+
+def test_the_blur_of_grades_has_the_right_gradient():
+    rng, prior = np.random.default_rng(0), np.array([0.1, 0.2, 0.3, 0.4])
+    record = GradeMatrix(rng.integers(4, size=50), 4, np.array([2, 0, 1, 3]))
+    lifts = rng.normal(size=(2, 50, 4)).astype(np.float32)
+    loss = _Loss(lifts, np.arange(2), np.full(2, 0.5), prior, record, 1)
+    point = np.concatenate([[1, 0.5], np.zeros(4), record.parameters(1).start, [-0.3]])
+
+    def at(point):
+        return loss(*np.split(point, [2, 6, len(point) - 1]))
+
+    slow = [(at(point + e)[0] - at(point - e)[0]) / 0.02 for e in 0.01 * np.eye(len(point))]
+    np.testing.assert_allclose(at(point)[1], slow, atol=0.02)
+
+
+@pytest.mark.parametrize("share", [0.05, 0.15])
+def test_many_values_in_cents_are_slips_all_the_same(share):
+    in_cents = np.random.default_rng(0).random(len(X)) < share
+    assert scored(PRICES.mask(in_cents, 100 * PRICES)).flagged[in_cents].mean() > 0.9
+    tenfold = scored(PRICES.mask(in_cents, 10 * PRICES))
+    assert tenfold.flagged[in_cents].mean() > 0.5 or not tenfold.can_tell
