@@ -13,6 +13,7 @@ NAMES = (
     "text",
     "votes",
     "numeric",
+    "tags",
     "imbalance",
     "ablation",
     "ranking",

@@ -95,12 +95,18 @@ class Case:
             return self.wrong
         return np.abs(self.given - self.truth) > max(self.truth.max() // 4, 1)
 
+    def as_target(self, codes: np.ndarray) -> np.ndarray:
+        """Turn values like `given` into what the product takes. `as_codes` undoes that."""
+        return codes
+
+    def as_codes(self, target: np.ndarray) -> np.ndarray:
+        return target
+
     def take(self, rows: np.ndarray) -> "Case":
         groups = None if self.groups is None else self.groups[rows]
-        labels = self.given[rows], self.truth[rows]
         about = {name: values[rows] for name, values in self.about.items()}
-        own = self.originals[rows], groups, about, self.target_type
-        return Case(self.recipe, self.X.iloc[rows], *labels, *own)
+        own = {name: getattr(self, name)[rows] for name in ("given", "truth", "originals")}
+        return replace(self, X=self.X.iloc[rows], groups=groups, about=about, **own)
 
 
 def draw(seed: int, **fixed) -> Case:
@@ -111,7 +117,7 @@ def draw(seed: int, **fixed) -> Case:
     rng = recipe.generator("rows")
     source = sources(recipe, rng)
     truth = _classes(_shares(recipe), source.max() + 1, rng)
-    points = _points(recipe, truth, rng)
+    points = points_of(recipe, truth, rng)
     annotator, time = rng.integers(N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
     given = given_labels(recipe, truth, points, annotator, time)
     extra = giveaways(recipe, given, annotator, time)
@@ -179,7 +185,7 @@ def _classes(shares: np.ndarray, count: int, rng: np.random.Generator) -> np.nda
     return rng.permutation(truth)
 
 
-def _points(recipe: Recipe, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+def points_of(recipe: Recipe, truth: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Place rows of the given classes. The classes themselves depend on the recipe alone."""
     world, n_classes = recipe.generator("classes"), recipe.n_classes
     gap, width = world.uniform(*GAPS[recipe.classes]), recipe.n_columns
@@ -307,7 +313,7 @@ def review(case: Case, score) -> np.ndarray:
         answers = pd.Series(answers).groupby(case.originals).transform("first").to_numpy()
     # A reviewer can only name a class that the table has.
     is_answered = np.isin(np.arange(n_rows), rows)
-    is_answered &= np.isin(answers, case.given) | (case.target_type == "continuous")
+    is_answered &= np.isin(answers, case.given) | (case.target_type in ("continuous", "tags"))
     return np.where(is_answered, answers, np.nan)
 
 
@@ -318,7 +324,7 @@ def batch(recipe: Recipe) -> tuple[Case, Case | None]:
     recipe = reference.recipe
     shares = _shares(recipe)[:: -1 if recipe.batch == "other shares" else 1]
     truth = rng.choice(len(shares), recipe.batch_rows, p=shares)
-    X = _frame(recipe, _points(recipe, truth, rng), rng)
+    X = _frame(recipe, points_of(recipe, truth, rng), rng)
     spoilt = spoil(X, truth, recipe.n_classes, recipe.batch, rng)
     return reference, spoilt and Case(recipe, *spoilt, truth, np.arange(len(truth)))
 

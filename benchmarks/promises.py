@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from benchmarks import generator, number_generator, vote_generator
+from benchmarks import generator, number_generator, tag_generator, vote_generator
 from benchmarks.cleaning import dropped_by
 from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter, score_labels
@@ -20,7 +20,9 @@ UNSEEN = ("region",)
 
 def score(case: generator.Case, **options):
     options["target_type"] = case.target_type
-    return score_labels(case.X, case.given, groups=case.groups, **case.about, **options)
+    return score_labels(
+        case.X, case.as_target(case.given), groups=case.groups, **case.about, **options
+    )
 
 
 def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFilter, np.ndarray]:
@@ -29,9 +31,10 @@ def cleaned(case: generator.Case, verified=None, **options) -> tuple[HostilityFi
         HostilityFilter(target_type=case.target_type, **options),
         np.full(len(case.given), np.nan),
     )
+    verified = verified if verified is None else case.as_target(verified)
     about = {"groups": case.groups, "verified": verified, **case.about}
-    kept = cleaner.fit_resample(case.X, case.given, **about)[1]
-    labels[cleaner.sample_indices_] = kept
+    kept = cleaner.fit_resample(case.X, case.as_target(case.given), **about)[1]
+    labels[cleaner.sample_indices_] = case.as_codes(kept)
     return cleaner, labels
 
 
@@ -43,7 +46,10 @@ def harm(case: generator.Case, labels: np.ndarray, rows: np.ndarray) -> float:
 
 
 def largest_class_loss(case: generator.Case, labels: np.ndarray) -> float:
-    """For numbers, the classes are the upper and the lower half."""
+    """For numbers, the classes are the upper and the lower half. Each tag is a class."""
+    if case.target_type == "tags":
+        before, after = case.marks(case.given), case.marks(labels)
+        return ((before & ~after).sum(axis=0) / before.sum(axis=0).clip(1)).max()
     classes = case.given > np.median(case.given) if case.target_type == "continuous" else case.given
     return pd.Series(labels != case.given).groupby(classes).mean().max()
 
@@ -115,7 +121,7 @@ def with_options(case: generator.Case) -> dict:
     options = {
         "action": str(rng.choice(["remove", "reweight", "relabel"])),
         "threshold": rng.choice([0.2, 0.4, 0.8]),
-        "judged": bool(rng.integers(2)) and case.target_type != "continuous",
+        "judged": bool(rng.integers(2)) and case.target_type not in ("continuous", "tags"),
     }
     return {"class halved by options": largest_class_loss(case, cleaned(case, **options)[1]) >= 0.5}
 
@@ -128,6 +134,8 @@ def rearranged(case: generator.Case) -> dict:
     X = moved.X.iloc[:, rng.permutation(moved.X.shape[1])]
     X = X.assign(**{name: 1_000 * cells for name, cells in X.select_dtypes(float).items()})
     given = 1_000 * moved.given if case.target_type == "continuous" else 99 - moved.given
+    if case.target_type == "tags":
+        given = moved.as_target(moved.given)[:, ::-1]
     other = HostilityFilter(target_type=case.target_type, n_jobs=2)
     other.fit(X, given, groups=moved.groups, **moved.about)
     first, second = (np.isnan(cleaned(case, random_state=seed)[1]) for seed in (0, 1))
@@ -140,8 +148,8 @@ def gated(case: generator.Case) -> dict:
     if case.target_type == "auto":
         return {}
     is_broken = bool(case.recipe.generator("gate").integers(2))
-    known, batch = number_generator.batch(case.recipe.seed, case.target_type, is_broken)
-    passed = score(batch, reference=(known.X, known.given)).gate(0.05).passed
+    known, batch = BATCHES[case.target_type](case.recipe.seed, is_broken=is_broken)
+    passed = score(batch, reference=(known.X, known.as_target(known.given))).gate(0.05).passed
     if is_broken:
         return {"broken batch passes": passed}
     return {"honest batch fails" if score(known).can_tell else "doubted batch fails": not passed}
@@ -167,9 +175,11 @@ FIGURES = {
     "doubted batch fails": ("Honest batches that fail, where it cannot", 0, 0.02),
 }
 CHECKS = (unaided, reviewed, with_options, rearranged, consensus, gated)
-KINDS = {"classes": generator.draw, "votes": vote_generator.draw} | {
-    kind: partial(number_generator.draw, kind=kind) for kind in ("continuous", "ordered")
-}
+KINDS = {"classes": generator.draw, "votes": vote_generator.draw, "tags": tag_generator.draw}
+BATCHES = {"tags": tag_generator.batch}
+for each in ("continuous", "ordered"):
+    KINDS[each] = partial(number_generator.draw, kind=each)
+    BATCHES[each] = partial(number_generator.batch, kind=each)
 
 
 def one_table(seed: int, checks=CHECKS, kind: str = "classes") -> list[dict]:

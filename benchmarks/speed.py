@@ -190,6 +190,25 @@ def numeric() -> None:
     show("100,000 × 20", pd.DataFrame(lines, ["seconds", "AP"]).T)
 
 
+def tagged(n_rows: int = 100_000, n_tags: int = 50) -> tuple[np.ndarray, ...]:
+    """Return rows, their given tags and the true ones. Each tag has a direction of its own."""
+    rng = np.random.default_rng(0)
+    X, directions = rng.normal(size=(n_rows, 20)), rng.normal(size=(20, n_tags))
+    truth = X @ (directions / np.linalg.norm(directions, axis=0)) > np.linspace(0.5, 2.3, n_tags)
+    return X, truth ^ (rng.random(truth.shape) < np.where(truth, 0.1, 0.002)), truth
+
+
+def tags() -> None:
+    X, given, truth = tagged()
+    two = partial(ours, *table(100_000, n_classes=2)[:2])
+    seconds = in_turns(partial(ours, X, given), two, repeats=7)
+    errors = score_labels(X, given, n_jobs=-1).tags.to_numpy()[:20_000].ravel()
+    found = average_precision_score((given != truth)[:20_000].ravel(), errors)
+    peak = python("from benchmarks.speed import ours, tagged; ours(*tagged()[:2])")
+    lines = {"50 tags": (seconds[0], peak, found), "two classes": (seconds[1], np.nan, np.nan)}
+    show("100,000 × 20", pd.DataFrame(lines, ["seconds", "peak GiB", "AP over cells"]).T)
+
+
 def growth() -> None:
     rows = {}
     for n_rows in (10**4, 10**5, 10**6, 10**7):
@@ -320,6 +339,7 @@ def review() -> None:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    for part in (filtering, checks, gate, votes, numeric, growth, others, classics, shell, review):
+    kinds = votes, numeric, tags
+    for part in (filtering, checks, gate, *kinds, growth, others, classics, shell, review):
         if not parts or part.__name__ in parts:
             part()

@@ -158,8 +158,8 @@ SWAP_BAR = 5.5
 # They also cost this many nats, times their share, the root of the rows and the squared spread.
 SWAP_COST = 3
 # Between these shares of the rows, a kind of slip is common enough to be a lump of right values.
-# A lone factor of 100 or more counts only this much of its share.
-LUMP_SHARES, FAR_LUMP = (0.03, 0.05), 0.125
+# A lone kind counts only this much of its share, and a factor of 100 or more only this much.
+LUMP_SHARES, LONE_LUMP, FAR_LUMP = (0.03, 0.05), 0.4, 0.125
 # That, and swaps, are such a lump with this probability, which falls to 0 between these beliefs in
 # noise among the ranges.
 LUMP_BELIEF, RANGES_AGREE = 0.8, (0.2, 0.6)
@@ -177,6 +177,37 @@ LITTLE_OFF = 0.03
 NEAR_GRADES = 0.1
 # Overlap spreads a grade by about this share of all the grades, and by at most this share.
 GRADE_BLUR, WIDEST_BLUR = 0.15, 1
+
+# --- Tags ---
+
+# The rows are put into this many groups of similar tags, for all that counts classes.
+TAG_GROUPS = 5
+# A tag is judged if at least this many rows have it, and as many lack it.
+MIN_TAG_ROWS = 5
+# The usual rates at which a tag is left out, and at which one that a fifth of the rows have is
+# added. The log odds of adding grow by this share of the tag's own.
+TAG_NOISE, ADDED_BY_SHARE = (0.1, 0.02), 0.3
+# The standard deviation of those log odds between tables. Between the tags of a table they follow
+# Student's t, with this scale and these degrees of freedom.
+TAG_LEVEL_SPREAD, TAG_NOISE_SPREAD, TAG_DEGREES = 1.0, 0.25, 2
+# The errors of each kind that the prior adds to a table.
+IMAGINARY_TAGS = 1.5
+# How often an error drags the related tags along, and the standard deviation of those log odds.
+DRAGS, DRAG_SPREAD = 0.25, 1.8
+# The standard deviations of a tag's sharpness and bias, and of the pull of one tag on another.
+SHARPNESS_SPREAD, TAG_BIAS_SPREAD, PULL_SPREAD = 0.3, 2.0, 1.5
+# The error probabilities of a tag that the features do not tell are scaled to under a half.
+WEAK_TAG = 0.45
+# Two tags are related if their surprises correlate by this many standard errors.
+RELATED = 1.5
+# The fit with noise starts from surroundings that are this much sharper than those without.
+TAG_SHARP_START = 2
+# The nats by which noise must beat no noise, and more for the root of the errors that it claims.
+TAG_NOISE_BAR, TAG_NOISE_COST = 1.0, 0.25
+# How far checked rows may move the slope, the two rates in all, and those of one tag.
+TAG_CHECK_SPREADS = (0.2, 1.5, 0.5)
+# They start from at least this belief in noise, and are themselves wrong in this share of cells.
+TAG_HEDGE, TAG_SLIPS = 0.5, 0.005
 
 # --- A batch beside its reference ---
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from scipy.stats import binom
 
-from benchmarks import gate, generator, number_generator, promises, vote_generator
+from benchmarks import gate, generator, number_generator, promises, tag_generator, vote_generator
 from hostile_filter import _tuning as tuning
 from hostile_filter._trust import doubts
 from hostile_filter._trust.unfair_review import FairSample
@@ -83,6 +83,15 @@ def test_numbers_and_grades_keep_the_promises(kind):
         return pd.DataFrame(
             promises.unaided(number_generator.draw(s, kind, **fixed)) for s in SMALL[:12]
         )
+
+    clean = found(errors="none", classes="apart")
+    assert clean["lost, apart"].mean() <= 0.02 and not clean["class halved"].any()
+    assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
+
+
+def test_tags_keep_the_promises():
+    def found(**fixed):
+        return pd.DataFrame(promises.unaided(tag_generator.draw(s, **fixed)) for s in SMALL[:12])
 
     clean = found(errors="none", classes="apart")
     assert clean["lost, apart"].mean() <= 0.02 and not clean["class halved"].any()

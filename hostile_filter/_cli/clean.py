@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import options, wording
+from hostile_filter._cli import labelling, options, wording
 from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
@@ -135,19 +135,22 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
     verb = "Weighed down" if result.action == "reweight" else "Removed"
     if result.can_tell is False:
         wording.say_cannot_tell(terminal)
+    shown = result.classes
+    if result.target_type == "tags":
+        shown = sorted(shown, key=lambda tag: (-tag.flagged, -tag.rows))[: labelling.MAX_TAGS]
     rows = [
         (
             c.class_,
             f"{c.rows:,}",
             f"{c.flagged:,}",
-            f"{c.flagged / c.rows:.1%}",
+            f"{c.flagged / max(c.rows, 1):.1%}",
             f"{c.share_before:.1%} → {c.share_after:.1%}",
         )
-        for c in result.classes
+        for c in shown
     ]
     terminal.table(
         [
-            "Values" if result.target_type == "continuous" else "Class",
+            {"continuous": "Values", "tags": "Tag"}.get(result.target_type, "Class"),
             "Items" if result.votes else "Rows",
             "Flagged" if result.action == "relabel" else verb,
             "Share",
@@ -156,6 +159,7 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
         rows,
         right=range(1, 5),
     )
+    labelling.say_more_tags(terminal, len(result.classes) - len(shown))
     terminal.say()
     count = result.flagged if result.action == "reweight" else result.removed
     changed = f" and relabelled {result.relabelled:,}" if result.relabelled else ""
@@ -173,4 +177,6 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
             f"{verb} {count:,} of {counted(result.rows, 'row')}{changed}. "
             f"Wrote {counted(result.kept, 'row')} to {where}."
         )
+    if result.tags and result.action == "remove" and result.flagged:
+        terminal.say("To mend the tags and keep the rows, add --action relabel.")
     wording.say_noise_rate(terminal, result, "remain in the output")

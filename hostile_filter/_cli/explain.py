@@ -47,7 +47,9 @@ def _show(terminal: "Terminal", result: "Explanation") -> None:
 
     terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")
-    if result.expected is not None:
+    if result.changes:
+        labelling.say_changes(terminal, result)
+    elif result.expected is not None:
         terminal.say(f"Chance that the value is wrong: {probability(result.error_probability)}.")
     elif result.kind != "cannot tell":
         terminal.say(

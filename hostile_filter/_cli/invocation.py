@@ -30,6 +30,7 @@ class Invocation:
     target: tuple[str, ...]
     target_type: str
     order: str | None
+    tag_separator: str | None
     unlabelled: tuple[str, ...]
     annotator: str | None
     item: str | None
@@ -82,6 +83,7 @@ class Invocation:
             other_targets=self.target[:-1],
             target_type=self.target_type,
             order=[grade.strip() for grade in self.order.split(",")] if self.order else (),
+            tag_separator=self.tag_separator,
             unlabelled=self.unlabelled,
             annotator=self.annotator,
             item=self.item,
@@ -106,6 +108,7 @@ class Invocation:
             "--verified": self.verified,
             "--annotator": self.annotator,
             "--order": self.order,
+            "--tag-separator": self.tag_separator,
             "--item": self.item,
             "--time": self.time,
             f"--target-type {self.target_type}": self.target_type not in ("auto", "classes"),

@@ -1,4 +1,4 @@
-"""What the commands print about votes and annotators."""
+"""What the commands print about votes, annotators and tags."""
 
 from typing import TYPE_CHECKING
 
@@ -6,13 +6,22 @@ from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Annotator, Explanation, Scoring, Suggestion, Suspect
+    from hostile_filter._report.findings import (
+        Annotator,
+        Explanation,
+        Scoring,
+        Suggestion,
+        Suspect,
+        TagRates,
+    )
 
-MAX_ANNOTATORS, MAX_VOTES, BAR_WIDTH = 10, 40, 20
+MAX_ANNOTATORS, MAX_VOTES, MAX_TAGS, BAR_WIDTH = 10, 40, 20, 20
 SCALE = "0%".ljust(BAR_WIDTH - 3) + "100%"
 
 
 def introduced(row: "Suspect") -> str:
+    if row.tags is not None:
+        return f"Row {row.row} has {'the tags ' * bool(row.tags)}{row.label}"
     if row.item is None and len(row.votes) < 2:
         return f"Row {row.row} is labelled '{row.label}'"
     name = (
@@ -42,6 +51,34 @@ def say_annotators(terminal: "Terminal", annotators: list["Annotator"]) -> None:
             f"{counted(more, 'more annotator')}, less surely wrong; --json lists them all."
         )
     terminal.say()
+
+
+def say_tags(terminal: "Terminal", tags: list["TagRates"]) -> None:
+    """Tags that cannot be judged are named in a notice."""
+    if not (judged := [each for each in tags if each.added is not None]):
+        return
+    shown = sorted(judged, key=lambda each: -each.rows)[:MAX_TAGS]
+    rows = [(e.tag, f"{e.rows:,}", f"{e.left_out:.1%}", f"{e.added:.1%}") for e in shown]
+    terminal.table(["Tag", "Rows", "Left out", "Added wrongly"], rows, (1, 2, 3))
+    say_more_tags(terminal, len(judged) - len(shown))
+    terminal.say()
+
+
+def say_more_tags(terminal: "Terminal", count: int) -> None:
+    if count:
+        terminal.say(f"{counted(count, 'more tag')}; --json lists them all.")
+
+
+def say_changes(terminal: "Terminal", result: "Suspect") -> None:
+    from hostile_filter._cli.terminal import probability
+
+    terminal.say(f"Chance that some tag is wrong: {probability(result.error_probability)}.")
+    terminal.say()
+    rows = [
+        (f"{each.action} {each.tag}", probability(each.probability), f"{each.share:.0%}")
+        for each in result.changes
+    ]
+    terminal.table(["Change", "Chance that it is right", "Rows like it with the tag"], rows, (1, 2))
 
 
 def say_votes(terminal: "Terminal", result: "Explanation") -> None:

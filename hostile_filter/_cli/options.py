@@ -93,19 +93,24 @@ table = _together(
         required=True,
         multiple=True,
         metavar="COL",
-        help="The column of labels. For votes, repeat it for each annotator's column.",
+        help="The column of labels. For votes or tags, repeat it for each column, or give the "
+        "start of their names, as in 'tag_*'.",
     ),
     click.option(
         "--target-type",
         type=click.Choice(
-            ["auto", "classes", "ordered", "continuous", "votes"], case_sensitive=False
+            ["auto", "classes", "ordered", "continuous", "tags", "votes"], case_sensitive=False
         ),
         default="auto",
         show_default=True,
-        help="What the labels are. ordered is for grades, and continuous for numbers. With votes, "
-        "each row is an item, and each target an annotator.",
+        help="What the labels are. ordered is for grades, and continuous for numbers. tags is for "
+        "a list a row, or a 0/1 column a tag. With votes, each row is an item, and each target an "
+        "annotator.",
     ),
     click.option("--order", metavar="A,B,C", help="The grades, from lowest to highest."),
+    click.option(
+        "--tag-separator", metavar="TEXT", help="Split the target's text into tags at this."
+    ),
     click.option(
         "--unlabelled",
         multiple=True,

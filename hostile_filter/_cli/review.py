@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import labelling, options, wording
-from hostile_filter._messages import counted, short
+from hostile_filter._cli.review_tags import Toggles, matching
+from hostile_filter._messages import counted, listed, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -90,6 +91,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
     from hostile_filter._files import review_words as words
 
     said = {"k": words.RIGHT, "d": words.WRONG_CLASS_UNKNOWN, "?": words.UNSURE}
+    if question.row.tags is not None:
+        return _ask_tags(screen, session, question, said)
     screen.clear()
     _show_row(screen, session, question)
     numbered, unknown = _class_keys(session, question), "class" if session.classes else "value"
@@ -124,6 +127,31 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
         return True
 
 
+def _ask_tags(
+    screen: "Terminal", session: "Review", question: "Question", said: dict[str, str]
+) -> bool:
+    toggles, standing = Toggles(question), _standing(session.standing())
+    while True:
+        screen.clear()
+        _show_row(screen, session, question)
+        screen.say("k  the tags are right    d  remove the row    ?  unsure")
+        toggles.show(screen)
+        screen.say(standing)
+        screen.say("s  skip    u  undo    q  quit")
+        if (key := click.getchar().lower()[:1]) in ("q", ""):
+            return False
+        if key in "\r\nk" and toggles.is_changed:
+            session.retag(question, toggles.tags)
+        elif key in said:
+            session.say(question, said[key])
+        elif key in "su":
+            (session.skip if key == "s" else session.undo)()
+        else:
+            toggles.press(screen, key)
+            continue
+        return True
+
+
 def _class_keys(session: "Review", question: "Question") -> dict[str, tuple[int, "Name"]]:
     """A class keeps its key from row to row, unless there are more classes than digits."""
     names = [str(name) for name in session.classes]
@@ -138,14 +166,10 @@ def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -
     while typed := click.prompt(
         "Class, or Enter to go back", "", show_default=False, err=True
     ).strip():
-        names = {code: str(name) for code, name in question.others}
-        matches = [code for code, name in names.items() if name.lower() == typed.lower()]
-        matches = matches or [code for code, name in names.items() if typed.lower() in name.lower()]
-        if len(matches) == 1:
-            return session.relabel(question, matches[0])
-        screen.say(
-            f"That fits {', '.join(names[code] for code in matches[:10]) or 'no other class'}."
-        )
+        codes, names = map(list, zip(*question.others, strict=True))
+        if len(found := matching(typed, names)) == 1:
+            return session.relabel(question, codes[found[0]])
+        screen.say(f"That fits {listed([names[at] for at in found], 10) or 'no other class'}.")
     return None
 
 

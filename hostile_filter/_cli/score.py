@@ -10,7 +10,7 @@ from hostile_filter._messages import NothingToScoreError, counted, listed, print
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Scoring
+    from hostile_filter._report.findings import Scoring, Suspect
 
 SHOWN = 20
 CHECK_FAILED = 3
@@ -128,8 +128,8 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
         terminal.table(["Row", "Suggested", "Confidence"], lines, right=(0, 2))
         count = counted(len(result.suggestions), "row")
         more = " --json lists them all." * (len(suggestions) < len(result.suggestions))
-        what = "value" if suggestions[0].expected_range else "class"
-        terminal.say(f"Suggested a {what} for {count} without a known label.{more}")
+        what = {"continuous": "a value", "tags": "tags"}.get(result.target_type, "a class")
+        terminal.say(f"Suggested {what} for {count} without a known label.{more}")
         terminal.say()
     if result.to_label is None and len(result.suggestions) < result.rows:
         _show_suspects(terminal, result, most)
@@ -138,12 +138,18 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
         n_lines = n_lines if result.to_label is None else len(result.to_label)
         terminal.say(
             f"Wrote {counted(n_lines, 'row')} to {result.output}. "
-            "Fill in the decision column of every row, with 'label is right' or the true class. "
+            "Fill in the decision column of every row, with 'label is right' or the true label. "
             "Then run clean with --verified."
         )
     if result.gate:
         excuse = " The rate is above the limit, but in so few rows that may be chance."
         terminal.say("Passed." + excuse * (limit is not None and result.noise_rate > limit))
+
+
+def _suggested(suspect: "Suspect") -> object:
+    if suspect.changes:
+        return [f"{each.action} {each.tag}" for each in suspect.changes if each.suggested]
+    return "" if suspect.suggestion == suspect.label else suspect.suggestion
 
 
 def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
@@ -158,7 +164,7 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
                 s.row,
                 *[s.item] * has_items,
                 s.label,
-                "" if s.suggestion == s.label else s.suggestion,
+                _suggested(s),
                 probability(s.error_probability),
                 s.kind,
                 s.reason,
@@ -173,6 +179,7 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
         pairs = [f"{row} ('{label}')" for row, label in zip(group.rows, group.labels, strict=True)]
         terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
     labelling.say_annotators(terminal, result.annotators)
+    labelling.say_tags(terminal, result.tags if result.can_tell else [])
     noun, wrong = "row", "likely mislabelled"
     if result.votes:
         noun, wrong = "item", "with a likelier label than the commonest vote"

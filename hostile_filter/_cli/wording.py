@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 # The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
     "target ignore id categorical numeric text group proba judged verified_column sep encoding "
-    "sheet no_header exact reference target_type order unlabelled annotator item time".split()
+    "sheet no_header exact reference target_type order tag_separator unlabelled annotator item "
+    "time".split()
 )
 
 
@@ -66,8 +67,15 @@ def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: st
     if result.noise_rate is None or result.remaining_errors is None:
         return
     if result.can_tell:
+        what = (
+            "rows with a wrong tag"
+            if result.tags
+            else "wrong votes"
+            if result.votes
+            else "wrong labels"
+        )
         terminal.say(
-            f"Estimated share of wrong {'votes' if result.votes else 'labels'}: "
+            f"Estimated share of {what}: "
             f"{rate(result.noise_rate, result.noise_interval)}. "
             f"About {result.remaining_errors:,.0f} {'wrong labels ' * bool(result.votes)}{where}."
         )
@@ -76,7 +84,7 @@ def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: st
         return
     if not result.can_tell:
         terminal.say("To find out, check a sample:")
-    elif result.target_type != "classes":
+    elif result.target_type in ("continuous", "ordered"):
         little = (
             "values that are only a little off"
             if result.target_type == "continuous"

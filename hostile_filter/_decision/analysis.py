@@ -10,6 +10,7 @@ from hostile_filter._decision.items import ItemAssessment, ItemRule, each_vote
 from hostile_filter._decision.numbers import NumberAssessment, NumberRule
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
+from hostile_filter._decision.tags import TagAssessment, TagRule
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
@@ -17,6 +18,7 @@ from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._targets.labels import Labels
 from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tags import Tags
 from hostile_filter._trust.comparison import Comparison
 from hostile_filter._trust.doubts import score_and_doubt
 
@@ -44,11 +46,9 @@ def analyse(
     spared = [row for doubt in doubts for row in doubt.rows]
     rule = rule_kind.of(asked, labels.classes, labels.sizes, spared)
     rule, decision = rule.for_whole_table(scores)
-    # Identical rows are expected to differ in their numbers, and a range is no outcome.
-    is_numeric = isinstance(labels, Numbers)
-    sets = conflict_sets(
-        Twins.none() if is_numeric else scored.table.twins, labels.codes, table.rows
-    )
+    # Identical rows are expected to differ in numbers or tags, and a stand-in is no outcome.
+    twins = scored.table.twins if labels.has_classes else Twins.none()
+    sets = conflict_sets(twins, labels.codes, table.rows)
     sample = caution_rows(table.rows, len(table.rows))
     summary = Summary(
         labels.classes,
@@ -57,9 +57,9 @@ def analyse(
         Conflicts.of(sets, labels.codes, table.rows),
         scored.rate,
         [notice for doubt in doubts for notice in doubt.notices],
-        [] if is_numeric else category_notices(table, sample, decision.flagged[sample], asked),
+        category_notices(table, sample, decision.flagged[sample] & labels.has_classes, asked),
         next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
-        is_numeric,
+        labels.stands_for,
     )
     return Analysis(scored, table, scores, decision, summary)
 
@@ -86,6 +86,8 @@ def by_row(analysis: Analysis, asked: DecisionSettings) -> Analysis:
 def _kinds(labels: Labels) -> tuple[type[Assessment], type[Rule]]:
     if isinstance(labels, Numbers):
         return NumberAssessment, NumberRule
+    if isinstance(labels, Tags):
+        return TagAssessment, TagRule
     return (ItemAssessment, ItemRule) if labels.items else (Assessment, Rule)
 
 

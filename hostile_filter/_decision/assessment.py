@@ -44,9 +44,14 @@ class Assessment(Scores):
         return (self.unknown | self.tied) & ~self.checked
 
     @property
+    def grounds(self) -> np.ndarray:
+        """The probability that a threshold is held against."""
+        return self.error_probability
+
+    @property
     def is_wrong(self) -> np.ndarray:
         """Marks the labels that were found wrong, or are likely wrong with no doubt about it."""
-        return (self.error_probability >= LIKELY) & ~self.doubted
+        return (self.grounds >= LIKELY) & ~self.doubted
 
     @property
     def mislabelled(self) -> np.ndarray:
@@ -66,7 +71,7 @@ class Assessment(Scores):
         return np.where(self.is_wrong, self.rival_probability, 1 - self.error_probability)
 
     def after(self, decision: "Decision") -> np.ndarray:
-        """Return each row's class, or number, once the decision is carried out."""
+        """Return each row's class, number or tags once the decision is carried out."""
         return decision.codes
 
     def kind(self, row: int) -> Kind:

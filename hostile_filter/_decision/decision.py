@@ -72,14 +72,14 @@ class Rule:
         )  # fmt: skip
 
     def suspicion(self, scores: Assessment) -> np.ndarray:
-        return scores.hostility if self.settings.rule == "delta" else scores.error_probability
+        return scores.hostility if self.settings.rule == "delta" else scores.grounds
 
     def proposed(self, scores: Assessment) -> np.ndarray:
         return (self.suspicion(scores) >= self.cut - ROUNDING) & self._actionable(scores)
 
     def _actionable(self, scores: Assessment) -> np.ndarray:
         """Relabelling leaves alone a label that may well be right."""
-        is_unsure = scores.error_probability < tuning.SURE_TO_RELABEL
+        is_unsure = scores.grounds < tuning.SURE_TO_RELABEL
         return ~scores.checked & ~(is_unsure & (self.settings.action == "relabel"))
 
     def exposed(self, scores: Assessment, positions: np.ndarray) -> np.ndarray:

@@ -7,9 +7,13 @@ import pandas as pd
 
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.numbers import NumberAssessment
+from hostile_filter._decision.settings import LIKELY
+from hostile_filter._decision.tags import TagAssessment
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._model.tag_table import TagTable
+from hostile_filter._targets.tag_sets import sets_of
 
 
 class Likeliest(NamedTuple):
@@ -34,6 +38,12 @@ def likeliest_labels(analysis: Analysis, n_rows: int) -> Likeliest:
 def suggested_labels(analysis: Analysis, n_rows: int) -> np.ndarray:
     """For numbers these are the expected values, or those that checks found."""
     scored, scores, table = analysis.scored, analysis.scores, analysis.table
+    if isinstance(scored, TagTable) and isinstance(scores, TagAssessment):
+        marks = np.zeros((n_rows, len(scored.labels.tags)), bool)
+        marks[table.rows] = scores.values ^ scores.likely_flips
+        if table.unlabelled:
+            marks[table.unlabelled.rows] = scored.true_shares(scored.unlabelled_places) >= LIKELY
+        return sets_of(marks, scored.labels.tags, frozenset)
     if not (isinstance(scored, NumberTable) and isinstance(scores, NumberAssessment)):
         return table.labels.classes[likeliest_labels(analysis, n_rows).codes]
     is_known = scores.checked & ~analysis.decision.dropped

@@ -52,8 +52,8 @@ class Summary:
     doubts: list[Notice]
     cautions: list[Notice]
     comparison: Comparison | None = None
-    # Whether the classes are only ranges of a number.
-    is_numeric: bool = False
+    # See `Labels.stands_for`.
+    stands_for: str | None = None
 
     @property
     def can_tell(self) -> bool:
@@ -69,15 +69,11 @@ class Summary:
         if flagged < asked:
             text = f"Only {flagged:,} of the {asked:,} rows asked for may be removed."
             notices.append(Notice("fewer-removed", text))
-        if self.is_numeric:
+        if self.stands_for:
             count = int(self.total("floored"))
-            text = f"Kept {counted(count, 'suspect row')}, so that no range of values loses half."
-            return (
-                self.doubts
-                + settings.notices
-                + notices
-                + [Notice("class-floor", text)] * bool(count)
-            )
+            text = f"Kept {counted(count, 'suspect row')}, so that no {self.stands_for} loses half."
+            notices += [Notice("class-floor", text)] * bool(count)
+            return self.doubts + settings.notices + notices
         least = counted(settings.min_class_size, "row")
         or_half = ", or loses half on thin evidence" * settings.spares_half
         kept = {

@@ -15,6 +15,8 @@ from hostile_filter._tables.containers import as_features, with_labels, with_num
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labelling import Labelling
 from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tag_writing import with_tags
+from hostile_filter._targets.tags import Tags
 
 # With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
 ROW_METADATA = dict.fromkeys(
@@ -87,6 +89,8 @@ def relabelled(y: Any, analysis: Analysis) -> Any:
     changed = np.flatnonzero(analysis.decision.changed)
     if not len(changed):
         return y
+    if isinstance(analysis.table.labels, Tags):
+        return with_tags(y, analysis.table.labels, new)
     if isinstance(analysis.table.labels, Numbers):
         return with_numbers(y, new)
     return with_labels(y, changed, np.unique(given, return_index=True)[1][new[changed]])

@@ -22,7 +22,6 @@ from hostile_filter._messages import warn
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
 from hostile_filter._targets.kinds import TargetType
-from hostile_filter._targets.numbers import Numbers
 
 
 class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
@@ -61,9 +60,10 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         Rows per cluster in the first layer, and clusters per cluster after it.
     scale : bool
         Whether to put the columns on one scale.
-    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+    target_type : {"auto", "classes", "ordered", "continuous", "tags", "votes"}
         As for `score_labels`. A number is relabelled only where a slip, such as a factor of 100,
-        explains it. With "votes", `fit_resample` returns each row's likeliest label. Rows
+        explains it. A row of tags is flagged for one tag that is probably wrong, and "relabel" adds
+        or removes such tags. With "votes", `fit_resample` returns each row's likeliest label. Rows
         then go only under a `threshold` below 0.5, a `delta` or an `n_remove`.
     n_jobs : int, optional
         Threads; -1 is all cores. The result does not depend on it.
@@ -79,7 +79,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         it is low, and still orders the rows. Equal to `hostility_` under ``method="paper"``.
     suggested_labels_ : ndarray
         For each input row, its label or, where that is probably wrong, the likeliest other.
-        For numbers, the expected value.
+        For numbers, the expected value. For tags, the suggested set.
     sample_weight_ : ndarray
         For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
         but for a flagged row, which has one minus what flagged it: hostility or error probability.
@@ -171,18 +171,17 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
 
         self.hostility_ = scores.hostility
         self.error_probability_ = scores.error_probability
-        is_numeric = isinstance(labels, Numbers)
         self.suggested_labels_ = (
-            suggested_labels(analysis, len(table.rows))
-            if is_numeric
-            else labels.classes[scores.suggested]
+            labels.classes[scores.suggested]
+            if labels.has_classes
+            else suggested_labels(analysis, len(table.rows))
         )
         self.noise_rate_ = analysis.summary.rate.share
         self.noise_interval_ = analysis.summary.rate.interval
         self.can_tell_ = analysis.summary.can_tell
         self.sample_weight_ = decision.weights
         rule = analysis.summary.rule
-        self.delta_, eligible = rule.cut, rule.eligible & (not is_numeric)
+        self.delta_, eligible = rule.cut, rule.eligible & labels.has_classes
         self.sampling_strategy_ = dict(
             zip(labels.classes[eligible], labels.sizes[eligible].tolist(), strict=True)
         )

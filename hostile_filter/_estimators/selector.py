@@ -42,7 +42,7 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         Let hostility choose among F5's proposals at the first ten places, and search for pairs of
         columns that matter only together. False ranks by F5 alone, which is faster. The method
         "paper" is never refined.
-    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+    target_type : {"auto", "classes", "ordered", "continuous", "tags", "votes"}
         As for `score_labels`. Numbers are cut into five ranges of equal size. With votes, the
         features are ranked by each row's commonest vote.
     n_jobs : int, optional

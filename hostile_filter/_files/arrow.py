@@ -73,8 +73,9 @@ def select(table: Any, selection: Selection, target: str, fields: Mapping[str, s
         table = table.drop_columns(
             [own for name, own in fields.items() if name not in selection.columns]
         )
+    new = {fields[name]: cells for name, cells in selection.new_cells(target).items()}
     columns = [
-        _relabelled(column, selection) if name == fields[target] else _taken(column, rows)
+        _relabelled(column, rows, new[name]) if name in new else _taken(column, rows)
         for name, column in zip(table.column_names, table.columns, strict=True)
     ]
     table = pa.Table.from_arrays(columns, schema=table.schema)
@@ -83,10 +84,8 @@ def select(table: Any, selection: Selection, target: str, fields: Mapping[str, s
     return table
 
 
-def _relabelled(column: Any, selection: Selection) -> Any:
-    if not selection.labels:
-        return _taken(column, selection.rows)
-    pa, labels = _pa(), list(selection.labels.values())
+def _relabelled(column: Any, rows: np.ndarray, by_row: dict[int, Any]) -> Any:
+    pa, labels = _pa(), list(by_row.values())
     try:
         if pa.types.is_dictionary(column.type):
             # The categories keep their order, and a new one comes last.
@@ -102,8 +101,8 @@ def _relabelled(column: Any, selection: Selection) -> Any:
     except pa.ArrowException:
         raise DataError(f"A new label does not fit the target's type, {column.type}.") from None
     places = np.arange(len(column))
-    places[list(selection.labels)] = len(column) + np.arange(len(labels))
-    return _taken(pa.chunked_array([*column.chunks, new]), places[selection.rows])
+    places[list(by_row)] = len(column) + np.arange(len(labels))
+    return _taken(pa.chunked_array([*column.chunks, new]), places[rows])
 
 
 def from_cells(cells: pd.DataFrame) -> tuple[Any, list[Notice]]:

@@ -10,7 +10,13 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
-from hostile_filter._inputs.frames import Layout, read_frame, read_target, spellings_of
+from hostile_filter._inputs.frames import (
+    AnySpellings,
+    Layout,
+    read_frame,
+    read_target,
+    spellings_of,
+)
 from hostile_filter._inputs.table import Table, read_batch
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, quoted
 from hostile_filter._tables.columns import Style
@@ -20,6 +26,7 @@ from hostile_filter._targets.kinds import as_reference
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.number_spellings import NumberSpellings
 from hostile_filter._targets.spellings import Spellings, count_cells
+from hostile_filter._targets.tag_spellings import TagSpellings
 
 ADVICE = "To use one, name it with --categorical or --numeric."
 
@@ -29,11 +36,11 @@ class Dataset:
     source: Source
     table: Table
     layout: Layout
-    spellings: Spellings | NumberSpellings
+    spellings: AnySpellings
     notices: list[Notice]
     # The trusted table that this one is read like and scored by.
     reference: "Dataset | None" = None
-    # The classes, or numbers, that the verified column gives to rows without a label, by position.
+    # What the verified column gives to rows without a label, by position.
     verified_gaps: dict[int, Any] = field(default_factory=dict)
 
     @property
@@ -68,7 +75,7 @@ def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False
 
 def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     frame = source.frame
-    layout = replace(layout, target=source.target).among(frame.columns)
+    layout = layout.with_target(source.target).among(frame.columns)
     style = Style(source.decimal_comma, layout.exact, source.categorical)
     spellings = spellings_of(frame, layout, style, source.format == "parquet")
     table = read_frame(frame, layout, spellings, style, suggests)
@@ -95,7 +102,9 @@ def load_with_reference(
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, replace(options, may_lack_target=True))
     frame, with_target = source.frame, source.frame.assign(**{source.target: source.labels})
-    own = replace(layout, target=source.target).of_labels().among(with_target.columns)
+    if source.target not in frame and reference.layout.target_type == "tags":
+        layout = replace(layout, target=source.target, other_targets=())
+    own = layout.with_target(source.target).of_labels().among(with_target.columns)
     labels = read_target(with_target, own, reference.spellings.read_further)
     labels = as_reference(labels, reference.table.labels)
     proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)
@@ -110,7 +119,9 @@ def load_with_reference(
             text += f" If the labels are in {quoted(near)}, rename that column."
         notices = [Notice("unlabelled", text), *(n for n in notices if n.code != "unlabelled")]
     gaps = _verified_gaps(source, table, layout)
-    return Dataset(source, table, own, reference.spellings, notices, reference, gaps)
+    if isinstance(spellings := reference.spellings, TagSpellings):
+        spellings = spellings.of_batch(own.label_cells(with_target))
+    return Dataset(source, table, own, spellings, notices, reference, gaps)
 
 
 def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, Any]:
@@ -118,16 +129,19 @@ def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, An
         return {}
     cells = source.frame[find_column(layout.verified_column, source.frame)]
     found = read_checks(cells, table.labels, len(cells))
-    is_gap = ~np.isnan(found) if found.dtype.kind == "f" else found != UNCHECKED
+    is_gap = found != UNCHECKED if table.labels.has_classes else pd.notna(found)
     is_gap[table.rows] = False
-    return {int(at): found[at].item() for at in np.flatnonzero(is_gap)}
+    return dict(zip(np.flatnonzero(is_gap).tolist(), found[is_gap].tolist(), strict=True))
 
 
-def cell_writer(dataset: Dataset) -> Callable[[Any], Any]:
-    """Return what turns a class's code, or a number, into a cell of the file."""
-    if isinstance(dataset.spellings, NumberSpellings):
-        return dataset.spellings.cell
-    return class_cells(dataset).__getitem__
+def cell_writer(dataset: Dataset) -> Callable[[int, Any], Any]:
+    """Return what turns a row's position and its new class, number or tags into the file's cell."""
+    if isinstance(spellings := dataset.spellings, TagSpellings):
+        return spellings.cell
+    if isinstance(spellings, NumberSpellings):
+        return lambda _, value: spellings.cell(value)
+    cells = class_cells(dataset)
+    return lambda _, code: cells[code]
 
 
 def class_cells(dataset: Dataset) -> list[Any]:

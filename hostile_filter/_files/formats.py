@@ -5,6 +5,7 @@ import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -109,8 +110,8 @@ def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list
     stays_text = isinstance(source, TextSource) and not source.decimal_comma
     read = source.cells if stays_text and format in ("csv", "tsv", None) else source.typed_cells
     cells = read(selection.rows).reset_index(drop=True)
-    if selection.labels:
-        cells[source.target] = _relabelled(cells[source.target], selection)
+    for name, new in selection.new_cells(source.target).items():
+        cells[name] = _relabelled(cells[name], selection.rows, new)
     if selection.columns is not None:
         cells = cells[list(selection.columns)]
     cells = cells.assign(**selection.extra)
@@ -118,13 +119,13 @@ def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list
     return render_frame(cells, path, source.target, list(source.categorical))
 
 
-def _relabelled(labels: pd.Series, selection: Selection) -> pd.Series:
+def _relabelled(labels: pd.Series, rows: np.ndarray, by_row: dict[int, Any]) -> pd.Series:
     """A text file's new labels are text, even where its column has become numbers."""
-    cells, new = labels.tolist(), list(selection.labels.values())
+    cells, new = labels.tolist(), list(by_row.values())
     if labels.dtype.kind in "iuf" and isinstance(new[0], str):
         with suppress(ValueError):
             new = pd.to_numeric([str(cell).replace(",", ".") for cell in new]).tolist()
-    for at, cell in zip(np.searchsorted(selection.rows, list(selection.labels)), new, strict=True):
+    for at, cell in zip(np.searchsorted(rows, list(by_row)), new, strict=True):
         cells[at] = cell
     return pd.Series(cells, dtype=object)
 

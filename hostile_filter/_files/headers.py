@@ -3,10 +3,17 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 from hostile_filter._files.source import ReadOptions, key
 from hostile_filter._messages import DataError, Notice, quoted
-from hostile_filter._tables.names import find_column, match_columns, refuse_duplicate_names
+from hostile_filter._tables.names import (
+    expanded,
+    find_column,
+    is_pattern,
+    match_columns,
+    refuse_duplicate_names,
+)
 from hostile_filter._tables.parsing import NUMBER_BLANKS
 
 # The header must lie within this many rows of the top.
@@ -20,6 +27,9 @@ Cells = Sequence[object]
 def find_header(rows: Sequence[Cells], target: str) -> int | None:
     """Return the first row that holds the target's name, unless that is only a short title."""
     holding = [at for at, row in enumerate(rows) if key(target) in map(key, row)]
+    if not holding and is_pattern(target):
+        start = key(target)[:-1]
+        holding = [at for at, row in enumerate(rows) if any(key(e).startswith(start) for e in row)]
     widest = max((_filled(rows[at]) for at in holding), default=0)
     return next((at for at in holding if 2 * _filled(rows[at]) > widest), None)
 
@@ -45,6 +55,7 @@ def name_columns(
     is_data = bool(below) and sum(fits) >= 0.8 * len(fits) and not _count_up(names)
     try:
         refuse_duplicate_names(names)
+        options = replace(options, target=str(expanded([options.target], names)[-1]))
         is_last = key(options.target) == "last" and "last" not in map(key, names)
         is_absent = not (is_last or match_columns([options.target], names)[options.target])
         if options.may_lack_target and is_absent and not is_data:

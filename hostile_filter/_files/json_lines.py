@@ -36,14 +36,14 @@ class JsonLinesSource(Source):
         return (self.bom + lines.decode()).encode(self.encoding)
 
     def _written(self, selection: Selection) -> Iterator[bytes]:
+        new = selection.new_cells(self.target)
         for at, row in enumerate(selection.rows.tolist()):
             line = self.lines[row]
             if selection.columns is None and not selection.extra and row not in selection.labels:
                 yield line
                 continue
             record = _members(line.decode())
-            if row in selection.labels:
-                record[self.keys[self.target]] = as_json(selection.labels[row])
+            record |= {self.keys[name]: _value(own[row]) for name, own in new.items() if row in own}
             if selection.columns is not None:
                 wanted = {self.keys[name] for name in selection.columns}
                 record = {key: value for key, value in record.items() if key in wanted}

@@ -17,6 +17,7 @@ from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review_numbers import NumberWords
 from hostile_filter._files.review_rows import RowFinder
+from hostile_filter._files.review_tags import TagWords
 from hostile_filter._files.source import ReadOptions, key
 from hostile_filter._files.workbook import Choices, excel_bytes
 from hostile_filter._messages import DataError, Notice
@@ -26,6 +27,7 @@ from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.names import find_column, match_columns
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.number_spellings import NumberSpellings
+from hostile_filter._targets.tag_spellings import TagSpellings
 
 FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
 REQUIRED = ("row", "decision", "suggestion", "review_id")
@@ -60,6 +62,8 @@ class Reviews:
     def words(self) -> words.Words:
         if isinstance(spellings := self.dataset.spellings, NumberSpellings):
             return NumberWords({}, spellings)
+        if isinstance(spellings, TagSpellings):
+            return TagWords({}, spellings.tags)
         return words.Words.of(self.dataset)
 
     @cached_property
@@ -72,7 +76,7 @@ class Reviews:
     def _hidden(self) -> list[Hashable]:
         """The label has a column of its own. Columns of votes are worth seeing beside it."""
         layout = self.dataset.layout
-        return [] if layout.target_type == "votes" else [layout.target, *layout.of_one_vote]
+        return [] if layout.target_type == "votes" else [*layout.label_columns, *layout.of_one_vote]
 
     def sheet(
         self, suspects: list[Suspect], path: str, places: Iterable[int] | None = None

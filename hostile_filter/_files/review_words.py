@@ -2,15 +2,12 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
-
-import pandas as pd
 
 from hostile_filter._files.dataset import Dataset, class_cells
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._tables.containers import text_of
-from hostile_filter._tables.parsing import label_keys
+from hostile_filter._tables.parsing import key_of
 
 Action = Literal["keep", "drop", "unsure", "label"]
 RIGHT, WRONG_CLASS_UNKNOWN, UNSURE = "label is right", "label is wrong", "unsure"
@@ -57,6 +54,10 @@ class Words:
     def names(self, answer: Answer, given: Any) -> bool:
         """Say whether an answer names the label that the row has."""
         return bool(answer.code == given)
+
+    def applied(self, answer: Answer, given: Any) -> Answer:
+        """Complete an answer that only says how the row's label must change."""
+        return answer
 
     def is_edited(self, shown: Answer, given: Any) -> bool:
         """Say whether the label cell was written over."""
@@ -105,9 +106,8 @@ class Words:
         return self._class_key(text).removeprefix("do:").strip()
 
 
-@lru_cache(maxsize=4096)
 def _key(text: str) -> str:
-    return str(label_keys(pd.Series([text.removeprefix("'")])).iloc[0])
+    return key_of(text.removeprefix("'"))
 
 
 def _typed(text: str) -> str:

@@ -11,6 +11,7 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import match_columns
 from hostile_filter._tables.roles import Role
+from hostile_filter._targets.tag_spellings import ByColumn
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +43,14 @@ class Selection:
     labels: Mapping[int, Any] = field(default_factory=dict)
     # Columns to append, each with one cell for each of `rows`.
     extra: Mapping[str, np.ndarray] = field(default_factory=dict)
+
+    def new_cells(self, target: str) -> dict[str, dict[int, Any]]:
+        """Return the new labels by column, and then by row."""
+        found: dict[str, dict[int, Any]] = {}
+        for row, label in self.labels.items():
+            for name, cell in label.items() if isinstance(label, ByColumn) else [(target, label)]:
+                found.setdefault(name, {})[row] = cell
+        return found
 
     @property
     def only_rows(self) -> bool:

@@ -7,7 +7,7 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 
-from hostile_filter._files.cells import fits_float
+from hostile_filter._files.cells import fits_float, spelt
 from hostile_filter._files.records import MISSING, Records
 from hostile_filter._files.source import (
     Selection,
@@ -56,9 +56,10 @@ class TextSource(Source):
             return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
         names, rows = list(self.frame), selection.rows
         header, records = self.header, chosen.texts()
-        for at in np.searchsorted(selection.rows, list(selection.labels)):
-            label = self.records.dialect.quoted(text_of(selection.labels[rows[at]]))
-            records[at] = self._edited(records[at], replace=(names.index(self.target), label))
+        for name, new in selection.new_cells(self.target).items():
+            for at, cell in zip(np.searchsorted(rows, list(new)), new.values(), strict=True):
+                label = self.records.dialect.quoted(spelt(cell))
+                records[at] = self._edited(records[at], replace=(names.index(name), label))
         if selection.columns is not None:
             keep = [names.index(name) for name in selection.columns]
             header = self._edited(

@@ -13,7 +13,7 @@ from hostile_filter._messages import DataError, Notice, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import is_declared, text_of
-from hostile_filter._tables.names import find_column, refuse_duplicate_names
+from hostile_filter._tables.names import expanded, find_column, is_pattern, refuse_duplicate_names
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.kinds import as_asked, check_target_type, declared_order
@@ -21,6 +21,11 @@ from hostile_filter._targets.labelling import Labelling, stacked
 from hostile_filter._targets.labels import Labels
 from hostile_filter._targets.number_spellings import NumberSpellings, are_continuous
 from hostile_filter._targets.spellings import Spellings, count_cells
+from hostile_filter._targets.tag_shapes import are_tags
+from hostile_filter._targets.tag_spellings import TagSpellings
+
+SEVERAL_COLUMNS = ("votes", "tags")
+AnySpellings = Spellings | NumberSpellings | TagSpellings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +37,7 @@ class Layout:
     other_targets: Sequence[Hashable] = ()
     target_type: str = "auto"
     order: Sequence[object] = ()
+    tag_separator: str | None = None
     unlabelled: Sequence[object] = ()
     annotator: Hashable | None = None
     item: Hashable | None = None
@@ -50,15 +56,26 @@ class Layout:
 
     @property
     def label_columns(self) -> list[Hashable]:
-        several = self.other_targets if self.target_type == "votes" else ()
+        several = self.other_targets if self.target_type in SEVERAL_COLUMNS else ()
         return [*dict.fromkeys(name for name in several if name != self.target), self.target]
+
+    def label_cells(self, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
+        return frame[self.label_columns if len(self.label_columns) > 1 else self.target]
+
+    def with_target(self, found: Hashable) -> "Layout":
+        """Take the column that a file's reader found. A pattern still names all of its columns."""
+        patterns = [self.target] * is_pattern(self.target)
+        return replace(self, target=found, other_targets=[*self.other_targets, *patterns])
 
     @property
     def notices(self) -> list[Notice]:
         unused = [name for name in self.other_targets if name not in self.label_columns]
+        which = f"target, '{self.target}', counts, and not {quoted(unused)}"
+        if is_pattern(self.target) and self.target_type not in SEVERAL_COLUMNS:
+            which, unused = f"of the columns '{self.target}' counts", [self.target]
         text = (
-            f"Only the last target, '{self.target}', counts, and not {quoted(unused)}. If each is "
-            "an annotator's votes, add --target-type votes."
+            f"Only the last {which}. If each is an annotator's votes, add --target-type votes; "
+            "if each is a tag, --target-type tags."
         )
         return [Notice("unused-option", text)] * bool(unused)
 
@@ -78,15 +95,20 @@ class Layout:
         return Layout(
             target=self.target, other_targets=self.other_targets, target_type=self.target_type,
             annotator=self.annotator, item=self.item, time=self.time, exact=self.exact,
+            tag_separator=self.tag_separator,
         )  # fmt: skip
 
     def among(self, names: Sequence[Hashable]) -> "Layout":
         """Check the names, and spell them as the frame does."""
         check_target_type(self.target_type)
-        if len(self.order) and self.target_type in ("classes", "continuous"):
+        if len(self.order) and self.target_type in ("classes", "continuous", "tags"):
             raise DataError(
                 f"An order is for grades, not for the target type '{self.target_type}'."
             )
+        if self.tag_separator is not None and (
+            self.target_type not in ("auto", "tags") or len(self.order) or not self.tag_separator
+        ):
+            raise DataError("A tag separator is a text such as '#', and only tags can have one.")
         refuse_duplicate_names(names)
 
         def found(wanted: Sequence[Hashable]) -> list[Hashable]:
@@ -96,10 +118,12 @@ class Layout:
         def found_one(name: Hashable | None) -> Hashable | None:
             return None if name is None else find_column(name, names)
 
+        targets = found(expanded(self.label_columns, names))
         layout = replace(
             self,
-            target=find_column(self.target, names),
-            other_targets=found(self.label_columns[:-1]),
+            target=targets[-1],
+            other_targets=targets[:-1],
+            target_type="tags" if self.tag_separator else self.target_type,
             annotator=found_one(self.annotator),
             item=found_one(self.item),
             time=found_one(self.time),
@@ -175,7 +199,12 @@ def fit_spellings(
 
 def spellings_of(
     frame: pd.DataFrame, layout: Layout, style: Style, has_nulls: bool = False
-) -> Spellings | NumberSpellings:
+) -> AnySpellings:
+    if layout.target_type == "tags" or (
+        layout.target_type == "auto" and are_tags(frame[layout.target])
+    ):
+        cells = layout.label_cells(frame)
+        return TagSpellings.fit(cells, layout.tag_separator, style.exact, layout.unlabelled)
     is_votes = layout.target_type == "votes"
     cells = stacked(frame[layout.label_columns]) if is_votes else frame[layout.target]
     is_open = (
@@ -197,13 +226,13 @@ def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series],
     labelling = Labelling(annotators, items, None if layout.time is None else frame[layout.time])
     if layout.target_type == "votes":
         return labelling.of_columns(frame[layout.label_columns], read)
-    return labelling.of_rows(read(frame[layout.target]))
+    return labelling.of_rows(read(layout.label_cells(frame)))
 
 
 def read_frame(
     frame: pd.DataFrame,
     layout: Layout,
-    spellings: Spellings | NumberSpellings,
+    spellings: AnySpellings,
     style: Style,
     suggests: bool = False,
 ) -> Table:

@@ -11,6 +11,7 @@ from hostile_filter._inputs.hints import labelling_hints
 from hostile_filter._inputs.items import refuse_differing_rows, with_same_record
 from hostile_filter._inputs.leaks import leak_notices, mark_leaks
 from hostile_filter._inputs.probabilities import read_probabilities
+from hostile_filter._inputs.tag_leaks import mark_tag_leaks
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, listed
 from hostile_filter._tables.columns import PLAIN, Style
 from hostile_filter._tables.containers import as_features, take_rows
@@ -22,7 +23,9 @@ from hostile_filter._tables.schema import Schema
 from hostile_filter._targets.checks import by_position, read_checks, shared_answers
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labels import UNCHECKED, Labels
-from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tags import Tags
+from hostile_filter._targets.typos import typo_notices
+from hostile_filter._targets.values import Values
 
 LIBRARY_ADVICE = "To use one, give it the dtype 'category' or float in a data frame."
 
@@ -68,17 +71,17 @@ class Table(Features):
         return replace(self, labels=replace(self.labels, checks=checks))
 
     def with_true_values(self, found: np.ndarray) -> Self:
-        """For numbers: add the value that a check found for each row, or NaN."""
+        """For numbers and tags: add the value that a check found for each row, or NaN."""
         labels = self.labels
-        assert isinstance(labels, Numbers)
+        assert isinstance(labels, Values)
         if self.copies:
             shared = pd.Series(found).groupby(self.copies.places).transform("first").to_numpy()
-            found = np.where(np.isnan(found), shared, found)
+            found = np.where(pd.isna(found), shared, found)
         answers, corrections = labels.corrected(found)
         if labels.corrections is not None:
-            corrections = np.where(np.isnan(found), labels.corrections, corrections)
+            corrections = np.where(pd.isna(found), labels.corrections, corrections)
         table = replace(self, labels=replace(labels, corrections=corrections))
-        return table.with_answers(np.where(np.isnan(found), labels.answers, answers))
+        return table.with_answers(np.where(pd.isna(found), labels.answers, answers))
 
     def with_sample(self, sampled: np.ndarray) -> Self:
         """Record that the marked rows, and so their copies, were drawn as a fair sample."""
@@ -93,14 +96,13 @@ class Table(Features):
         verified, notices = by_position(verified, index)
         table = replace(self, labels=replace(self.labels, notices=(*self.labels.notices, *notices)))
         found = read_checks(verified, self.labels, len(index))[self.rows]
-        return (
-            table.with_true_values(found) if found.dtype.kind == "f" else table.with_answers(found)
-        )
+        return (table.with_answers if self.labels.has_classes else table.with_true_values)(found)
 
     def notices(self, advice: str = LIBRARY_ADVICE, usable: Set[Role] = USED_ROLES) -> list[Notice]:
         """Say how the labels and columns were handled, by a method that takes `usable` roles."""
         return [
             *self.labels.notices,
+            *typo_notices(*self.labels.named_sizes),
             *self.hints,
             *self.column_notices(advice, usable),
             *leak_notices(self.columns, self.labels.name),
@@ -132,14 +134,16 @@ def read_table(
     features = read_features(X, rows, labels.codes, roles or {}, style)
     refuse_differing_rows(features, every_row, labels.items)
     features = with_same_record(features, labels)
-    if features.wide_sparse is None:
+    if features.wide_sparse is None and isinstance(labels, Tags):
+        mark_tag_leaks(features.columns, labels.values, features.originals)
+    elif features.wide_sparse is None:
         mark_leaks(features.columns, labels.codes, features.originals)
     table = Table(
         **vars(features),
         labels=labels,
         proba=_probabilities(pred_proba, as_given.classes, labels.classes, len(index), rows),
         groups=read_groups(groups, len(index), rows),
-        hints=() if isinstance(labels, Numbers) else labelling_hints(X, features, labels),
+        hints=labelling_hints(X, features, labels) if labels.has_classes else (),
     )
     if need_features and not table.has_features and not labels.items:
         found = listed([f"{column.name} ({column.role})" for column in table.columns])

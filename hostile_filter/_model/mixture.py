@@ -103,10 +103,12 @@ class Mixture:
 
         Ranges can take any shape. So common errors count only as far as the ranges show noise too.
         """
-        sizes, far = self.shares.copy(), slips.FIRST_FACTOR + slips.FAR_FACTORS
-        # Lumps seldom lie just so far apart. It takes as many strays of other kinds, or very many.
-        others = 1 - sizes[RIGHT] - sizes[far]
-        sizes[far] = np.minimum(sizes[far], others) + tuning.FAR_LUMP * sizes[far]
+        # Overlapping lumps make strays of several kinds. A lone kind must be commoner to be a lump,
+        # and far more so if it is a factor by which lumps seldom lie apart.
+        alone = np.full(slips.N_KINDS, tuning.LONE_LUMP)
+        alone[slips.FIRST_FACTOR + slips.FAR_FACTORS] = tuning.FAR_LUMP
+        others = 1 - self.shares[RIGHT] - self.shares
+        sizes = np.maximum(np.minimum(self.shares, others), alone * self.shares)
         is_common = np.interp(sizes, tuning.LUMP_SHARES, (0, 1))
         is_common[[RIGHT, SWAPPED, slips.PLACEHOLDER]] = 0, 1, 0
         doubt = np.interp(noise_belief, tuning.RANGES_AGREE, (tuning.LUMP_BELIEF, 0))

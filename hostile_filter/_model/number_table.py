@@ -7,17 +7,16 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._model.calibration import Cases
 from hostile_filter._model.expectation import Expectation
 from hostile_filter._model.mixture import FIT_ROWS, Mixture, Recorded
 from hostile_filter._model.model import surroundings
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.value_table import ValueTable
 from hostile_filter._runtime.arrays import CACHED_CELLS, slices
 from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._targets import slips
-from hostile_filter._targets.labels import UNCHECKED, WRONG
 from hostile_filter._targets.numbers import Numbers
 
 
@@ -36,14 +35,13 @@ class NumberScores(Scores):
 
 
 @dataclass(frozen=True, kw_only=True)
-class NumberTable(ModelledTable):
+class NumberTable(ValueTable):
     """What it inherits describes the ranges."""
 
     scores: NumberScores
     mixture: Mixture
     # The surroundings of all the points. Only the first of them have values.
     recorded: Recorded
-    # Before any check, for the rows without their copies.
     unchecked: NumberScores
 
     @classmethod
@@ -66,18 +64,6 @@ class NumberTable(ModelledTable):
     def expected(self, places: np.ndarray) -> np.ndarray:
         """Return some points' expected values, and the ends of their 90% ranges, as three rows."""
         return _expected(self.recorded.at(places), self.mixture, self)
-
-    def cases(self, rows: np.ndarray) -> Cases:
-        """To the calibration, a row has two classes: its value is right, or it is wrong."""
-        wrong, far = (e[rows] for e in (self.unchecked.error_probability, self.unchecked.hostility))
-        posterior, shares = (np.column_stack([1 - each, each]) for each in (wrong, far))
-        return Cases(
-            np.zeros(len(rows), np.int32), posterior, posterior, shares, np.full(2, 0.5),
-            self.distinct_points[rows], np.tile([0.0, 1.0], (len(rows), 1)),
-        )  # fmt: skip
-
-    def case_answers(self, answers: np.ndarray) -> np.ndarray:
-        return np.where(answers == UNCHECKED, UNCHECKED, answers == WRONG)
 
     def calibrated(self, sample: np.ndarray, judged: bool) -> Self:
         labels, scores = _numbers(self), self.unchecked

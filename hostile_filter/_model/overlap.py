@@ -48,22 +48,26 @@ def _overlap(proba: np.ndarray, record: Record) -> float:
 
 def _without_noise(proba: np.ndarray, record: Record) -> float:
     """Return the log likelihood of the labels, once the surroundings are softened and shifted."""
-    views = np.stack([np.log(proba + TINY), *record.blurred(proba)])
-    is_right, n_views, n_rows = record.likelihood(None), len(views), proba.shape[1]
+    logs, is_right, (n_classes, n_rows) = np.log(proba + TINY), record.likelihood(None), proba.shape
+    # Each class has a bias. A grade also has a slope along the mean grade. That fits any two kinds
+    # of rows exactly, since nothing could tell their overlap from noise.
+    terms = np.ones((1, n_rows), np.float32)
+    if record.steps is not None:
+        mean = record.steps[record.steps.sum(axis=1).argmax()].astype(np.float32) @ proba
+        terms = np.vstack([terms, (mean - mean.mean()) / (mean.std() + 1e-3)])
 
     def loss(point: np.ndarray) -> tuple[float, np.ndarray]:
         point = point.astype(np.float32)
-        softened = softmax(np.tensordot(point[:n_views], views, 1) + point[n_views:, None])
+        softened = softmax(point[0] * logs + point[1:].reshape(-1, n_classes).T @ terms)
         fitted = np.einsum("cr,cr->r", softened, is_right) + TINY
         by_logit = softened - softened * is_right / fitted
-        slope = np.append([np.vdot(by_logit, each) for each in views], by_logit.sum(axis=1))
+        slope = np.append(np.vdot(by_logit, logs), terms @ by_logit.T)
         return -np.log(fitted).sum(dtype=float) / n_rows, slope.astype(float) / n_rows
 
-    # The last view is the softest, so the search starts there.
-    powers = 0.3 * np.eye(n_views)[-1]
+    power, start = 0.3, np.zeros((len(terms), n_classes))
+    start[0] = (1 - power) * np.log(proba.mean(axis=1) + 1 / n_rows)
     found = minimize(
-        loss, np.append(powers, (1 - powers[-1]) * np.log(proba.mean(axis=1) + 1 / n_rows)),
-        bounds=[(0, None)] * n_views + [(None, None)] * len(proba),
+        loss, np.append(power, start), bounds=[(0, None)] + [(None, None)] * start.size,
         jac=True, method="L-BFGS-B", options={"ftol": 0.01 / n_rows, "maxiter": 30},
     )  # fmt: skip
     return float(-n_rows * found.fun)

@@ -13,7 +13,7 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._report.folds import FOLDS
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._targets.labels import UNCHECKED
-from hostile_filter._targets.numbers import Numbers, are_same
+from hostile_filter._targets.numbers import are_same
 from hostile_filter._trust.doubts import with_whole_record
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample
@@ -37,7 +37,7 @@ def with_its_sample(table: Table, settings: Settings) -> Table:
 
 def tally(table: Table, settings: Settings, asked: DecisionSettings, sample: np.ndarray) -> Tally:
     answers, given = table.labels.answers, table.labels.codes
-    truth = table.labels.best_values if isinstance(table.labels, Numbers) else answers
+    truth = table.labels.best_targets
     mended = broken = 0
     for hidden in np.array_split(settings.generator().permutation(sample), FOLDS):
         others = answers.copy()
@@ -47,6 +47,7 @@ def tally(table: Table, settings: Settings, asked: DecisionSettings, sample: np.
         decision, after = analysis.decision, analysis.scores.after(analysis.decision)
         rows = hidden[(decision.flagged | decision.changed)[hidden]]
         is_right = answers[rows] == given[rows]
-        is_mended = decision.dropped[rows] | are_same(after[rows], truth[rows])
+        is_true = are_same(after[rows] + 0, truth[rows] + 0).all(axis=tuple(range(1, after.ndim)))
+        is_mended = decision.dropped[rows] | is_true
         mended, broken = mended + (is_mended & ~is_right).sum(), broken + is_right.sum()
     return Tally(int(mended), int(broken))

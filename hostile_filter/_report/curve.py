@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, grow_tree
@@ -34,7 +35,7 @@ def feature_curve(
     if not table.scalars:
         raise DataError("A curve needs a column of numbers, categories or dates.")
     rng, most = generator(ranker.random_state), min(len(table.scalars), MAX_FEATURES)
-    table, notices = rows_to_test(table.without_copies(), MAX_ROWS, rng, "curve")
+    table, notices = rows_to_test(for_ranking(table), MAX_ROWS, rng, "curve")
     counts = sorted({*counts_up_to(most), min(also, most)})
     folds = held_out_folds(table, int(rng.integers(2**31)), 1, "curve")
     inner = replace(ranker, n_jobs=None, random_state=int(rng.integers(2**31)))

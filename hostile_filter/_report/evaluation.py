@@ -28,9 +28,10 @@ from hostile_filter._report.verdict import DOING, ON_ITEMS, verdict_on
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tags import Tags
 
 # With many rows, one deal of the folds is steady enough.
-MANY_ROWS, MAX_ROWS = 5_000, 10_000
+MANY_ROWS, MAX_ROWS, MAX_TAGS = 5_000, 10_000, 20
 # From this many rows, a fair sample of checked rows is a better test than all the noisy labels.
 ENOUGH_CHECKED = 50
 NOISY_TEST = (
@@ -56,12 +57,11 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
     table.need_features("A verdict")
     rng, whole = settings.generator(), with_its_sample(table, settings).without_copies()
     table, notices = rows_to_test(whole, MAX_ROWS, rng, "verdict")
-    predict, codes, classes = trial.predictor(table), table.labels.codes, table.labels.classes
-    numbers = table.labels if isinstance(table.labels, Numbers) else None
-    given, best = (
-        (numbers.values, numbers.best_values) if numbers else (codes, table.labels.best_codes)
-    )
-    if not numbers and np.ptp(best) == 0:
+    table, notices = _with_common_tags(table, notices)
+    predict, labels, codes = trial.predictor(table), table.labels, table.labels.codes
+    given, best, numbers = labels.targets, labels.best_targets, isinstance(labels, Numbers)
+    classes = labels.tags if isinstance(labels, Tags) else labels.classes
+    if labels.has_classes and np.ptp(best) == 0:
         raise DataError(
             f"By the checked labels every row is of class '{classes[best[0]]}', so there is "
             "nothing for a model to tell apart. A verdict needs two classes."
@@ -70,7 +70,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
     folds = held_out_folds(table, int(rng.integers(2**31)), repeats, "verdict")
     inner = replace(settings, n_jobs=None, random_state=int(rng.integers(2**31)))
     is_checked = np.isin(np.arange(len(codes)), _sample(table)) & (
-        (table.labels.answers >= 0) | (best != given)
+        (labels.answers >= 0) | (best != given).reshape(len(codes), -1).any(axis=1)
     )
     on_checked = is_checked.sum() >= ENOUGH_CHECKED and all(is_checked[e].any() for e in folds)
     actions = ["none", "remove", "reweight"] + ["relabel"] * (trial.action == "relabel")
@@ -90,7 +90,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
             rule = replace(rule, settings=replace(asked, action=action))
             decision = rule.for_whole_table(analysis.scores)[1]
             cleaned = analysis.scores.after(decision)
-            cleaned = cleaned if numbers else np.unique(codes[train])[cleaned]
+            cleaned = np.unique(codes[train])[cleaned] if labels.has_classes else cleaned
             if action != "reweight":
                 return predict(train[~decision.dropped], cleaned[~decision.dropped], test, None)
             if trial.takes_weights:
@@ -126,13 +126,27 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         rows=len(codes),
         folds=FOLDS,
         repeats=repeats,
-        chance=None if numbers else 1 / len(classes),
+        chance=None if numbers else 1 / (len(classes) if labels.has_classes else 2),
         results=results,
         mended=counts.mended if counts else None,
         broken=counts.broken if counts else None,
         caveat=CHECKED_TEST.format(is_checked.sum()) if on_checked else noisy_test,
         notices=notices,
     )
+
+
+def _with_common_tags(table: Table, notices: list[Notice]) -> tuple[Table, list[Notice]]:
+    """Every fold must have some rows with each tag, and each tag costs a model."""
+    if not isinstance(labels := table.labels, Tags):
+        return table, notices
+    sizes = np.count_nonzero(labels.values, axis=0)
+    rarer = np.minimum(sizes, len(table.rows) - sizes)
+    if not (count := min(int((rarer >= 2 * FOLDS).sum()), MAX_TAGS)):
+        raise DataError(f"A verdict needs a tag that {2 * FOLDS} rows have, and as many lack.")
+    text = f"The verdict rests on the {count:,} commonest of the {len(sizes):,} tags."
+    tags = np.sort(np.argsort(-rarer, kind="stable")[:count])
+    notices = notices + [Notice("sampled", text)] * bool(count < len(sizes))
+    return replace(table, labels=labels.only(tags)), notices
 
 
 def _sample(table: Table) -> np.ndarray:

@@ -9,22 +9,23 @@ import pandas as pd
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.assessment import Assessment, Kind
 from hostile_filter._decision.numbers import NumberAssessment
+from hostile_filter._decision.tags import TagAssessment
+from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
 from hostile_filter._model.model import Model
-from hostile_filter._model.number_table import NumberTable
-from hostile_filter._model.scored_table import ModelledTable, ScoredTable
-from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._model.scored_table import ScoredTable
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._report.findings import (
     Layer,
     Share,
     ShownSuspect,
     SimilarRow,
-    Suggestion,
     Suspect,
     plain,
 )
 from hostile_filter._report.labelling import item_at, tallied, votes_on
-from hostile_filter._report.number_reasons import number_suggestions, number_suspect
+from hostile_filter._report.number_reasons import number_suspect
+from hostile_filter._report.tag_findings import tag_suspect
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
@@ -91,7 +92,7 @@ class Reasons:
 
     @cached_property
     def ranking(self) -> Ranking:
-        return rank(self._learnt_from, Ranker(refine=False))
+        return rank(for_ranking(self._learnt_from), Ranker(refine=False))
 
     @cached_property
     def _rules(self) -> list[tuple[int, list[Interval | None]]]:
@@ -114,20 +115,15 @@ class Reasons:
         return None
 
 
-def describe(analysis: Analysis, rows: Iterable[int]) -> list[Suspect]:
+def describe(
+    analysis: Analysis, rows: Iterable[int], reasons: Reasons | None = None
+) -> list[Suspect]:
     scored = analysis.scored
-    return Reasons(scored.training, scored.model).describe(scored.table, analysis.scores, rows)
-
-
-def suggestions(scored: ScoredTable) -> list[Suggestion]:
-    if not isinstance(scored, ModelledTable) or (unlabelled := scored.table.unlabelled) is None:
-        return []
-    if isinstance(scored, NumberTable):
-        return number_suggestions(scored)
-    proba, names = surroundings_of_unlabelled(scored), list(map(plain, unlabelled.labels.classes))
-    columns = unlabelled.rows + 1, proba.argmax(axis=1), proba.max(axis=1)
-    rows = zip(*(each.tolist() for each in columns), strict=True)
-    return [Suggestion(row, names[code], confidence) for row, code, confidence in rows]
+    if isinstance(scored, TagTable) and isinstance(analysis.scores, TagAssessment):
+        return [tag_suspect(scored, analysis.scores, row) for row in rows]
+    return (reasons or Reasons(scored.training, scored.model)).describe(
+        scored.table, analysis.scores, rows
+    )
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:

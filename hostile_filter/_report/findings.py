@@ -103,6 +103,25 @@ class BadStretch:
     noise_rate_elsewhere: float
 
 
+@dataclass(frozen=True)
+class TagRates:
+    tag: Name
+    rows: int
+    # Of the rows that should have it, and of those that should not. None if it cannot be judged.
+    left_out: float | None
+    added: float | None
+
+
+@dataclass(frozen=True)
+class TagChange:
+    tag: Name
+    action: str
+    # That the change is right, and the share of the row's surroundings that has the tag.
+    probability: float
+    share: float
+    suggested: bool
+
+
 @dataclass(frozen=True, kw_only=True)
 class LabellingFindings(Findings):
     """What kind of labels they are, who gave them, and when."""
@@ -112,6 +131,7 @@ class LabellingFindings(Findings):
     votes: int | None = None
     annotators: list[Annotator] = field(default_factory=list)
     stretch: BadStretch | None = None
+    tags: list[TagRates] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -133,6 +153,9 @@ class Suspect:
     expected: float | None = None
     expected_range: tuple[float, float] | None = None
     slip: str | None = None
+    # For tags: those that the row has, and the likeliest changes.
+    tags: list[Name] | None = None
+    changes: list[TagChange] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,8 @@ from hostile_filter._decision.likeliest import likeliest_labels
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, listed
 from hostile_filter._model.annotator_rates import annotator_rates, stretch_of
-from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._report.findings import (
     Annotator,
@@ -23,7 +23,8 @@ from hostile_filter._report.findings import (
     WantedLabel,
     plain,
 )
-from hostile_filter._report.number_reasons import number_suggestions
+from hostile_filter._report.suggestions import suggest
+from hostile_filter._report.tag_findings import tag_rates
 from hostile_filter._tables.containers import text_of
 from hostile_filter._trust.labelling_list import most_helpful
 
@@ -31,6 +32,8 @@ from hostile_filter._trust.labelling_list import most_helpful
 def findings(scored: ScoredTable) -> dict[str, Any]:
     """Return the fields of `LabellingFindings`."""
     labels = scored.table.labels
+    if isinstance(scored, TagTable):
+        return {"target_type": labels.kind, "tags": tag_rates(scored)}
     if not isinstance(scored, VotedTable) or labels.votes is None:
         return {"target_type": labels.kind}
     found: dict[str, Any] = {
@@ -85,8 +88,8 @@ def wanted_labels(analysis: Analysis, count: int | None) -> list[WantedLabel]:
     scored, table = analysis.scored, analysis.table
     if not isinstance(scored, ModelledTable):
         raise DataError("--to-label needs the method 'ensemble', not 'paper'.")
-    if isinstance(scored, NumberTable):
-        by_row = {e.row - 1: e for e in (number_suggestions(scored) if table.unlabelled else ())}
+    if not table.labels.has_classes:
+        by_row = {each.row - 1: each for each in suggest(scored)}
         wanted = most_helpful(scored)[:count].tolist()
         return [WantedLabel(**vars(by_row[at]), item=None, votes=0) for at in wanted]
     n_rows = len(table.labels.items.of_row) if table.labels.items else len(table.rows)

@@ -98,6 +98,8 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
     if isinstance(scores := subjects.scores, NumberScores):
         points = bounded(scores.values), bounded(scores.expected), subjects.flagged
         return {"values": _embedded(lambda ax: draw_values(*points, ax))}
+    if not table.labels.has_classes:
+        return {}
     labels = pd.Categorical.from_codes(table.labels.codes, table.labels.index)
     drawings: dict[str, Callable[[Any], object]] = {
         "map": lambda ax: draw_map(table, subjects.flagged, ax),

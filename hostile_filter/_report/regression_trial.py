@@ -12,9 +12,11 @@ from sklearn.tree import DecisionTreeRegressor
 from hostile_filter._inputs.table import Table
 from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import NUMBER_METRICS
+from hostile_filter._report.tag_trial import TagTrial
 from hostile_filter._report.trial import Predictor, Trial
 from hostile_filter._runtime.threads import serial
 from hostile_filter._targets.numbers import Numbers, bounded
+from hostile_filter._targets.tags import Tags
 
 REGRESSORS = {
     "forest": RandomForestRegressor(
@@ -56,6 +58,8 @@ class RegressionTrial(Trial):
 
 def trial_for(table: Table, model: Any, metric: str, **others: Any) -> Trial:
     """The default metric for classes stands for the default for numbers too."""
+    if isinstance(table.labels, Tags):
+        return TagTrial(model, metric, **others)
     if not isinstance(table.labels, Numbers):
         return Trial(model, metric, **others)
     metric = RegressionTrial.verdict_metrics[0] if metric == Trial.metric else metric

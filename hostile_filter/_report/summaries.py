@@ -37,6 +37,8 @@ PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
 
 def headline(wrong: int, table: Table, can_tell: bool) -> str:
     count = f"{wrong:,} of {len(table.rows):,} labels look{'s' * (wrong == 1)} wrong"
+    if table.labels.kind == "tags":
+        count = f"In {wrong:,} of {len(table.rows):,} rows, a tag looks wrong"
     if table.labels.items:
         count = f"For {wrong:,} of {len(table.rows):,} items, the commonest vote looks wrong"
     if can_tell:
@@ -85,7 +87,8 @@ def reference_use(scored: ScoredTable) -> ReferenceUse | None:
 
 def features(table: Table, choice: Choice) -> list[Feature]:
     rounds = {record["feature"]: record for record in choice.ranking.rounds.to_dict("records")}
-    found = []
+    found, first = [], next(iter(rounds.values()), None)
+    n_rows = first["rows_left"] + first["discriminated"] if first else 0
     for rank, position in enumerate(choice.ranking.order, start=1):
         column = table.columns[position]
         turn = rounds.get(column.name, {})
@@ -100,9 +103,7 @@ def features(table: Table, choice: Choice) -> list[Feature]:
                 score=float(choice.ranking.scores[position]),
                 gain=turn.get("gain"),
                 discriminated=turn.get("discriminated"),
-                running_share=1 - turn["rows_left"] / (len(table.rows) - table.n_copies)
-                if turn
-                else None,
+                running_share=1 - turn["rows_left"] / n_rows if turn else None,
                 rules=rules,
                 why=_why(table, choice, rank, turn.get("gain", 0)),
             )

@@ -97,7 +97,7 @@ class Trial:
     def predictor(self, table: Table) -> Predictor:
         classes = table.labels.classes
         if self.is_named and self.model == "forest":
-            bins = binned(_encoded(table))
+            bins = binned(encoded(table))
             return lambda train, codes, test, weights: forest_proba(
                 bins, train, codes, test, len(classes), weights
             )
@@ -113,10 +113,10 @@ class Trial:
         parts = [estimator, *estimator.get_params().values()]
         if self.features is not None and any(isinstance(part, Pipeline) for part in parts):
             return self.features.iloc[table.rows].iloc
-        return _encoded(table)
+        return encoded(table)
 
 
-def _encoded(table: Table) -> np.ndarray:
+def encoded(table: Table) -> np.ndarray:
     """The encoding sees no label, so all folds can share it."""
     return without_zero_columns(encode(table, "robust", place_text=True))
 

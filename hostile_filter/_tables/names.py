@@ -36,6 +36,23 @@ def find_column(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
     raise DataError(f"There is no column '{wanted}'. {hint}")
 
 
+def is_pattern(name: Hashable) -> bool:
+    return isinstance(name, str) and len(name) > 1 and name.endswith("*")
+
+
+def expanded(wanted: Sequence[Hashable], names: Sequence[Hashable]) -> list[Hashable]:
+    """Replace a name such as `tag_*` by those that start so, unless a column has that very name."""
+    found = []
+    for each in wanted:
+        start, matches = _keys([each])[0][:-1] if is_pattern(each) else "", []
+        if start and not match_columns([each], names)[each]:
+            matches = [
+                n for n, key in zip(names, _keys(names), strict=True) if key.startswith(start)
+            ]
+        found += matches or [each]
+    return list(dict.fromkeys(found))
+
+
 def close_names(wanted: Hashable, names: Sequence[Hashable]) -> list[Hashable]:
     *keys, key = _keys([*names, wanted])
     return [names[keys.index(match)] for match in get_close_matches(key, keys)]

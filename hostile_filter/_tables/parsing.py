@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -150,3 +151,8 @@ def seconds(moments: pd.Series) -> np.ndarray:
     if moments.dt.tz is not None:
         moments = moments.dt.tz_convert(None)
     return (moments.to_numpy("datetime64[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+
+
+@lru_cache(maxsize=16_384)
+def key_of(label: str) -> str:
+    return str(label_keys(pd.Series([label], dtype=object)).iloc[0])

@@ -11,7 +11,7 @@ from hostile_filter._tables.containers import one_per_row, texts_of
 from hostile_filter._tables.copies import Copies
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._targets.labels import UNCHECKED, Labels
-from hostile_filter._targets.numbers import Numbers, numbers_of
+from hostile_filter._targets.values import Values
 from hostile_filter._targets.votes import Items
 
 
@@ -42,10 +42,9 @@ def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
 
 
 def read_checks(verified: Any, labels: Labels, n_rows: int) -> np.ndarray:
-    """Return each row's true class or `UNCHECKED`. For numbers, return its true value or NaN."""
-    if isinstance(labels, Numbers):
-        cells = one_per_row(verified, "verified", n_rows)
-        return numbers_of(labels.column, cells, "The verified value of")
+    """Return each row's true class or `UNCHECKED`. For other values, see `read_found`."""
+    if isinstance(labels, Values):
+        return labels.read_found(verified, n_rows)
     return answers_by_item(read_answers(verified, labels.classes, n_rows), labels.items)
 
 

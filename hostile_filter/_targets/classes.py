@@ -19,6 +19,10 @@ MANY_VALUES = 20
 MAX_ROWS_TIMES_CLASSES, MAX_VOTE_CELLS = 200_000_000, 50_000_000
 # More classes have too many pairs to fit, so their noise is taken to be uniform.
 MAX_CLASSES_WITH_PAIRS = 200
+HOLDS_LISTS = (
+    "holds lists or records, and no classes. For lists of tags, use --target-type tags "
+    "(target_type= in Python)."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,10 @@ class Classes(Labels):
         name = "y" if cells.name is None else str(cells.name)
         if cells.dtype.kind == "c":
             raise DataError(f"Complex data not supported: the target '{name}' must hold classes.")
-        codes, distinct = pd.factorize(cells)
+        try:
+            codes, distinct = pd.factorize(cells)
+        except TypeError:
+            raise DataError(f"The target '{name}' {HOLDS_LISTS}") from None
         classes = np.asarray(distinct)
         by_text = classes.dtype == object and len({type(label) for label in classes}) > 1
         order = np.argsort(classes.astype(str) if by_text else classes, kind="stable")
@@ -58,7 +65,8 @@ class Classes(Labels):
             raise DataError(
                 f"Unknown label type: the target '{name}' looks continuous or like an identifier, "
                 f"with {len(classes):,} values in {n_rows:,} rows. If it holds amounts, add "
-                "--target-type continuous (target_type= in Python), or choose a column of classes."
+                "--target-type continuous (target_type= in Python), and if tags, --tag-separator. "
+                "Or choose a column of classes."
             )
         if len(classes) > MAX_CLASSES:
             raise DataError(
@@ -130,9 +138,6 @@ class NoiseMatrix:
     def steps(self) -> np.ndarray | None:
         return None
 
-    def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
-        return []
-
     @cached_property
     def near(self) -> np.ndarray:
         return np.eye(self.n_classes, dtype=bool)
@@ -164,13 +169,15 @@ def one_column(y: Any) -> pd.Series:
         return y.iloc[:, 0]
     if isinstance(y, list | tuple) and not (y and np.ndim(y[0])):
         return pd.Series(y)
+    if isinstance(y, list | tuple) and len({np.shape(each)[:1] for each in y}) > 1:
+        return pd.Series(y)
     cells = y.toarray() if hasattr(y, "toarray") else np.asarray(y)
     if cells.ndim == 1 or (cells.ndim == 2 and cells.shape[1] == 1):
         return pd.Series(cells.ravel())
     if cells.ndim != 2 or not np.isin(cells, (0, 1)).all() or (cells.sum(axis=1) != 1).any():
         raise DataError(
-            "Multilabel and multioutput targets are not supported. "
-            "Give one label a row, or one-hot rows that each hold a single 1."
+            "Multilabel and multioutput targets are not supported as classes. Give one label a "
+            "row, or one-hot rows that each hold a single 1. For tags, use target_type='tags'."
         )
     names = y.columns if isinstance(y, pd.DataFrame) else np.arange(cells.shape[1])
     return pd.Series(np.asarray(names)[cells.argmax(axis=1)])

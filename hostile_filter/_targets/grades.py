@@ -63,13 +63,6 @@ class GradeMatrix(NoiseMatrix):
     def steps(self) -> np.ndarray | None:
         return np.abs(self.ranks[:, None] - self.ranks) if self.n_classes > 2 else None
 
-    def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
-        """A middle grade may have no place of its own, and lie only in the tails of the others."""
-        places = (self.ranks / self.n_classes / tuning.GRADE_BLUR).astype(np.float32)
-        bells = np.exp(-((places[:, None] - places) ** 2) / 2)
-        around_mean = -((places[:, None] - places @ proba) ** 2) / 2
-        return [around_mean, np.log(bells @ proba)] if self.n_classes > 2 else []
-
     @cached_property
     def near(self) -> np.ndarray:
         """Two grades have no far jump, and so are plain classes. Many have wider steps."""

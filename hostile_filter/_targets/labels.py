@@ -37,9 +37,6 @@ class Record(Protocol):
     def steps(self) -> np.ndarray | None:
         """Where the classes have an order: how many places apart they are, as [class, class]."""
 
-    def blurred(self, proba: np.ndarray) -> list[np.ndarray]:
-        """Return the logs of other shapes that overlap could give the [class, row] surroundings."""
-
     def parameters(self, row_weight: float) -> Parameters:
         """Describe the noise parameters, for rows that each count `row_weight`."""
 
@@ -67,6 +64,8 @@ class Labels(ABC):
     """
 
     kind: ClassVar[str] = "classes"
+    # Where the classes only stand in for other values: the word for what must not lose half.
+    stands_for: ClassVar[str | None] = None
     name: str
     codes: np.ndarray
     classes: np.ndarray
@@ -95,8 +94,12 @@ class Labels(ABC):
     def record(self) -> Record:
         """Return how these rows' labels arise from their true classes."""
 
+    @property
+    def has_classes(self) -> bool:
+        return self.stands_for is None
+
     def need_classes(self, what: str) -> None:
-        """Refuse something that has no meaning for numbers."""
+        """Refuse something that has no meaning for numbers or tags."""
         return
 
     def signatures(self) -> np.ndarray | None:
@@ -108,6 +111,16 @@ class Labels(ABC):
         return self.classes[self.codes[rows]]
 
     @property
+    def recorded(self) -> np.ndarray:
+        """One value a row, in the terms of a reviewer's answer."""
+        return self.codes
+
+    @property
+    def targets(self) -> np.ndarray:
+        """What a model would be trained on."""
+        return self.codes
+
+    @property
     def ranks(self) -> np.ndarray | None:
         """Each class's place, where they have an order that the evidence should follow."""
         return None
@@ -115,6 +128,11 @@ class Labels(ABC):
     @property
     def sizes(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self.classes))
+
+    @property
+    def named_sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """The names that people typed, and the rows of each."""
+        return self.classes, self.sizes * self.has_classes
 
     @property
     def unlabelled(self) -> np.ndarray:
@@ -131,8 +149,8 @@ class Labels(ABC):
         return np.full(len(self.codes), UNCHECKED, np.int32) if self.checks is None else self.checks
 
     @property
-    def best_codes(self) -> np.ndarray:
-        """Each row's checked class, or else its given one."""
+    def best_targets(self) -> np.ndarray:
+        """Each row's checked target, or else its given one."""
         return np.where(self.answers >= 0, self.answers, self.codes)
 
     def means(self, values: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ from hostile_filter._tables.columns import PARSED_SHARE, Style
 from hostile_filter._tables.containers import is_declared, texts_of
 from hostile_filter._targets.classes import MANY_VALUES, MAX_CLASSES
 from hostile_filter._targets.numbers import Numbers, in_words
+from hostile_filter._targets.spellings import without_blanks
 
 _DIGITS = re.compile(r"[.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][-+]?[0-9]+)?")
 
@@ -48,7 +49,7 @@ class NumberSpellings:
 
     @classmethod
     def fit(cls, cells: pd.Series, style: Style, unlabelled: Sequence[object] = ()) -> Self:
-        numbers = Numbers.read(_without(cells, unlabelled), style)
+        numbers = Numbers.read(without_blanks(cells, unlabelled), style)
         return cls(numbers, unlabelled, next(iter(cells[numbers.codes >= 0][:1]), None))
 
     def as_stored(self) -> Self:
@@ -59,7 +60,7 @@ class NumberSpellings:
         return self.numbers
 
     def read_further(self, cells: pd.Series) -> Numbers:
-        return self.numbers.read_further(_without(cells, self.blanks))
+        return self.numbers.read_further(without_blanks(cells, self.blanks))
 
     def cell(self, value: float) -> Any:
         """Write a value with the example's type, decimal mark, currency and unit."""
@@ -72,10 +73,3 @@ class NumberSpellings:
         before, _, after = _DIGITS.sub("\0", self.example, count=1).partition("\0")
         before, after = (re.sub("[-+−()<>≤≥=]", "", part) for part in (before, after))
         return ("-" * bool(value < 0) + before.lstrip() + digits + after).strip()
-
-
-def _without(cells: pd.Series, blanks: Sequence[object]) -> pd.Series:
-    if not len(blanks):
-        return cells
-    keys, unwanted = (parsing.label_keys(texts_of(each)) for each in (cells, blanks))
-    return cells.mask(keys.isin(unwanted).to_numpy())

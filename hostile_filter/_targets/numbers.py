@@ -14,20 +14,19 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, counted, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.columns import PLAIN, Column, Style, read_column
-from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.containers import one_per_row, text_of
 from hostile_filter._tables.roles import Role
+from hostile_filter._targets.classes import one_column
 from hostile_filter._targets.grades import GradeMatrix
-from hostile_filter._targets.labels import UNCHECKED, WRONG, Labels
+from hostile_filter._targets.values import Values
 
 MIN_RANGE_ROWS = 15
 
 
 @dataclass(frozen=True, kw_only=True)
-class Numbers(Labels):
-    """A check says only whether a value is right. The true one, if named, is a correction."""
-
+class Numbers(Values):
     kind: ClassVar = "continuous"
-    values: np.ndarray
+    stands_for: ClassVar = "range of values"
     # How the cells were read, and the highest value of each range but the last.
     column: Column
     edges: np.ndarray
@@ -36,7 +35,6 @@ class Numbers(Labels):
     is_whole: bool
     # The middle of each range, by its name.
     middles: dict[str, float] = field(default_factory=dict)
-    corrections: np.ndarray | None = None
 
     @classmethod
     def read(cls, y: Any, style: Style = PLAIN) -> Self:
@@ -69,9 +67,12 @@ class Numbers(Labels):
         middles = dict(zip(names, ends.mean(axis=1), strict=True))
         return replace(labels, classes=names, middles=middles, notices=notices)
 
-    def read_further(self, cells: pd.Series) -> Self:
-        """Read the numbers of another table, into the same ranges."""
-        return self.of_values(numbers_of(self.column, cells))
+    def read_further(self, y: Any) -> Self:
+        return self.of_values(numbers_of(self.column, one_column(y)))
+
+    def read_found(self, verified: Any, n_rows: int) -> np.ndarray:
+        cells = one_per_row(verified, "verified", n_rows)
+        return numbers_of(self.column, cells, "The verified value of")
 
     def of_values(self, values: np.ndarray) -> Self:
         codes = np.searchsorted(self.edges, values).astype(np.int32)
@@ -105,22 +106,16 @@ class Numbers(Labels):
     def given(self, rows: np.ndarray) -> np.ndarray:
         return np.array(list(map(as_number, self.values[rows])), object)
 
-    def corrected(self, found: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Turn the true values that checks found, or NaN, into answers and corrections."""
-        is_right = are_same(found, self.values)
-        answers = np.where(np.isnan(found), UNCHECKED, np.where(is_right, self.codes, WRONG))
-        return answers.astype(np.int32), np.where(is_right, np.nan, found)
-
-    def at(self, rows: np.ndarray | slice) -> Self:
-        corrections = None if self.corrections is None else self.corrections[rows]
-        return replace(super().at(rows), values=self.values[rows], corrections=corrections)
+    @property
+    def recorded(self) -> np.ndarray:
+        return self.values
 
     @property
-    def best_values(self) -> np.ndarray:
-        """Each row's corrected value, or else its given one."""
-        if self.corrections is None:
-            return self.values
-        return np.where(np.isnan(self.corrections), self.values, self.corrections)
+    def best_targets(self) -> np.ndarray:
+        return self.best_recorded
+
+    def are_same(self, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+        return are_same(one, other)
 
 
 def numbers_of(column: Column, cells: pd.Series, what: str = "The target") -> np.ndarray:

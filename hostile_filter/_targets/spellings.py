@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import Notice, counted, quoted
+from hostile_filter._messages import DataError, Notice, counted, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.containers import texts_of
 from hostile_filter._tables.levels import EXACT, merged_notice, merged_spellings
 from hostile_filter._tables.parsing import label_keys
-from hostile_filter._targets.classes import Classes
+from hostile_filter._targets.classes import HOLDS_LISTS, Classes
 from hostile_filter._targets.labels import Labels
 
 
@@ -89,9 +89,21 @@ class Spellings:
 
 def count_cells(cells: pd.Series) -> Counter[Any]:
     """Count each distinct cell, in order of appearance. Missing cells count under None."""
-    codes, distinct = pd.factorize(cells)
+    try:
+        codes, distinct = pd.factorize(cells)
+    except TypeError:
+        raise DataError(f"The target '{cells.name}' {HOLDS_LISTS}") from None
     counts = np.bincount(codes + 1, minlength=len(distinct) + 1)
     return Counter(dict(zip([None, *distinct.tolist()], counts.tolist(), strict=True)))
+
+
+def without_blanks(cells: Any, blanks: Sequence[object]) -> Any:
+    """Make the cells missing, in a column or a frame, that the user named as meaning no label."""
+    if not len(blanks):
+        return cells
+    if isinstance(cells, pd.DataFrame):
+        return cells.apply(without_blanks, args=(blanks,))
+    return cells.mask(label_keys(texts_of(cells)).isin(label_keys(texts_of(blanks))).to_numpy())
 
 
 def _unlabelled(count: int, words: Sequence[str] = ()) -> tuple[Notice, ...]:

@@ -11,9 +11,10 @@ class Doubt:
     """A reason not to take the scores at their word, and the rows of which it holds."""
 
     notices: list[Notice]
-    # The classes, and the single rows, whose labels the scores cannot speak for.
+    # The classes, the single rows and the tags that the scores cannot speak for.
     classes: Sequence[int] = ()
     rows: Sequence[int] = ()
+    tags: Sequence[int] = ()
 
 
 def rate_unknown(why: str) -> Notice:

@@ -10,9 +10,11 @@ from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tags import Tags
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.mixed_cores import mixed_cores
@@ -20,6 +22,7 @@ from hostile_filter._trust.near_copies import near_copies
 from hostile_filter._trust.number_doubts import number_doubts
 from hostile_filter._trust.placeholder import placeholder_class
 from hostile_filter._trust.sampling import CheckList
+from hostile_filter._trust.tag_doubts import tag_doubts
 from hostile_filter._trust.unfair_review import fair_sample, unfair_review
 from hostile_filter._trust.unfamiliar import unfamiliar_batch
 from hostile_filter._trust.voters import with_votes
@@ -57,6 +60,9 @@ def score_and_doubt(
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
     if isinstance(scored, NumberTable):
         found = [unfamiliar_batch(scored), unfair_review(sample), *number_doubts(scored, settings)]
+    elif isinstance(scored, TagTable):
+        found = [unfamiliar_batch(scored), unfair_review(sample)]
+        found += tag_doubts(scored, settings, sample.rows)
     else:
         found = [
             unfamiliar_batch(scored),
@@ -83,6 +89,8 @@ def with_whole_record(scored: ModelledTable, settings: Settings) -> ModelledTabl
     """Score the rows again where more was recorded than one class each."""
     if isinstance(scored.table.labels, Numbers):
         return NumberTable.of(scored, settings)
+    if isinstance(scored.table.labels, Tags):
+        return TagTable.of(scored, settings)
     return VotedTable.of(scored) if scored.table.labels.votes and len(scored.table.rows) else scored
 
 

@@ -6,6 +6,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
 
 
@@ -13,12 +14,15 @@ def most_helpful(scored: ModelledTable) -> np.ndarray:
     """Return the positions in the input of the unlabelled rows, or of all items, the best first.
 
     A label helps where the two likeliest classes are close, and where few votes have been tried.
-    A number helps where its range is wide.
+    A number helps where its range is wide, and tags where many of them are in doubt.
     """
     table = scored.table
     rows = table.unlabelled.rows if table.unlabelled else np.empty(0, int)
     if isinstance(scored, NumberTable):
         worth = scored.recorded.expected.spreads[scored.unlabelled_places]
+    elif isinstance(scored, TagTable):
+        proba = scored.true_shares(scored.unlabelled_places)
+        worth = (proba * (1 - proba)).sum(axis=1)
     else:
         worth = _closeness(surroundings_of_unlabelled(scored))
     if table.labels.items and isinstance(scored, VotedTable):

@@ -8,6 +8,7 @@ import pandas as pd
 from hostile_filter import _tuning as tuning
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.tag_table import TagTable
 
 GOLDEN_STEP = (np.sqrt(5) - 1) / 2
 
@@ -26,11 +27,14 @@ class CheckList:
     originals: np.ndarray
     checked: np.ndarray
     seed: int
+    # For tags: the share of the rows that the model takes to have a wrong one.
+    expected_errors: float = 0
 
     @classmethod
     def of(cls, scored: ScoredTable, settings: Settings) -> "CheckList":
         scores, seed = scored.scores, int(settings.generator().integers(2**31))
-        return cls(scores.hostility, scores.codes, scored.table.originals, scores.checked, seed)
+        rows = scores.hostility, scores.codes, scored.table.originals, scores.checked
+        return cls(*rows, seed, scored.rate.share if isinstance(scored, TagTable) else 0)
 
     @property
     def weights(self) -> np.ndarray:

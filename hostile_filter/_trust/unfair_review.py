@@ -41,7 +41,9 @@ def fair_sample(scored: ScoredTable, answers: np.ndarray, asked: CheckList) -> F
     if len(rows) < tuning.MIN_CHECKED and labels.sampled is None:
         rows = checked if _could_be_drawn(checked, asked, listed) else none
     judged_by = rows if len(rows) >= tuning.MIN_CHECKED else checked
-    if (answers != labels.codes)[judged_by].mean() > tuning.MOST_OVERTURNED:
+    # With many tags, most rows may well have a wrong one.
+    most = max(tuning.MOST_OVERTURNED, (1 + asked.expected_errors) / 2)
+    if (answers != labels.codes)[judged_by].mean() > most:
         why = "nearly every checked row was wrong, so the rows found right seem to be missing"
         return FairSample(none, why)
     if len(rows) < tuning.MIN_CHECKED:

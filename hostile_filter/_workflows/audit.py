@@ -71,6 +71,7 @@ def audit(
     *,
     target_type: TargetType = "auto",
     order: Sequence[Any] = (),
+    tag_separator: str | None = None,
     unlabelled: Any = (),
     annotator: Hashable | None = None,
     item: Hashable | None = None,
@@ -104,11 +105,13 @@ def audit(
         The features and the target. Labels are read as the commands read them: spellings of one
         class are merged, and rows without a label are counted and left unscored.
     target : name or list of names
-        The column of labels. For the `target_type` "votes", a list of the annotators' columns.
-    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+        The column of labels. For the `target_type` "votes" or "tags", it may be a list of columns.
+    target_type : {"auto", "classes", "ordered", "continuous", "tags", "votes"}
         As for `score_labels`.
     order : list
         The grades from lowest to highest, unless their numbers or their dtype give the order.
+    tag_separator : str, optional
+        What parts the tags in a column of text.
     unlabelled : value or list
         Labels, such as -1, that mean none.
     annotator, item, time : name, optional
@@ -154,6 +157,7 @@ def audit(
         other_targets=others,
         target_type=target_type,
         order=order,
+        tag_separator=tag_separator,
         unlabelled=unlabelled if isinstance(unlabelled, list | tuple) else [unlabelled],
         annotator=annotator,
         item=item,

@@ -11,6 +11,7 @@ from hostile_filter._messages import CANNOT_TELL, counted
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, page, side_by_side, summaries
 from hostile_filter._report.findings import BatchReport, Scoring
+from hostile_filter._report.suggestions import suggest
 from hostile_filter._saving import save
 from hostile_filter._workflows.scoring import analyse_file, scoring_findings
 
@@ -43,7 +44,7 @@ def compare(
     compared = table, dataset.reference.table, summary.comparison
     scoring = replace(
         scoring, gate=None, output=output, reference=summaries.reference_use(scored),
-        suggestions=explanations.suggestions(scored), **labelling.findings(scored),
+        suggestions=suggest(scored), **labelling.findings(scored),
     )  # fmt: skip
     findings = BatchReport(
         **vars(scoring), **names._asdict(),

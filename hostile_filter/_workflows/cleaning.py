@@ -1,6 +1,6 @@
 """Clean a file, by its scores or by a person's decisions."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -12,14 +12,17 @@ from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, cell_writer
 from hostile_filter._files.review_words import Answer
 from hostile_filter._files.source import Selection, Source
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import labelling, summaries
-from hostile_filter._report.findings import Cleaning
+from hostile_filter._report.findings import ClassCount, Cleaning
+from hostile_filter._report.tag_findings import tag_counts
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import WEIGHT_COLUMN
-from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tag_sets import marks_of, sets_of
+from hostile_filter._targets.tags import Tags
 from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
@@ -66,10 +69,13 @@ def by_scores(
     analysis = analyse_file(dataset, settings, asked)
     decision, scores, n_rows = analysis.decision, analysis.scores, len(source.frame)
     cell, after = cell_writer(dataset), scores.after(decision)
-    labels = {int(table.rows[row]): cell(after[row]) for row in np.flatnonzero(decision.changed)}
+    positions, new = table.rows[decision.changed].tolist(), after[decision.changed]
+    if isinstance(table.labels, Tags):
+        new = sets_of(new, table.labels.tags)
+    labels = dict(zip(positions, map(cell, positions, new), strict=True))
     # Only a file can take a new class, or a decision on a row without a label.
-    labels |= {at: cell(code) for at, code in dataset.verified_gaps.items()}
-    labels |= _new_labels(decisions)
+    labels |= {at: cell(at, code) for at, code in dataset.verified_gaps.items()}
+    labels |= (by_person := _new_labels(decisions, cell))
     new_class = np.isin(
         table.rows, [at for at, each in decisions.items() if each.action == "label"]
     )
@@ -80,7 +86,7 @@ def by_scores(
     if asked.action == "reweight":
         weights = table.in_input(decision.weights.round(WEIGHT_DIGITS), n_rows, 1)
         # An item's new label is only as sure as its weight says.
-        sure = [*dataset.verified_gaps, *_new_labels(decisions)] if table.labels.items else labels
+        sure = [*dataset.verified_gaps, *by_person] if table.labels.items else labels
         weights[list(sure)], weights[_dropped(decisions)] = 1, 0
         kept = Selection(np.arange(n_rows), labels=labels, extra={WEIGHT_COLUMN: weights})
     else:
@@ -95,6 +101,11 @@ def by_scores(
         dataset.count,
         table.rows[decision.flagged], table.columns, dataset.notices + summary.notices + unheld,
     )  # fmt: skip
+    if isinstance(table.labels, Tags):
+        left = decision.weights if asked.action == "reweight" else ~decision.dropped
+        findings = replace(
+            findings, classes=tag_counts(table.labels, after, decision.flagged, left)
+        )
     return replace(
         findings,
         kept=len(kept.rows),
@@ -144,18 +155,15 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
         raise DataError("--decisions scores nothing, so it cannot weigh votes. Use --verified.")
     decisions = read.answers
     table, n_rows, dropped = dataset.table, len(dataset.source.frame), _dropped(decisions)
-    kept = Selection(np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions))
+    kept = Selection(
+        np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions, cell_writer(dataset))
+    )
     notices = dataset.notices + read.notices + _write(dataset.source, kept, dropped, outputs)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
-    labels, codes = table.labels, table.in_input(table.labels.codes, n_rows)
-    lost = np.bincount(codes[dropped] + 1, minlength=len(labels.classes) + 1)[1:]
-    for position in () if isinstance(labels, Numbers) else kept.labels:
-        codes[position] = -1 if decisions[position].code is None else decisions[position].code
-    after = np.bincount(codes[kept.rows] + 1, minlength=len(labels.classes) + 1)[1:]
     return Cleaning(
         notices=notices,
-        target_type=labels.kind,
+        target_type=table.labels.kind,
         action="remove",
         rows=n_rows,
         kept=len(kept.rows),
@@ -164,7 +172,7 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
         relabelled=len(kept.labels),
         unlabelled=n_rows - len(table.rows),
         flagged_rows=(dropped + 1).tolist(),
-        classes=summaries.class_counts(labels.classes, labels.sizes, lost, after),
+        classes=_counts_by_decisions(table, decisions, n_rows),
         columns=summaries.column_uses(table.columns),
         delta=None,
         noise_rate=None,
@@ -176,8 +184,33 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
     )
 
 
-def _new_labels(decisions: dict[int, Answer]) -> dict[int, Any]:
-    return {at: each.cell for at, each in decisions.items() if each.action == "label"}
+def _counts_by_decisions(
+    table: Table, decisions: dict[int, Answer], n_rows: int
+) -> list[ClassCount]:
+    labels, dropped = table.labels, _dropped(decisions)
+    if isinstance(labels, Tags):
+        is_dropped = np.isin(table.rows, dropped)
+        rows = np.flatnonzero(np.isin(table.rows, [*decisions]) & ~is_dropped)
+        marks, given = labels.values.copy(), labels.given(rows)
+        new = (decisions[at].code for at in table.rows[rows].tolist())
+        own = [old if each is None else each for old, each in zip(given, new, strict=True)]
+        marks[rows] = marks_of(own, labels.tags)
+        return tag_counts(labels, marks, is_dropped, ~is_dropped)
+    codes = table.in_input(labels.codes, n_rows)
+    lost = np.bincount(codes[dropped] + 1, minlength=len(labels.classes) + 1)[1:]
+    for position, each in decisions.items():
+        if labels.has_classes and each.action == "label":
+            codes[position] = -1 if each.code is None else each.code
+    after = np.bincount(np.delete(codes, dropped) + 1, minlength=len(labels.classes) + 1)[1:]
+    return summaries.class_counts(labels.classes, labels.sizes, lost, after)
+
+
+def _new_labels(decisions: dict[int, Answer], cell: Callable[[int, Any], Any]) -> dict[int, Any]:
+    return {
+        at: cell(at, each.code) if each.cell is None else each.cell
+        for at, each in decisions.items()
+        if each.action == "label"
+    }
 
 
 def _dropped(decisions: dict[int, Answer]) -> np.ndarray:

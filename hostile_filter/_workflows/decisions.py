@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._decision.assessment import Kind
@@ -13,7 +14,7 @@ from hostile_filter._files.review_words import RIGHT, Answer
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, counted, listed
 from hostile_filter._targets.labels import UNCHECKED, WRONG
-from hostile_filter._targets.numbers import Numbers, are_same
+from hostile_filter._targets.values import Values
 from hostile_filter._trust.sampling import answered_stretch
 
 
@@ -28,9 +29,10 @@ class Decisions:
     @classmethod
     def read(cls, reviews: Reviews, paths: Sequence[str]) -> "Decisions":
         table = reviews.dataset.table
-        own = table.labels.values if isinstance(table.labels, Numbers) else table.labels.codes
-        gap = np.nan if own.dtype.kind == "f" else -1
-        given = table.in_input(own, len(reviews.dataset.source.frame), gap)
+        if not paths:
+            return cls()
+        gap = -1 if table.labels.has_classes else np.nan
+        given = table.in_input(table.labels.recorded, len(reviews.dataset.source.frame), gap)
         merged: dict[int, tuple[Answer, str]] = {}
         samples, notices = [], []
         for path in paths:
@@ -56,8 +58,8 @@ class Decisions:
     def given_to(self, dataset: Dataset) -> Dataset:
         """Give the table the answers that the decisions amount to, beside any that it has."""
         table, n_rows = dataset.table, len(dataset.source.frame)
-        if self.answers and isinstance(table.labels, Numbers):
-            table = self._with_numbers(table, table.labels, n_rows)
+        if self.answers and isinstance(table.labels, Values):
+            table = self._with_values(table, table.labels, n_rows)
         elif self.answers:
             given = table.in_input(table.labels.codes, n_rows)
             answers = table.in_input(table.labels.answers, n_rows)
@@ -71,17 +73,20 @@ class Decisions:
             table = table.with_sample(np.isin(table.rows, self.sampled))
         return replace(dataset, table=table, notices=dataset.notices + self.notices)
 
-    def _with_numbers(self, table: Table, labels: Numbers, n_rows: int) -> Table:
-        found, given = np.full(n_rows, np.nan), table.in_input(labels.values, n_rows, np.nan)
+    def _with_values(self, table: Table, labels: Values, n_rows: int) -> Table:
+        given = table.in_input(labels.recorded, n_rows, np.nan)
+        found = np.full_like(given, np.nan)
         for position, (action, _, value) in self.answers.items():
-            found[position] = given[position] if action == "keep" else value
+            if action != "drop":
+                found[position] = given[position] if action == "keep" else value
         found, is_answered = found[table.rows], np.isin(table.rows, list(self.answers))
-        differs = is_answered & (labels.answers != UNCHECKED) & ~are_same(found, labels.best_values)
+        differs = is_answered & (labels.answers != UNCHECKED)
+        differs &= ~labels.are_same(found, labels.best_recorded)
         for position in table.rows[differs][:1]:
             raise _answered_twice(position)
         table = table.with_true_values(found)
         return table.with_answers(
-            np.where(is_answered & np.isnan(found), WRONG, table.labels.answers)
+            np.where(is_answered & pd.isna(found), WRONG, table.labels.answers)
         )
 
 
@@ -100,6 +105,7 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
         if answer and not line.row:
             raise DataError(f"'{path}' has a decision without a row number. Restore the number.")
         return answer
+    answer = answer and reviews.words.applied(answer, given[line.position])
 
     def is_given(answer: Answer | None) -> bool:
         return answer is not None and reviews.words.names(answer, given[line.position])

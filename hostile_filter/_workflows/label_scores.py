@@ -17,6 +17,7 @@ from hostile_filter._messages import DataError, Notice, counted, doubts_first
 from hostile_filter._model.annotator_rates import Stretch, annotator_rates, stretch_of
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._tables.containers import as_features
 from hostile_filter._targets.kinds import TargetType, read_labels
@@ -35,7 +36,8 @@ class LabelScores:
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
         probability is the model's belief, which no protection changes. A row without a label has
-        only a suggestion. For numbers, the suggestion is the expected value.
+        only a suggestion. For numbers, the suggestion is the expected value. For tags, it is a
+        set, and the probability is that of any tag being wrong.
     flagged : Series of bool
         The rows that `HostilityFilter` removes by default, and those that a check corrected.
     withheld : Series of bool
@@ -48,6 +50,12 @@ class LabelScores:
         Each annotator's number of ``labels``, and ``noise_rate`` with its 90% interval from ``low``
         to ``high``. ``confuses`` is their commonest error, as (true class, label given), or None.
         They are sorted by ``low``, so that a few labels put nobody at the top.
+    tags : DataFrame or None
+        With tags: for each row and tag, the probability that the tag is wrongly there or wrongly
+        missing. A row is flagged where one of these reaches 0.5.
+    tag_rates : DataFrame or None
+        For each tag: its ``rows``, the share of the rows that should have it where it is
+        ``left_out``, and the share of the others where it is ``added``. NaN if it cannot be judged.
     stretch : Stretch or None
         With `time`: the stretch in which errors rose, if there is one. It has ``start``, ``end``,
         ``labels``, ``noise_rate`` and ``noise_rate_elsewhere``.
@@ -72,6 +80,8 @@ class LabelScores:
     withheld: pd.Series
     items: pd.DataFrame | None
     annotators: pd.DataFrame | None
+    tags: pd.DataFrame | None
+    tag_rates: pd.DataFrame | None
     stretch: Stretch | None
     noise_rate: float
     noise_interval: tuple[float, float] | None
@@ -138,10 +148,11 @@ def score_labels(
         The features.
     y : array-like
         One label a row, missing where there is none. With a `reference` it may be None.
-    target_type : {"auto", "classes", "ordered", "continuous", "votes"}
+    target_type : {"auto", "classes", "ordered", "continuous", "tags", "votes"}
         "ordered" is for grades, in the order of their numbers or of an ordered Categorical.
         "continuous" is for numbers. "auto" takes those two for an ordered Categorical and for
-        varied numbers with fractions, and otherwise classes.
+        varied numbers with fractions. "tags" is for a list or set a row, or a 0/1 column a tag, and
+        "auto" takes it for those too, unless every row has a single 1. All else is classes.
         With "votes", `y` has a column for each annotator, missing where they gave no label. Each
         row is then an item, and its error probability is that of its commonest vote.
     annotators : array-like, optional
@@ -226,6 +237,8 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
         withheld=of_rows(own.decision.withheld, False, "withheld"),
         items=item_labels(analysis, index) if items else None,
         annotators=voted and annotator_rates(voted),
+        tags=_tag_errors(scored, index) if isinstance(scored, TagTable) else None,
+        tag_rates=scored.tag_rates() if isinstance(scored, TagTable) else None,
         stretch=stretch_of(voted) if voted else None,
         noise_rate=scored.rate.share,
         noise_interval=analysis.summary.rate.interval,
@@ -238,6 +251,12 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
         _helpful=items.of_row[helpful] if items else helpful,
         _gate=Gate.of(analysis.summary, n_units, notices, table.columns),
     )
+
+
+def _tag_errors(scored: TagTable, index: pd.Index) -> pd.DataFrame:
+    errors = np.full((len(index), len(scored.labels.tags)), np.nan, np.float32)
+    errors[scored.table.rows] = scored.scores.errors
+    return pd.DataFrame(errors, index, scored.labels.tags, copy=False)
 
 
 def _unlabelled(table: Table) -> list[Notice]:

@@ -1,5 +1,6 @@
 """A review of one row at a time, saved after every answer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,11 +15,12 @@ from hostile_filter._files.review_numbers import NumberWords
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._report import explanations
-from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow
+from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow, plain
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.labels import UNCHECKED, WRONG
-from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tag_sets import TagSet
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample
 from hostile_filter._workflows.scoring import analyse_file
@@ -30,7 +32,7 @@ N_SIMILAR = 3
 class Question:
     row: ShownSuspect
     similar: list[SimilarRow]
-    # The other classes' codes and names, the likeliest first.
+    # The other classes' codes and names, the likeliest first. Or all the tags, the row's first.
     others: list[tuple[int, Name]]
 
 
@@ -55,7 +57,7 @@ class Review:
                 "No row has a label to check. For a file of suggestions to fill in, use `score -o`."
             )
         analysis = analyse_file(dataset, settings, DecisionSettings())
-        self._scored, self._scores, self._judged = analysis.scored, analysis.scores, settings.judged
+        self._analysis, self._scored, self._judged = analysis, analysis.scored, settings.judged
         scored = analysis.scored
         self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
         self._can_tell = analysis.summary.can_tell
@@ -70,9 +72,9 @@ class Review:
 
     @property
     def classes(self) -> list[Name]:
-        """Numbers have none."""
+        """Numbers and tags have none."""
         labels = self._scored.table.labels
-        return [] if isinstance(labels, Numbers) else list(labels.classes.tolist())
+        return list(labels.classes.tolist()) if labels.has_classes else []
 
     @property
     def id_columns(self) -> list[str]:
@@ -105,17 +107,26 @@ class Review:
         if self._place == len(positions):
             return None
         scored, row, cells = self._scored, self._queue[self._place], self._dataset.named_cells
-        described = self._reasons.describe(scored.table, self._scores, [row])
-        order = np.lexsort(
-            (-scored.shares[row], np.arange(scored.shares.shape[1]) != scored.scores.rival[row])
-        )
-        classes, order = self.classes, order[: len(self.classes)]
+        described = explanations.describe(self._analysis, [row], self._reasons)
         known = self._dataset.reference or self._dataset
         return Question(
             explanations.with_values(described, cells)[0],
             explanations.similar_rows(scored, row, known.cells, N_SIMILAR),
-            [(code, classes[code]) for code in order.tolist() if code != scored.scores.codes[row]],
+            self._others(row),
         )
+
+    def _others(self, row: int) -> list[tuple[int, Name]]:
+        scored, classes = self._scored, self.classes
+        if isinstance(scored, TagTable):
+            order = np.lexsort((-scored.scores.errors[row], ~scored.scores.values[row]))
+            return [(at, plain(scored.labels.tags[at])) for at in order.tolist()]
+        is_other = np.arange(scored.shares.shape[1]) != scored.scores.rival[row]
+        order = np.lexsort((-scored.shares[row], is_other))[: len(classes)]
+        return [(at, classes[at]) for at in order.tolist() if at != scored.scores.codes[row]]
+
+    def retag(self, question: Question, names: Iterable[Name]) -> None:
+        """Answer with tags that differ from the row's."""
+        self._answer(question, WRONG, self._reviews.words.for_class(TagSet(names)))
 
     def say(self, question: Question, word: str) -> None:
         """Answer with one of the words that name no class."""

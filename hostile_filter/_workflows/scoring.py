@@ -16,6 +16,7 @@ from hostile_filter._messages import DataError, NothingToScoreError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, summaries
 from hostile_filter._report.findings import Explanation, Scoring, Suggestion, Suspect
+from hostile_filter._report.suggestions import suggest
 from hostile_filter._tables.columns import Column
 from hostile_filter._trust.doubt import rate_unknown
 from hostile_filter._trust.sampling import CheckList
@@ -53,7 +54,7 @@ def score(
         rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
     suspects = explanations.describe(analysis, rows)
     notices, n_rows = dataset.notices + analysis.summary.notices, dataset.count
-    suggestions = explanations.suggestions(scored) if dataset.reference else []
+    suggestions = suggest(scored) if dataset.reference else []
     if output:
         reviews = Reviews(dataset)
         lines = suspects if len(scored.table.rows) else list(map(_as_line, suggestions))
@@ -127,7 +128,7 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
     (shown,) = explanations.with_values(explanations.describe(analysis, [row]), dataset.cells)
-    by_classes = table.has_features and shown.expected is None
+    by_classes = table.has_features and table.labels.has_classes
     voters = {vote.annotator for vote in shown.votes}
     return Explanation(
         **vars(shown),

@@ -277,3 +277,13 @@ def test_many_values_in_cents_are_slips_all_the_same(share):
     assert scored(PRICES.mask(in_cents, 100 * PRICES)).flagged[in_cents].mean() > 0.9
     tenfold = scored(PRICES.mask(in_cents, 10 * PRICES))
     assert tenfold.flagged[in_cents].mean() > 0.5 or not tenfold.can_tell
+
+
+@pytest.mark.parametrize("strays", [0.1, 0.25])
+@pytest.mark.parametrize("other", [3, 10, -1])
+def test_two_lumps_that_one_flag_mostly_explains_are_overlap(other, strays):
+    rng = np.random.default_rng(1)
+    points = rng.normal(size=(1200, 2))
+    is_other = (points[:, 0] > 0) ^ (rng.random(1200) < strays)
+    scores = score_labels(points, np.where(is_other, other, 1) * rng.lognormal(4, 0.1, 1200))
+    assert scores.flagged.mean() <= 0.02 and not scores.can_tell

@@ -1,6 +1,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pytest
 
 from hostile_filter import score_labels
 from hostile_filter._targets import kinds
@@ -30,3 +31,22 @@ def test_a_new_kind_of_target_needs_only_its_line_in_the_list(blobs, flipped, mo
     assert np.flatnonzero(score_labels(X, y).flagged).tolist() == flipped.tolist()
     flagged = score_labels(X, {"alarms": y}).flagged
     assert np.flatnonzero(flagged).tolist() == flipped[y[flipped] == 1].tolist() != []
+
+
+@pytest.mark.parametrize(
+    ("rare", "common", "is_slip"),
+    [
+        ("postive", "positive", True),
+        ("negatvie", "negative", True),
+        ("needs reviw", "needs review", True),
+        ("unacceptable", "acceptable", False),
+        ("category 12", "category 11", False),
+        ("hepatitis B", "hepatitis C", False),
+        ("bat", "cat", False),
+    ],
+)
+def test_a_rare_label_that_is_nearly_a_common_one_gets_its_likely_spelling(rare, common, is_slip):
+    y, X = [rare] * 3 + [common] * 40 + ["other"] * 40, np.random.default_rng(0).random((83, 2))
+    for labels in (y, [[each, "all"] for each in y]):
+        said = [each for each in score_labels(X, labels).notices if each.code == "misspelt"]
+        assert [f"'{rare}' (3 rows) may mean '{common}'" in e for e in said] == [True] * is_slip

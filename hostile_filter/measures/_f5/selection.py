@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
+from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import find_column
@@ -32,7 +33,7 @@ def choose_features(
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking = rank(table.without_copies(), ranker, pinned, count, find_cut or wanted == "auto")
+    ranking = rank(for_ranking(table), ranker, pinned, count, find_cut or wanted == "auto")
     notices = []
     if wanted == "auto":
         count = ranking.cut or 1

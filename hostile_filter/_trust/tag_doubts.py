@@ -1,0 +1,116 @@
+"""The doubts about a table of tags."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._messages import CANNOT_TELL, Notice, quoted
+from hostile_filter._model.settings import Settings
+from hostile_filter._model.tag_model import core_dissent
+from hostile_filter._model.tag_table import TagTable
+from hostile_filter._tables.columns import Column
+from hostile_filter._trust import vouching
+from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.near_copies import near_copies
+from hostile_filter._trust.surprise import beyond_chance
+from hostile_filter._trust.witnesses import levels_of, where_rows_gather, witnesses
+
+# A row contradicts its surroundings from this hostility.
+CONTRADICTED = 0.8
+
+
+def tag_doubts(scored: TagTable, settings: Settings, sample: np.ndarray) -> list[Doubt | None]:
+    own = scored.reference or scored
+    assert isinstance(own, TagTable)
+    found = [_rare_tags(scored), _weak_tags(scored, sample)]
+    if not (scored.tag_beliefs >= 0.5).any():  # There is no all-clear to question.
+        return found
+    overlap = _mixed_cores(scored) if own is scored else _contradicted(scored, own)
+    return [
+        *found, overlap, near_copies(own.groups_alone, settings),
+        None if overlap else _vouching_columns(own, settings, is_trusted=own is not scored),
+    ]  # fmt: skip
+
+
+def _rare_tags(scored: TagTable) -> Doubt | None:
+    if not len(rare := np.setdiff1d(np.arange(len(scored.labels.tags)), scored.judged)):
+        return None
+    text = (
+        f"Left the tag {quoted(scored.labels.tags[rare])} alone. To judge a tag, at least "
+        f"{tuning.MIN_TAG_ROWS} rows must have it, and as many must lack it."
+    )
+    return Doubt([Notice("rare-tags", text)], tags=rare.tolist())
+
+
+def _weak_tags(scored: TagTable, sample: np.ndarray) -> Doubt | None:
+    """A fair `sample` of checked rows lifts the doubt from each tag that it has enough of."""
+    labels, is_weak = scored.labels, scored.tag_beliefs < 0.5
+    sizes = np.count_nonzero(labels.values, axis=0)
+    is_hopeless = is_weak.all() or 2 * sizes[is_weak].sum() > sizes.sum()
+    is_weak &= labels.values[sample].sum(axis=0) < tuning.MIN_CHECKED_IN_CLASS
+    weak, notices = np.intersect1d(np.flatnonzero(is_weak), scored.judged), []
+    if is_hopeless:
+        text = "Cannot tell which tags are wrong: the features say little about most of them."
+        notices.append(Notice(CANNOT_TELL, text))
+    if len(weak):
+        text = (
+            f"Cannot tell where the tag {quoted(labels.tags[weak])} is wrong: too rare, or the "
+            "features say too little of it. No row is flagged for it."
+        )
+        notices.append(Notice("cannot-tell-class", text))
+    return Doubt(notices, tags=weak.tolist())
+
+
+def _mixed_cores(scored: TagTable) -> Doubt | None:
+    cells = np.ix_(scored.evidence.sample, np.flatnonzero(scored.tag_beliefs >= 0.5))
+    given = scored.unchecked.values[cells].T
+    against, sizes = core_dissent(scored.unchecked.tag_shares[cells].T, given)
+    shares = given.mean(axis=1)
+    all_right = np.prod(1 - (against / sizes * [shares, 1 - shares]).sum(axis=0))
+    if 1 - all_right <= max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share):
+        return None
+    why = (
+        f"even the plainest rows so often go against their surroundings that {1 - all_right:.0%} "
+        "of the rows could have a wrong tag. That may be overlap, or it may be errors."
+    )
+    return Doubt([rate_unknown(why)])
+
+
+def _contradicted(batch: TagTable, reference: TagTable) -> Doubt | None:
+    """A reference's overlap is no error, but more of it in a batch must be explained."""
+    own, usual = (each.unchecked.hostility >= CONTRADICTED for each in (batch, reference))
+    if not len(own):
+        return None
+    explained = max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * batch.rate.share)
+    is_real = beyond_chance(own.mean(), len(own), usual.mean(), len(usual))
+    if not is_real or own.mean() - usual.mean() <= explained:
+        return None
+    why = (
+        f"the features contradict a tag in {own.mean():.0%} of the rows, against "
+        f"{usual.mean():.0%} in the reference."
+    )
+    return Doubt([rate_unknown(why)])
+
+
+def _vouching_columns(scored: TagTable, settings: Settings, is_trusted: bool) -> Doubt | None:
+    rows, table = vouching.some_rows(scored)
+    # A measurement that settles a tag is likelier a true rule than a copy of it.
+    if copies := [each for each in table.columns if each.leak and _is_flag(each)]:
+        return vouching.doubt(copies, "that may have been filled in from them", has_options=False)
+    suspects = [] if is_trusted else witnesses(table).circumstances
+    names = {column.name for column in suspects}
+    others = [column for column in table.columns if column.used and column.name not in names]
+    if not suspects or not others:
+        return None
+    groups = vouching.second_opinion(replace(table, columns=others), settings)
+    second, rate = TagTable.of(groups, settings), scored.unchecked.error_probability[rows].mean()
+    if (hidden := second.rate.share) < max(2 * rate, rate + tuning.HIDDEN_NOISE):
+        return None
+    suspects = where_rows_gather(suspects, second.scores.hostility >= 0.5)
+    why = f"without that, about {hidden:.0%} of the rows look wrong"
+    return vouching.doubt(suspects, why, has_options=False)
+
+
+def _is_flag(column: Column) -> bool:
+    return (levels := levels_of(column)) is not None and levels.max() <= 2
