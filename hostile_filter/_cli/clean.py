@@ -39,6 +39,12 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     help="Where the removed and the relabelled rows go, as they were.",
 )
 @click.option(
+    "--changes",
+    type=options.OUTPUT,
+    help="Where a record goes of each change: the row, its label before and after, why, and who "
+    "decided.",
+)
+@click.option(
     "--action",
     type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
     default="remove",
@@ -69,6 +75,7 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
 def clean(
     output: str,
     removed: str | None,
+    changes: str | None,
     action: str,
     delta: float | str,
     threshold: float,
@@ -96,6 +103,8 @@ def clean(
         raise click.UsageError(f"{' and '.join(given)} cannot be combined. Choose one.")
     if threshold != 0.5 and given and not scheduler:
         raise click.UsageError(f"--threshold and {given[0]} cannot be combined. Choose one.")
+    if changes and scheduler:
+        raise click.UsageError("--scheduler does not offer --changes. Leave one of them out.")
     if action == "reweight" and removed:
         raise click.UsageError("--action reweight removes nothing, so it takes no --removed.")
     scoring = {f"--action {action}": action != "remove"} | {
@@ -109,25 +118,23 @@ def clean(
     from hostile_filter._workflows import cleaning
     from hostile_filter._workflows.decisions import Decisions
 
-    run = Invocation(outputs=(output, removed), other_inputs=decisions, **shared)
+    run = Invocation(outputs=(output, removed, changes), other_inputs=decisions, **shared)
     asked = DecisionSettings(action=action, delta=delta, threshold=threshold, n_remove=amount)
-    outputs = cleaning.Outputs(output, removed)
+    outputs = cleaning.Outputs(output, removed, changes)
     if scheduler:
         from hostile_filter._workflows import folders
 
         with run.terminal.progress():
             findings = folders.clean(run.job(scheduler), asked, outputs)
     else:
-        run.check_table_outputs(output, removed)
+        run.check_table_outputs(output, removed, changes)
         with run.dataset() as dataset:
             if decisions:
                 findings = cleaning.by_decisions(
                     dataset, Decisions.read(run.reviews, decisions), outputs
                 )
             else:
-                findings = cleaning.by_scores(
-                    dataset, run.settings, asked, outputs, run.decisions.answers
-                )
+                findings = cleaning.by_scores(dataset, run.settings, asked, outputs, run.decisions)
     run.finish(findings, _show)
 
 

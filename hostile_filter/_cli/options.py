@@ -76,8 +76,10 @@ def notice_codes(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) 
 
 
 def review_file(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
-    if path and not path.lower().endswith((".csv", ".tsv", ".xlsx", "-")):
-        raise click.BadParameter("a review file's name ends in .csv, .tsv or .xlsx.")
+    if path and not path.lower().endswith((".csv", ".tsv", ".xlsx", ".html", "-")):
+        raise click.BadParameter(
+            "a review file's name ends in .csv, .tsv or .xlsx, and a page's in .html."
+        )
     return path
 
 

@@ -22,6 +22,11 @@ if TYPE_CHECKING:
     help="Where the page goes; report.html unless --json is given.",
 )
 @options.top(50, "List this many suspects.")
+@click.option(
+    "--hide-values",
+    is_flag=True,
+    help="Show no cell of the table, but for the names of the labels.",
+)
 @options.tested_action
 @options.model
 @options.metric
@@ -33,6 +38,7 @@ if TYPE_CHECKING:
 def report(
     output: str | None,
     top: int,
+    hide_values: bool,
     action: str | None,
     model: str,
     metric: str,
@@ -58,6 +64,7 @@ def report(
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import page
     from hostile_filter._report.findings import Report
+    from hostile_filter._report.hiding import without_values
     from hostile_filter._report.regression_trial import trial_for
     from hostile_filter._saving import save
     from hostile_filter._workflows.audit import Subject, examine
@@ -70,17 +77,20 @@ def report(
     names = Names(
         name=None if run.data == "-" else Path(run.data).name,
         command=_command(click.get_current_context()),
-        review_command=wording.review_command(folders=False),
+        review_command=wording.review_command(folders=False, output="review.html"),
     )
     if run.reference:
         with run.dataset() as dataset:
-            compared = compare(dataset, run.settings, top, names, Path(run.reference).name, output)
+            compared = compare(
+                dataset, run.settings, top, names, Path(run.reference).name, output, hide_values
+            )
         return run.finish(compared, _show_batch)
     with run.dataset() as dataset:
         subject = Subject(dataset.table, dataset.cells, dataset.count, dataset.notices, *names)
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
         trial = trial_for(dataset.table, model, metric, action=action)
         findings, pictured = examine(subject, run.settings, asked, trial, top)
+        findings = without_values(findings) if hide_values else findings
         if output:
             save({output: page.render(findings, pictured).encode()})
     return run.finish(Report(**vars(findings), output=output), _show)
@@ -93,7 +103,8 @@ def _command(context: click.Context) -> str:
 
 
 def _show(terminal: "Terminal", result: "Report") -> None:
-    terminal.say(f"{result.headline} Verdict: {result.verdict}.")
+    terminal.say(f"{result.answer.verdict} {result.answer.next_step}")
+    terminal.say(f"{result.headline} Verdict on cleaning: {result.verdict}.")
     if result.output != "-":
         terminal.say(f"Wrote {result.output}.")
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from hostile_filter._report.findings import Name
     from hostile_filter._workflows.reviewing import Question, Review, Standing
 
-NUMBERED_CLASSES = 9
+NUMBERED_CLASSES, PAGE_ROWS = 9, 100
 # The lines of the screen that the row's values cannot have.
 OTHER_LINES = 13
 
@@ -32,7 +32,8 @@ OTHER_LINES = 13
     type=click.Path(dir_okay=False),
     callback=options.review_file,
     metavar="REVIEW",
-    help="The review file (.csv, .tsv or .xlsx). If it exists, the review goes on from it.",
+    help="The review file (.csv, .tsv or .xlsx). If it exists, the review goes on from it. Or a "
+    f"page (.html) with {PAGE_ROWS} rows, for a reviewer without a terminal.",
 )
 @click.option("--reviewer", default="", metavar="NAME", help="Record this name with each answer.")
 @options.reference
@@ -43,13 +44,16 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
     """Check rows one by one, to teach the model how labels go wrong.
 
     \b
-    Example:
+    Examples:
       hostile-filter review data.csv -t label -o review.csv
+      hostile-filter review data.csv -t label -o review.html
     """
+    if output.lower().endswith(".html"):
+        return _write_page(output, reviewer, shared)
     if "-" in (output, shared["data"]) or not sys.stdin.isatty():
         raise click.UsageError(
             "review needs a terminal, and files for the table and the review. Without one, write a "
-            "review file with `score --sample 100 -o review.xlsx` and fill it in."
+            "page with -o review.html, or a review file with `score --sample 100 -o review.xlsx`."
         )
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._report.findings import ReviewSummary
@@ -83,7 +87,20 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
             terminal.say(f"The answers are in {output}. To apply them and mend the other rows:")
             terminal.say(f"  {wording.clean_command([*others, output])}")
 
-    run.finish(summary, show)
+    return run.finish(summary, show)
+
+
+def _write_page(output: str, reviewer: str, shared: dict[str, Any]) -> None:
+    from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.gate import Demands
+    from hostile_filter._workflows import scoring
+
+    run = Invocation(outputs=(output,), **shared)
+    listing = scoring.Listing(PAGE_ROWS, False, as_sample=True, reviewer=reviewer)
+    with run.dataset() as dataset:
+        findings = scoring.score(dataset, run.settings, listing, Demands(), output)
+    count = len(findings.suspects or findings.suggestions)
+    run.finish(findings, lambda terminal, _: wording.say_review_written(terminal, count, output))
 
 
 def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
@@ -104,8 +121,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
         screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
     else:
         screen.say("c  type the true value")
-    screen.say(_standing(session.standing()))
-    screen.say("s  skip    u  undo    q  quit")
+    screen.say(_standing(session.latest_standing()))
+    screen.say("m  the whole row    s  skip    u  undo    q  quit")
     while True:
         key = click.getchar().lower()[:1]
         if key in ("q", ""):
@@ -122,6 +139,8 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
             session.skip()
         elif key == "u":
             session.undo()
+        elif key == "m":
+            _show_whole_row(screen, question)
         else:
             continue
         return True
@@ -130,14 +149,14 @@ def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
 def _ask_tags(
     screen: "Terminal", session: "Review", question: "Question", said: dict[str, str]
 ) -> bool:
-    toggles, standing = Toggles(question), _standing(session.standing())
+    toggles, standing = Toggles(question), _standing(session.latest_standing())
     while True:
         screen.clear()
         _show_row(screen, session, question)
         screen.say("k  the tags are right    d  remove the row    ?  unsure")
         toggles.show(screen)
         screen.say(standing)
-        screen.say("s  skip    u  undo    q  quit")
+        screen.say("m  the whole row    s  skip    u  undo    q  quit")
         if (key := click.getchar().lower()[:1]) in ("q", ""):
             return False
         if key in "\r\nk" and toggles.is_changed:
@@ -146,6 +165,9 @@ def _ask_tags(
             session.say(question, said[key])
         elif key in "su":
             (session.skip if key == "s" else session.undo)()
+        elif key == "m":
+            _show_whole_row(screen, question)
+            continue
         else:
             toggles.press(screen, key)
             continue
@@ -183,14 +205,13 @@ def _type_a_number(screen: "Terminal", session: "Review", question: "Question") 
 def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
     width, height = shutil.get_terminal_size()
     row, room = question.row, max(height - OTHER_LINES, 6)
-    named = [name for name in session.id_columns if name in row.values]
+    named, texts, others = session.columns
     ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named[:1])
     screen.say(f"{labelling.introduced(row)}{ids}.", bold=True)
     screen.say(
         f"{row.reason}." + " The rows beside it are the reference's." * session.has_reference
     )
     screen.say()
-    texts, others = session.text_columns, session.other_columns
     most_lines = max(
         (room - len(question.similar)) * (1 if others else 2) // (2 * len(texts) or 1), 2
     )
@@ -206,10 +227,24 @@ def _show_row(screen: "Terminal", session: "Review", question: "Question") -> No
         shown = others[: max(room - 1, 4)]
         wording.say_side_by_side(screen, row, question.similar, shown, (width - 24) // 4)
         if len(shown) < len(others):
-            screen.say(
-                f"{counted(len(others) - len(shown), 'more column')} would fit a taller window."
-            )
+            screen.say(f"{counted(len(others) - len(shown), 'more column')}: press m.")
     screen.say()
+
+
+def _show_whole_row(screen: "Terminal", question: "Question") -> None:
+    width, height = shutil.get_terminal_size()
+    cells = (f"{name}: {value}" for name, value in question.row.values.items())
+    lines = [
+        line for cell in cells for line in textwrap.wrap(cell, width - 1, subsequent_indent="  ")
+    ]
+    for start in range(0, len(lines), room := max(height - 2, 1)):
+        screen.clear()
+        for line in lines[start : start + room]:
+            screen.say(line)
+        is_last = start + room >= len(lines)
+        screen.say("any key  back" if is_last else "m  more    any other key  back", bold=True)
+        if click.getchar().lower() != "m":
+            return
 
 
 def _standing(standing: "Standing") -> str:

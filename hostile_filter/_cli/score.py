@@ -39,7 +39,8 @@ CHECK_FAILED = 3
     type=options.OUTPUT,
     callback=options.review_file,
     metavar="REVIEW",
-    help="Write a review file (.csv, .tsv or .xlsx) for clean --verified or --decisions.",
+    help="Write a review file (.csv, .tsv or .xlsx) for clean --verified or --decisions, or a page "
+    "(.html) that saves one.",
 )
 @click.option(
     "--fail-above",
@@ -136,11 +137,7 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
     if result.output not in (None, "-"):
         n_lines = result.rows if len(result.suggestions) == result.rows else len(result.suspects)
         n_lines = n_lines if result.to_label is None else len(result.to_label)
-        terminal.say(
-            f"Wrote {counted(n_lines, 'row')} to {result.output}. "
-            "Fill in the decision column of every row, with 'label is right' or the true label. "
-            "Then run clean with --verified."
-        )
+        wording.say_review_written(terminal, n_lines, str(result.output))
     if result.gate:
         excuse = " The rate is above the limit, but in so few rows that may be chance."
         terminal.say("Passed." + excuse * (limit is not None and result.noise_rate > limit))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from hostile_filter._messages import short
+from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
@@ -36,9 +36,9 @@ def given_options(names: Collection[str], folders: bool = True) -> list[str]:
     return words
 
 
-def review_command(folders: bool = True) -> str:
+def review_command(folders: bool = True, output: str = "review.csv") -> str:
     words = given_options({"data", *TABLE_OPTIONS}, folders)
-    return shlex.join(["hostile-filter", "review", *words, "-o", "review.csv"])
+    return shlex.join(["hostile-filter", "review", *words, "-o", output])
 
 
 def clean_command(reviews: Sequence[str]) -> str:
@@ -48,6 +48,22 @@ def clean_command(reviews: Sequence[str]) -> str:
     return shlex.join(
         ["hostile-filter", "clean", *words, "--action", "relabel", "-o", f"clean{suffix}"]
     )
+
+
+def say_review_written(terminal: "Terminal", count: int, path: str) -> None:
+    from hostile_filter._files.review import is_page
+    from hostile_filter._workflows.review_page import answers_name
+
+    start = f"Wrote {counted(count, 'row')} to {path}."
+    if not is_page(path):
+        return terminal.say(
+            f"{start} Fill in the decision column of every row, with 'label is right' or the true "
+            "label. Then run clean with --verified."
+        )
+    terminal.say(f"{start} Open it in a browser, or send it to someone who knows the labels.")
+    terminal.say("It saves the answers as a file. To apply them and mend the other rows:")
+    earlier = click.get_current_context().params["verified"]
+    return terminal.say(f"  {clean_command([*earlier, answers_name(path)])}")
 
 
 def rate(share: float, interval: tuple[float, float] | None) -> str:

@@ -17,6 +17,7 @@ from hostile_filter._targets.labelling import Labelling
 from hostile_filter._targets.numbers import Numbers
 from hostile_filter._targets.tag_writing import with_tags
 from hostile_filter._targets.tags import Tags
+from hostile_filter._workflows.frame_reviews import review_paths, with_reviews
 
 # With metadata routing, these arrive unasked, as groups do at scikit-learn's group splitters.
 ROW_METADATA = dict.fromkeys(
@@ -47,7 +48,10 @@ def table_of(
     labels = read_labels(
         y, False, target_type or estimator.target_type, Labelling(annotators, items, time)
     )
+    if paths := review_paths(about_rows.get("verified")):
+        about_rows["verified"] = None
     table = read_table(X, labels, index=row_index(X, y, len(labels.codes)), **about_rows)
+    table = with_reviews(table, X, paths)
     check_columns(estimator, X, reset=True)
     return table
 

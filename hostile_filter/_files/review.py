@@ -49,6 +49,7 @@ class Line(NamedTuple):
     is_format_1: bool
     # Whether the table is still exactly the one that the line was written for.
     is_current: bool
+    reviewer: str
 
 
 @dataclass(frozen=True)
@@ -128,12 +129,15 @@ class Reviews:
             choices = Choices("decision", [right, *classes, *others], self.words.how_to_answer)
             return excel_bytes(sheet, choices)[0]
         # The mark tells a spreadsheet that the file is UTF-8.
-        return (
-            formats.BOM.encode() + formats.render_frame(sheet.astype(object).map(_inert), path)[0]
-        )
+        return formats.BOM.encode() + formats.render_frame(as_text(sheet), path)[0]
 
     def open(self, path: str) -> pd.DataFrame:
         """Return a review file's lines, with the usual names for its own columns."""
+        if is_page(path):
+            raise DataError(
+                f"'{path}' is the page, which holds no answers. Open it, press 'Save answers', and "
+                "give the file that it saves."
+            )
         options = ReadOptions(target="decision")
         try:
             try:
@@ -163,8 +167,22 @@ class Reviews:
             [int(match[1]) - 1 if match else None for match in asked],
             [stamp.lower().startswith("hf1-") for stamp in stamps],
             [stamp.lower() == self._finder.stamp for stamp in stamps],
+            _texts(sheet, "reviewer"),
         )
         return [Line(*cells) for cells in zip(*columns, strict=True)]
+
+
+def is_page(path: str) -> bool:
+    return path.lower().endswith(".html")
+
+
+def check_review_path(path: str) -> None:
+    if not path.lower().endswith((".csv", ".tsv", ".xlsx", ".html")):
+        raise DataError(f"Cannot write '{path}'. End its name in .html, .xlsx, .csv or .tsv.")
+
+
+def as_text(sheet: pd.DataFrame) -> pd.DataFrame:
+    return sheet.astype(object).map(_inert)
 
 
 def _is_workbook(path: str) -> bool:

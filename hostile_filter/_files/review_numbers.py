@@ -33,6 +33,10 @@ class NumberWords(Words):
             f"removed). Write '{UNSURE}' if you cannot tell."
         )
 
+    @property
+    def has_decimal_comma(self) -> bool:
+        return self.spellings.numbers.column.continental
+
     def named_class(self, text: str, as_in_table: bool = False) -> Answer | None:
         """A person types as the table does. The file's own numbers have a decimal point."""
         column, cells = self.spellings.numbers.column, pd.Series([text.removeprefix("'")])

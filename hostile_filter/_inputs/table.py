@@ -89,12 +89,15 @@ class Table(Features):
             sampled = np.isin(self.copies.places, self.copies.places[sampled])
         return replace(self, labels=replace(self.labels, sampled=sampled))
 
+    def with_notices(self, notices: list[Notice]) -> Self:
+        return replace(self, labels=replace(self.labels, notices=(*self.labels.notices, *notices)))
+
     def with_verified(self, verified: Any, index: pd.Index) -> Self:
         """`index` is that of the whole input."""
         if verified is None:
             return self
         verified, notices = by_position(verified, index)
-        table = replace(self, labels=replace(self.labels, notices=(*self.labels.notices, *notices)))
+        table = self.with_notices(notices)
         found = read_checks(verified, self.labels, len(index))[self.rows]
         return (table.with_answers if self.labels.has_classes else table.with_true_values)(found)
 

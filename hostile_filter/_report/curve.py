@@ -18,6 +18,7 @@ from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.encoding import encode_column
 from hostile_filter.measures._f5.judge import NODE_ROWS
 from hostile_filter.measures._f5.ranking import Ranker
+from hostile_filter.measures._f5.readings import with_readings
 from hostile_filter.measures._f5.refined import counts_up_to
 from hostile_filter.measures._f5.selection import choose_features
 
@@ -32,10 +33,11 @@ def feature_curve(
     also: int = 1,
 ) -> tuple[Curve, list[Notice]]:
     """`also` is a number of features that the curve should not skip."""
+    table = with_readings(for_ranking(table))
     if not table.scalars:
-        raise DataError("A curve needs a column of numbers, categories or dates.")
+        raise DataError("A curve needs a feature.")
     rng, most = generator(ranker.random_state), min(len(table.scalars), MAX_FEATURES)
-    table, notices = rows_to_test(for_ranking(table), MAX_ROWS, rng, "curve")
+    table, notices = rows_to_test(table, MAX_ROWS, rng, "curve")
     counts = sorted({*counts_up_to(most), min(also, most)})
     folds = held_out_folds(table, int(rng.integers(2**31)), 1, "curve")
     inner = replace(ranker, n_jobs=None, random_state=int(rng.integers(2**31)))

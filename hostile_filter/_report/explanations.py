@@ -1,6 +1,7 @@
 """Why a row is suspect: in one line, or in full."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +30,7 @@ from hostile_filter._report.tag_findings import tag_suspect
 from hostile_filter._report.words import TellingWords
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._tables.containers import text_of
+from hostile_filter._tables.roles import Role
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
@@ -129,6 +131,19 @@ def describe(
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:
     values = row_values(cells, np.array([suspect.row - 1 for suspect in suspects], int))
     return [ShownSuspect(**vars(s), values=own) for s, own in zip(suspects, values, strict=True)]
+
+
+def ids_of(table: Table, cells: Cells, positions: np.ndarray) -> list[str | None]:
+    """Join each row's cells in the columns that were named as identifiers."""
+    names = [c.name for c in table.columns if c.role is Role.IDENTIFIER and c.chosen]
+    if not names or (found := cells(positions).filter(names)).empty:
+        return [None] * len(positions)
+    return [", ".join(map(_shown, row)) for row in found.astype(object).to_numpy()]
+
+
+def with_ids(suspects: list[Suspect], table: Table, cells: Cells) -> list[Suspect]:
+    ids = ids_of(table, cells, np.array([each.row - 1 for each in suspects], int))
+    return [replace(each, id=own) for each, own in zip(suspects, ids, strict=True)]
 
 
 def row_values(cells: Cells, positions: np.ndarray) -> list[dict[str, str]]:

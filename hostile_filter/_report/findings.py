@@ -4,6 +4,7 @@ Rows are numbered from 1.
 """
 
 from dataclasses import KW_ONLY, dataclass, field, fields, is_dataclass
+from datetime import date
 from typing import Any
 
 import numpy as np
@@ -147,6 +148,8 @@ class Suspect:
     kind: Kind
     reason: str
     _: KW_ONLY
+    # The cells of the columns that were named with --id.
+    id: str | None = None
     item: Name | None = None
     votes: list[Vote] = field(default_factory=list)
     # For a number: what its surroundings expect, their 90% range, and the slip that explains it.
@@ -257,8 +260,25 @@ class Scoring(LabellingFindings):
     output: str | None
 
 
+@dataclass(frozen=True)
+class Answer:
+    """Whether the labels can be trusted, as a report leads with it."""
+
+    verdict: str
+    figure: str
+    uncertainty: str
+    next_step: str
+    # Whether that step is to check a sample.
+    needs_check: bool
+
+
+def _today() -> str:
+    return date.today().isoformat()
+
+
 @dataclass(frozen=True, kw_only=True)
 class BatchReport(Scoring):
+    date: str = field(default_factory=_today)
     name: str | None
     reference_name: str
     target: str
@@ -469,6 +489,9 @@ class AuditSettings:
 class AuditFindings(LabellingFindings):
     name: str | None
     target: str
+    date: str = field(default_factory=_today)
+    hides_values: bool = False
+    answer: Answer
     verdict: str
     headline: str
     rows: int

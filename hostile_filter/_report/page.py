@@ -56,12 +56,18 @@ def check_installed() -> None:
 def render(findings: AuditFindings, subjects: Subjects) -> str:
     check_installed()
     report("Drawing")
-    pictures = _pictures(subjects) | _annotators(findings)
+    pictures = ({} if findings.hides_values else _pictures(subjects)) | _annotators(findings)
     if findings.curve:
         points = list(map(astuple, findings.curve.points))
         selected = sum(feature.selected for feature in findings.features)
         pictures["curve"] = _embedded(lambda ax: draw_curve(points, selected, ax))
-    return filled("audit.html", findings, pictures=pictures, **_trial(findings.evaluation))
+    return filled(
+        "audit.html",
+        findings,
+        notes=findings.notices,
+        pictures=pictures,
+        **_trial(findings.evaluation),
+    )
 
 
 def _trial(evaluation: Evaluation | None) -> dict[str, Any]:
@@ -106,8 +112,9 @@ def _pictures(subjects: Subjects) -> dict[str, str]:
         "distribution": lambda ax: plot.distribution(result, labels, ax=ax),
         "pairwise": lambda ax: plot.pairwise(result, ax=ax),
         "tracking": lambda ax: plot.hostility_tracking(result, ax=ax),
-        "rounds": lambda ax: draw_rounds(table, rounds.head(6), ax),
     }
+    if rounds["feature"].head(6).isin([c.name for c in table.columns if c.is_scalar]).any():
+        drawings["rounds"] = lambda ax: draw_rounds(table, rounds.head(6), ax)
     return {name: _embedded(draw) for name, draw in drawings.items()}
 
 

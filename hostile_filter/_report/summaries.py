@@ -99,7 +99,7 @@ def features(table: Table, choice: Choice) -> list[Feature]:
                 rank=rank,
                 selected=rank <= choice.count,
                 role=column.role.value,
-                used=column.is_scalar,
+                used=column.used,
                 score=float(choice.ranking.scores[position]),
                 gain=turn.get("gain"),
                 discriminated=turn.get("discriminated"),

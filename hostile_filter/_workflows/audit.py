@@ -26,6 +26,7 @@ from hostile_filter._report.findings import (
 )
 from hostile_filter._report.regression_trial import trial_for
 from hostile_filter._report.trial import Trial
+from hostile_filter._report.trust import answer_on
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas
@@ -231,11 +232,17 @@ def examine(
     )
     wrong = int(counts["mislabelled"].sum())
     suspects = explanations.describe(analysis, analysis.scores.suspects(top))
+    suspects = explanations.with_ids(suspects, table, subject.cells)
+    verdict = evaluation.verdict if evaluation else "cannot tell"
+    unit = "votes" if table.labels.items else "rows" if table.labels.kind == "tags" else "labels"
     findings = AuditFindings(
+        answer=answer_on(
+            summary.rate.share, summary.rate.interval, summary.can_tell, unit, verdict
+        ),
         notices=notices,
         name=subject.name,
         target=table.labels.name,
-        verdict=evaluation.verdict if evaluation else "cannot tell",
+        verdict=verdict,
         headline=summaries.headline(wrong, table, summary.can_tell),
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),

@@ -11,6 +11,7 @@ from hostile_filter._messages import CANNOT_TELL, counted
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, page, side_by_side, summaries
 from hostile_filter._report.findings import BatchReport, Scoring
+from hostile_filter._report.hiding import without_values
 from hostile_filter._report.suggestions import suggest
 from hostile_filter._saving import save
 from hostile_filter._workflows.scoring import analyse_file, scoring_findings
@@ -26,12 +27,13 @@ class Names(NamedTuple):
 
 def compare(
     dataset: Dataset, settings: Settings, top: int, names: Names, reference_name: str,
-    output: str | None,
+    output: str | None, hides_values: bool = False,
 ) -> BatchReport:  # fmt: skip
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored, summary, table = analysis.scored, analysis.summary, dataset.table
     assert dataset.reference and summary.comparison
     suspects = explanations.describe(analysis, analysis.scores.suspects(top))
+    suspects = explanations.with_ids(suspects, table, dataset.named_cells)
     scoring = scoring_findings(
         summary, dataset.count,
         [*explanations.with_values(suspects, dataset.cells)],
@@ -53,8 +55,9 @@ def compare(
         faults=faults, classes=side_by_side.by_class(*compared),
         columns=side_by_side.by_column(*compared), versions=summaries.versions(),
     )  # fmt: skip
+    findings = without_values(findings) if hides_values else findings
     if output:
-        notes = [notice for notice in findings.notices if notice not in faults]
+        notes = [notice for notice in findings.notices if notice not in findings.faults]
         save({output: page.render_batch(findings, notes).encode()})
     return findings
 

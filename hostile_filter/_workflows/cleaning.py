@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import formats
@@ -23,6 +24,7 @@ from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import WEIGHT_COLUMN
 from hostile_filter._targets.tag_sets import marks_of, sets_of
 from hostile_filter._targets.tags import Tags
+from hostile_filter._workflows.changes import changes_bytes
 from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
@@ -36,6 +38,8 @@ class Outputs:
 
     kept: str
     removed: str | None
+    # The record of each change.
+    changes: str | None = None
 
 
 def refuse_second_weights(names: Iterable[str], asked: DecisionSettings) -> None:
@@ -57,10 +61,10 @@ def _refuse_unscored_batch(dataset: Dataset, has_answers: bool) -> None:
 
 def by_scores(
     dataset: Dataset, settings: Settings, asked: DecisionSettings, outputs: Outputs,
-    decisions: dict[int, Answer],
+    read: Decisions,
 ) -> Cleaning:  # fmt: skip
-    """`decisions` are those that the dataset's table already has as answers."""
-    source, table = dataset.source, dataset.table
+    """The dataset's table already has the decisions that were `read` as answers."""
+    source, table, decisions = dataset.source, dataset.table, read.answers
     refuse_second_weights(source.frame, asked)
     _refuse_unscored_batch(dataset, bool(decisions or dataset.verified_gaps))
     width = source.frame.shape[1]
@@ -92,9 +96,10 @@ def by_scores(
     else:
         kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
     removed = np.union1d(dropped, np.array(list(labels), int))
+    record = _record(dataset, kept, read, analysis, outputs)
     if table.labels.items:
         kept, removed = one_row_an_item(dataset, decision, kept, removed)
-    unheld = _write(source, kept, removed, outputs)
+    unheld = _write(source, kept, removed, outputs, record)
     summary = analysis.summary
     findings = cleaning_findings(
         replace(summary, by_class=class_counts(scores, decision, summary.rule)), outputs,
@@ -158,7 +163,9 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
     kept = Selection(
         np.delete(np.arange(n_rows), dropped), labels=_new_labels(decisions, cell_writer(dataset))
     )
-    notices = dataset.notices + read.notices + _write(dataset.source, kept, dropped, outputs)
+    record = _record(dataset, kept, read, None, outputs)
+    notices = dataset.notices + read.notices
+    notices += _write(dataset.source, kept, dropped, outputs, record)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
     return Cleaning(
@@ -217,10 +224,19 @@ def _dropped(decisions: dict[int, Answer]) -> np.ndarray:
     return np.array([at for at, each in decisions.items() if each.action == "drop"], int)
 
 
-def _write(source: Source, kept: Selection, removed: np.ndarray, outputs: Outputs) -> list[Notice]:
+def _record(
+    dataset: Dataset, kept: Selection, read: Decisions, analysis: Analysis | None, outputs: Outputs
+) -> dict[str, bytes]:
+    path = outputs.changes
+    return {path: changes_bytes(dataset, kept, read.deciders, analysis, path)} if path else {}
+
+
+def _write(
+    source: Source, kept: Selection, removed: np.ndarray, outputs: Outputs, record: dict[str, bytes]
+) -> list[Notice]:
     parts = {outputs.kept: kept} | (
         {outputs.removed: Selection(removed)} if outputs.removed else {}
     )
     files, notices = formats.render_all(source, parts)
-    save(files)
+    save(files | record)
     return notices

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,8 @@ class Decisions:
     # The positions that make a fair sample. None if no file records one.
     sampled: list[int] | None = None
     notices: list[Notice] = field(default_factory=list)
+    # Who gave each answer, and in which file.
+    deciders: dict[int, str] = field(default_factory=dict)
 
     @classmethod
     def read(cls, reviews: Reviews, paths: Sequence[str]) -> "Decisions":
@@ -34,7 +37,7 @@ class Decisions:
         gap = -1 if table.labels.has_classes else np.nan
         given = table.in_input(table.labels.recorded, len(reviews.dataset.source.frame), gap)
         merged: dict[int, tuple[Answer, str]] = {}
-        samples, notices = [], []
+        samples, notices, deciders = [], [], dict[int, str]()
         for path in paths:
             lines = reviews.lines(reviews.open(path), path)
             _question_accepts(reviews, lines, path)
@@ -44,6 +47,8 @@ class Decisions:
                     continue
                 said = f"'{line.decision or line.label}' in '{path}'"
                 first, first_said = merged.setdefault(line.position, (answer, said))
+                who = line.reviewer or "a reviewer"
+                deciders.setdefault(line.position, f"{who}, in {Path(path).name}")
                 if first != answer:
                     raise DataError(
                         f"Row {line.row} has two different decisions: {first_said} and {said}. "
@@ -53,7 +58,8 @@ class Decisions:
                 samples.append(_fair_part(lines, answers))
             notices += _notices(reviews, lines, answers, path)
         sampled = [position for sample in samples for position in sample] if samples else None
-        return cls({at: answer for at, (answer, _) in sorted(merged.items())}, sampled, notices)
+        found = {at: answer for at, (answer, _) in sorted(merged.items())}
+        return cls(found, sampled, notices, deciders)
 
     def given_to(self, dataset: Dataset) -> Dataset:
         """Give the table the answers that the decisions amount to, beside any that it has."""

@@ -19,7 +19,6 @@ from hostile_filter._report import summaries
 from hostile_filter._report.findings import Complexity, FeatureRanking
 from hostile_filter._runtime.threads import serial
 from hostile_filter._saving import save
-from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.ranking import Ranker
 from hostile_filter.measures._f5.selection import choose_features
@@ -48,7 +47,7 @@ def rank_features(
     formats.check_size(output, len(source.frame), fewest + 1)
     choice = choose_features(table, ranker, request.wanted, request.keep, find_cut=True)
     features, curve, files = summaries.features(table, choice), None, {}
-    notices = source.notices + table.notices(ADVICE, SCALAR_ROLES) + choice.notices
+    notices = source.notices + table.notices(ADVICE) + choice.notices
     if request.curve:
         from hostile_filter._report.curve import feature_curve  # It loads scikit-learn.
 

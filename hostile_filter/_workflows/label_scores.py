@@ -3,28 +3,32 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
+from os import PathLike
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.analysis import Analysis, analyse, by_row
+from hostile_filter._decision.analysis import analyse, by_row
 from hostile_filter._decision.gate import Demands, Gate, Verdict
 from hostile_filter._decision.likeliest import item_labels, suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
-from hostile_filter._messages import DataError, Notice, counted, doubts_first
+from hostile_filter._messages import DataError, Notice, counted, doubts_first, warn
 from hostile_filter._model.annotator_rates import Stretch, annotator_rates, stretch_of
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
+from hostile_filter._report.trust import answer_on
 from hostile_filter._tables.containers import as_features
 from hostile_filter._targets.kinds import TargetType, read_labels
 from hostile_filter._targets.labelling import Labelling
 from hostile_filter._trust.labelling_list import most_helpful
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
+from hostile_filter._workflows.frame_reviews import review_paths, with_reviews
+from hostile_filter._workflows.scored_frame import ScoredFrame, as_html
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -93,6 +97,18 @@ class LabelScores:
     _labelled: np.ndarray
     _helpful: np.ndarray
     _gate: Gate
+    _frame: ScoredFrame | None = None
+
+    def suspects(self, n: int = 20) -> pd.DataFrame:
+        """Return the `n` unverified rows that are likeliest to be wrong, each with its reason."""
+        return self._scored_frame.suspects(_count(n), self.rows.index)
+
+    def review(self, path: str | PathLike[str], n: int = 100) -> None:
+        """Write the rows of `to_check(n)` as a review file, or as a page (.html) that saves one.
+
+        Pass the filled file as `verified`, with the same `X` and `y`.
+        """
+        warn(self._scored_frame.review(str(path), *self._check_list.next(_count(n))))
 
     def gate(self, rate: float, *, fail_on: str | Sequence[str] = ()) -> Verdict:
         """Return the verdict of `--fail-above`. It has `passed`, `reasons` and `reason_codes`."""
@@ -110,6 +126,21 @@ class LabelScores:
         With votes they are positions in `items`, and any item may be among them.
         """
         return self._helpful[: _count(n)].copy()
+
+    @property
+    def _scored_frame(self) -> ScoredFrame:
+        if self._frame is None:
+            raise ValueError("Pickled scores do not hold the table. Call score_labels again.")
+        return self._frame
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_frame": None}
+
+    def _repr_html_(self) -> str:
+        unit = "rows" if self.tags is not None else "labels" if self.items is None else "votes"
+        answer = answer_on(self.noise_rate, self.noise_interval, self.can_tell, unit)
+        verdict = f"{answer.verdict} {answer.uncertainty}"
+        return as_html(verdict, self.notices, self.suspects(10) if self._frame else None)
 
     def __repr__(self) -> str:
         rate = (
@@ -169,9 +200,10 @@ def score_labels(
     groups : array-like, optional
         One value a row, such as a patient. No row is scored by a row of its own group. With a
         `reference`, only its rows give evidence, so groups have no effect.
-    verified : array-like, optional
-        The true class of each row that someone has checked. The model learns from these how the
-        other labels go wrong. A Series is matched by index, and may hold the checked rows alone.
+    verified : array-like, path or list of paths, optional
+        Review files, or the true label of each row that someone has checked. The model learns from
+        these how the other labels go wrong.
+        A Series is matched by index, and may hold the checked rows alone.
         An array goes by position and is missing elsewhere, and so is a Series of full length with
         a default index, or with one that `X` lacks.
     pred_proba : data frame or array, optional
@@ -205,14 +237,16 @@ def score_labels(
     else:
         table = read_table(X, labels, groups=groups, pred_proba=pred_proba)
         table = replace(table, unlabelled=read_unlabelled(table, X, labels, pred_proba))
-    table = table.with_verified(verified, index)
+    paths = review_paths(verified)
+    table = with_reviews(table, X, paths) if paths else table.with_verified(verified, index)
     settings = Settings(judged=judged, n_jobs=n_jobs, random_state=random_state)
     analysis = analyse(table, settings, DecisionSettings(), trusted)
     index = X.index if isinstance(X, pd.DataFrame) else pd.RangeIndex(n_rows)
-    return _results(analysis, settings, index)
+    return _results(ScoredFrame(analysis, X, reference and reference[0]), settings, index)
 
 
-def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelScores:
+def _results(frame: ScoredFrame, settings: Settings, index: pd.Index) -> LabelScores:
+    analysis = frame.analysis
     scored, table, items = analysis.scored, analysis.table, analysis.table.labels.items
     assert isinstance(scored, ModelledTable)
     own = by_row(analysis, DecisionSettings())
@@ -248,6 +282,7 @@ def _results(analysis: Analysis, settings: Settings, index: pd.Index) -> LabelSc
         unfamiliar=table.rows[scored.unfamiliar],
         _check_list=CheckList.of(scored, settings),
         _labelled=table.rows,
+        _frame=frame,
         _helpful=items.of_row[helpful] if items else helpful,
         _gate=Gate.of(analysis.summary, n_units, notices, table.columns),
     )

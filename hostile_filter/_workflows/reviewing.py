@@ -1,5 +1,6 @@
 """A review of one row at a time, saved after every answer."""
 
+import threading
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,14 +19,15 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._model.tag_table import TagTable
 from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow, plain
-from hostile_filter._tables.roles import Role
 from hostile_filter._targets.labels import UNCHECKED, WRONG
 from hostile_filter._targets.tag_sets import TagSet
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample
 from hostile_filter._workflows.scoring import analyse_file
+from hostile_filter._workflows.shown_columns import N_SIMILAR, ShownColumns
 
-N_SIMILAR = 3
+# The seconds for which a screen waits for the new estimate, before it shows the last one.
+PATIENCE = 0.08
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Review:
         self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
         self._can_tell = analysis.summary.can_tell
         self._reasons = explanations.Reasons(scored.training, scored.model)
+        self.columns = ShownColumns.of(dataset, scored, self._reasons)
         self._list, self._place = CheckList.of(scored, settings), 0
         self._queue, self._places = self._list.next(len(scored.table.rows))
         self._answers = scored.scores.answers.copy()
@@ -69,6 +72,7 @@ class Review:
         self._history: list[tuple[int, int | None]] = []
         # What was last written, which spares parsing it again after every key.
         self._saved: tuple[bytes, pd.DataFrame] | None = None
+        self._latest, self._estimating = self.standing(), threading.Thread()
 
     @property
     def classes(self) -> list[Name]:
@@ -77,27 +81,8 @@ class Review:
         return list(labels.classes.tolist()) if labels.has_classes else []
 
     @property
-    def id_columns(self) -> list[str]:
-        return self._named({Role.IDENTIFIER, Role.GROUP})
-
-    @property
-    def text_columns(self) -> list[str]:
-        return self._named({Role.TEXT})
-
-    @property
-    def other_columns(self) -> list[str]:
-        """The features, with those that would help a person most first."""
-        if not self._scored.table.has_features:
-            return []
-        ranked = (self._scored.table.columns[position] for position in self._reasons.ranking.order)
-        return [str(column.name) for column in ranked if column.is_scalar]
-
-    @property
     def has_reference(self) -> bool:
         return self._dataset.reference is not None
-
-    def _named(self, roles: set[Role]) -> list[str]:
-        return [str(column.name) for column in self._scored.table.columns if column.role in roles]
 
     def question(self) -> Question | None:
         answered = {line.position for line in self._on_file()[1] if line.decision}
@@ -164,15 +149,30 @@ class Review:
             self._save(sheet)
 
     def standing(self) -> Standing:
-        scored, checked = self._scored, self._answers != UNCHECKED
+        scored, answers = self._scored, self._answers.copy()
         assert isinstance(scored, ModelledTable)
-        wrong = int((self._answers != scored.scores.codes)[checked].sum())
-        sample = fair_sample(scored, self._answers, self._list)
-        if rate := scored.learn(self._answers, sample.rows, self._judged)[1]:
-            return Standing(int(checked.sum()), wrong, rate.share, rate.interval)
-        scores = scored.scores.with_answers(self._answers)
+        sample = fair_sample(scored, answers, self._list)
+        if rate := scored.learn(answers, sample.rows, self._judged)[1]:
+            return Standing(*self._counts(), rate.share, rate.interval)
+        scores = scored.scores.with_answers(answers)
         share = replace(scored, scores=scores, measured_rate=None).rate.share
-        return Standing(int(checked.sum()), wrong, share if self._can_tell else None, None)
+        return Standing(*self._counts(), share if self._can_tell else None, None)
+
+    def latest_standing(self) -> Standing:
+        """With many classes the estimate takes seconds, so it may lag behind the counts."""
+
+        def estimate() -> None:
+            self._latest = self.standing()
+
+        if not self._estimating.is_alive():
+            self._estimating = threading.Thread(target=estimate, daemon=True)
+            self._estimating.start()
+            self._estimating.join(PATIENCE)
+        return Standing(*self._counts(), self._latest.noise_rate, self._latest.noise_interval)
+
+    def _counts(self) -> tuple[int, int]:
+        checked = self._answers != UNCHECKED
+        return int(checked.sum()), int((self._answers != self._scored.scores.codes)[checked].sum())
 
     def _on_file(self) -> tuple[pd.DataFrame, list[Line]]:
         """Look at the file each time: another review may be writing to it too."""

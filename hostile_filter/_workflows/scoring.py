@@ -11,8 +11,9 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import OWN_COLUMNS, Reviews
+from hostile_filter._files.review import OWN_COLUMNS, Reviews, is_page
 from hostile_filter._messages import DataError, NothingToScoreError, Notice
+from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, summaries
 from hostile_filter._report.findings import Explanation, Scoring, Suggestion, Suspect
@@ -20,6 +21,7 @@ from hostile_filter._report.suggestions import suggest
 from hostile_filter._tables.columns import Column
 from hostile_filter._trust.doubt import rate_unknown
 from hostile_filter._trust.sampling import CheckList
+from hostile_filter._workflows.review_page import write_page
 
 
 def analyse_file(dataset: Dataset, settings: Settings, asked: DecisionSettings) -> Analysis:
@@ -36,6 +38,8 @@ class Listing:
     as_sample: bool = False
     # Whether to list where one more label helps most instead.
     to_label: bool = False
+    # Whom a review page is for.
+    reviewer: str = ""
 
 
 def score(
@@ -53,22 +57,33 @@ def score(
     else:
         rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
     suspects = explanations.describe(analysis, rows)
+    suspects = explanations.with_ids(suspects, scored.table, dataset.named_cells)
     notices, n_rows = dataset.notices + analysis.summary.notices, dataset.count
     suggestions = suggest(scored) if dataset.reference else []
     if output:
-        reviews = Reviews(dataset)
         lines = suspects if len(scored.table.rows) else list(map(_as_line, suggestions))
         if wanted is not None:
             described = {each.row: each for each in suspects}
             lines = [described.get(each.row) or _as_line(each) for each in wanted]
-        sheet = reviews.sheet(lines, output, places if suspects else None)
-        notices += reviews.save_anew(sheet, output)
+        places = places if suspects else None
+        notices += write_review(Reviews(dataset), scored, lines, output, places, listing.reviewer)
     columns, use = scored.table.columns, summaries.reference_use(scored)
     findings = scoring_findings(analysis.summary, n_rows, suspects, notices, columns, demands)
     return replace(
         findings, reference=use, suggestions=suggestions, to_label=wanted, output=output,
         **labelling.findings(scored),
     )  # fmt: skip
+
+
+def write_review(
+    reviews: Reviews, scored: ScoredTable, lines: list[Suspect], path: str,
+    places: np.ndarray | None, reviewer: str = "",
+) -> list[Notice]:  # fmt: skip
+    """Write a review file, or a page that saves one."""
+    if not is_page(path):
+        return reviews.save_anew(reviews.sheet(lines, path, places), path)
+    write_page(reviews, scored, lines, path, places, reviewer)
+    return []
 
 
 def _as_line(found: Suggestion) -> Suspect:
@@ -127,7 +142,10 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
         raise DataError(f"Row {number} has no known label, so it was not scored. Choose another.")
     analysis = analyse_file(dataset, settings, DecisionSettings())
     scored = analysis.scored
-    (shown,) = explanations.with_values(explanations.describe(analysis, [row]), dataset.cells)
+    found = explanations.with_ids(
+        explanations.describe(analysis, [row]), table, dataset.named_cells
+    )
+    (shown,) = explanations.with_values(found, dataset.cells)
     by_classes = table.has_features and table.labels.has_classes
     voters = {vote.annotator for vote in shown.votes}
     return Explanation(

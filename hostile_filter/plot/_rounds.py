@@ -29,7 +29,8 @@ def f5_rounds(
 
 def draw_rounds(table: Table, rounds: pd.DataFrame, ax: "Axes | None") -> "Axes":
     classes = table.labels.classes.tolist()
-    positions = {column.name: at for at, column in enumerate(table.columns)}
+    positions = {column.name: at for at, column in enumerate(table.columns) if column.is_scalar}
+    rounds = rounds[rounds["feature"].isin(positions)]
     ax = axes(ax, 1.2 + len(rounds) * (0.42 + 0.03 * len(classes)) + 0.05 * len(classes))
     for line, (feature, intervals) in enumerate(
         zip(rounds["feature"], rounds["intervals"], strict=True)

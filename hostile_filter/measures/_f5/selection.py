@@ -9,6 +9,7 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import find_column
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
+from hostile_filter.measures._f5.readings import with_readings
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,9 @@ def choose_features(
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking = rank(for_ranking(table), ranker, pinned, count, find_cut or wanted == "auto")
+    ranking = rank(
+        with_readings(for_ranking(table)), ranker, pinned, count, find_cut or wanted == "auto"
+    )
     notices = []
     if wanted == "auto":
         count = ranking.cut or 1

@@ -1,0 +1,62 @@
+"""Review files for a caller's own rows, as if they had come from a file."""
+
+from os import PathLike
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review import Reviews
+from hostile_filter._files.source import Source
+from hostile_filter._inputs.frames import AnySpellings, Layout
+from hostile_filter._inputs.table import Table
+from hostile_filter._tables.containers import as_features, texts_of
+from hostile_filter._tables.parsing import label_keys
+from hostile_filter._targets.number_spellings import NumberSpellings
+from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.spellings import Spellings
+from hostile_filter._targets.tag_spellings import TagSpellings
+from hostile_filter._targets.tags import Tags
+from hostile_filter._workflows.decisions import Decisions
+
+
+def review_paths(verified: Any) -> list[str]:
+    """Return the review files that `verified` names, or none if it holds labels."""
+    if isinstance(verified, str | PathLike):
+        return [str(verified)]
+    items = verified if isinstance(verified, list | tuple) else ()
+    are_paths = all(
+        isinstance(each, PathLike)
+        or (isinstance(each, str) and each.lower().endswith((".csv", ".tsv", ".xlsx", ".html")))
+        for each in items
+    )
+    return list(map(str, items)) if are_paths else []
+
+
+def with_reviews(table: Table, X: Any, paths: list[str]) -> Table:
+    if not paths:
+        return table
+    dataset = dataset_of(table, X)
+    dataset = Decisions.read(Reviews(dataset), paths).given_to(dataset)
+    return dataset.table.with_notices(dataset.notices)
+
+
+def dataset_of(table: Table, X: Any, reference: Dataset | None = None) -> Dataset:
+    X, labels = as_features(X), table.labels
+    frame = pd.DataFrame(index=range(X.shape[0])) if sparse.issparse(X) else pd.DataFrame(X)
+    frame = frame.rename(columns=str).reset_index(drop=True)
+    target = labels.name + " (label)" * (labels.name in frame)
+    given = labels.given(np.arange(len(table.rows))).astype(object)
+    frame[target] = table.in_input(given, len(frame), None)
+    spellings: AnySpellings
+    if isinstance(labels, Tags):
+        spellings = TagSpellings(labels, frame[target])
+    elif isinstance(labels, Numbers):
+        spellings = NumberSpellings(labels, (), None)
+    else:
+        keys = pd.Index(label_keys(texts_of(labels.classes), True))
+        spellings = Spellings(labels.classes, labels.classes, keys, (), exact=True)
+    source = Source(frame=frame, target=target, format="frame")
+    return Dataset(source, table, Layout(target=target), spellings, [], reference)

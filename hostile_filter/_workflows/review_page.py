@@ -1,0 +1,119 @@
+"""Put rows to check into one offline page."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from hostile_filter._files import review_words as words
+from hostile_filter._files.review import OWN_COLUMNS, Reviews, as_text
+from hostile_filter._files.review_numbers import NumberWords
+from hostile_filter._messages import DataError, counted
+from hostile_filter._model.scored_table import ScoredTable
+from hostile_filter._report import explanations, labelling, review_page
+from hostile_filter._report.findings import Suspect
+from hostile_filter._saving import save
+from hostile_filter._tables.containers import text_of
+from hostile_filter._targets.tag_sets import tag_text
+from hostile_filter._targets.tags import Tags
+from hostile_filter._workflows.shown_columns import N_SIMILAR, ShownColumns
+
+MAX_ROWS = 2_000
+# A few columns are all in view. Of more, only the first ones are.
+FEW_COLUMNS, FIRST_COLUMNS = 16, 8
+
+
+def write_page(
+    reviews: Reviews, scored: ScoredTable, suspects: list[Suspect], path: str,
+    places: Iterable[int] | None = None, reviewer: str = "",
+) -> None:  # fmt: skip
+    """A sample's rows have `places`."""
+    if not suspects or len(suspects) > MAX_ROWS:
+        raise DataError(
+            f"A review page holds 1 to {MAX_ROWS:,} rows, and there are {len(suspects):,} to list. "
+            "Choose their number with --sample or --top."
+        )
+    dataset, labels = reviews.dataset, scored.table.labels
+    shown = ShownColumns.of(dataset, scored, explanations.Reasons(scored.training, scored.model))
+    names = [*shown.texts, *shown.others]
+    # The saved file needs no cell of the table, since its keys find the rows.
+    sheet = as_text(reviews.sheet(suspects, "review.csv", places)[list(OWN_COLUMNS)])
+    rows = [
+        _row(reviews, scored, each, shown) | {"key": key, "line": line}
+        for each, key, line in zip(
+            explanations.with_values(suspects, dataset.named_cells), sheet["row_key"],
+            sheet.to_numpy().tolist(), strict=True,
+        )
+    ]  # fmt: skip
+    n_texts = len(shown.texts)
+    n_first = len(names) if len(shown.others) <= FEW_COLUMNS else n_texts + FIRST_COLUMNS
+    for similar in (each for row in rows for each in row["similar"]):
+        del similar["values"][n_first:]
+    identity = repr((sheet["review_id"].iloc[0], sheet["row_key"].tolist()))
+    said = {"right": words.RIGHT, "wrong": words.WRONG_CLASS_UNKNOWN, "unsure": words.UNSURE}
+    is_continental = isinstance(own := reviews.words, NumberWords) and own.has_decimal_comma
+    data = {
+        "id": "hostile-filter " + hashlib.sha256(identity.encode()).hexdigest(),
+        "kind": labels.kind,
+        "lead": "Most voted" if labels.items else "Tags" if labels.kind == "tags" else "Label",
+        "target": labels.name,
+        "columns": names,
+        "texts": list(range(n_texts)),
+        "first": list(range(n_texts, n_first)),
+        "rest": list(range(n_first, len(names))),
+        "choices": _choices(reviews),
+        "words": {name: reviews.words.for_action(word) for name, word in said.items()},
+        "decimalMark": "," if is_continental else ".",
+        "header": list(sheet),
+        "rows": rows,
+        "reviewer": reviewer,
+        "saveAs": answers_name(path),
+        "holds": (
+            f"This page holds only the {counted(len(rows), 'row')} to check and the similar rows "
+            "that it shows. It sends nothing anywhere. Your answers stay in this browser."
+        ),
+    }
+    save({path: review_page.render(data)})
+
+
+def answers_name(path: str) -> str:
+    """Return the name under which the page saves its review file."""
+    return f"{Path(path).stem}-answers.csv"
+
+
+def _row(reviews: Reviews, scored: ScoredTable, row: Any, shown: ShownColumns) -> dict[str, Any]:
+    dataset, names = reviews.dataset, [*shown.texts, *shown.others]
+    at = int(np.searchsorted(scored.table.rows, row.row - 1))
+    has_label = at < len(scored.table.rows) and scored.table.rows[at] == row.row - 1
+    cells = (dataset.reference or dataset).cells
+    similar = explanations.similar_rows(scored, at, cells, N_SIMILAR) if has_label else []
+    is_kept = row.suggestion == row.label
+    ids = [f"{name} {row.values[name]}" for name in shown.ids]
+    return {
+        "name": " · ".join(ids or [f"row {row.row}" if row.item is None else f"item {row.item}"]),
+        "hasLabel": bool(has_label),
+        "label": text_of(row.label),
+        "tags": list(map(text_of, row.tags or ())),
+        "votes": labelling.tallied(row.votes) if len(row.votes) > 1 else "",
+        "hint": f"Suggested: {'no change' if is_kept else text_of(row.suggestion)}. {row.reason}.",
+        "values": _in_order(row.values, names),
+        "similar": [
+            {"label": text_of(each.label), "values": _in_order(each.values, names)}
+            for each in similar
+        ],
+    }
+
+
+def _in_order(values: dict[str, str], names: Sequence[str]) -> list[str]:
+    return [values.get(name, "") for name in names]
+
+
+def _choices(reviews: Reviews) -> list[dict[str, str]]:
+    labels = reviews.dataset.table.labels
+    if isinstance(labels, Tags):
+        return [{"name": text_of(tag), "decision": tag_text(tag)} for tag in labels.tags]
+    classes = labels.classes[: len(reviews.words.classes)]
+    classes = classes[labels.ranks.argsort()] if labels.ranks is not None else classes
+    return [{"name": text_of(each), "decision": reviews.words.for_class(each)} for each in classes]

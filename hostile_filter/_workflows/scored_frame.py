@@ -1,0 +1,53 @@
+"""What `LabelScores` needs in order to explain rows, and to write them out for a reviewer."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.analysis import Analysis
+from hostile_filter._files.review import Reviews, check_review_path
+from hostile_filter._messages import Notice
+from hostile_filter._report import explanations
+from hostile_filter._saving import check_outputs
+from hostile_filter._workflows.frame_reviews import dataset_of
+from hostile_filter._workflows.scoring import write_review
+
+FIELDS = ["label", "suggestion", "error_probability", "kind", "reason"]
+
+
+@dataclass(frozen=True)
+class ScoredFrame:
+    analysis: Analysis
+    X: Any
+    reference_X: Any
+
+    def suspects(self, count: int, index: pd.Index) -> pd.DataFrame:
+        found = explanations.describe(self.analysis, self.analysis.scores.suspects(count, True))
+        lines = [vars(each) | {"kind": str(each.kind)} for each in found]
+        return pd.DataFrame(lines, index[[each.row - 1 for each in found]], FIELDS)
+
+    def review(self, path: str, rows: np.ndarray, places: np.ndarray) -> list[Notice]:
+        check_review_path(path)
+        check_outputs([path], [])
+        suspects = explanations.describe(self.analysis, rows)
+        return write_review(self._reviews, self.analysis.scored, suspects, path, places)
+
+    @cached_property
+    def _reviews(self) -> Reviews:
+        scored = self.analysis.scored
+        trusted = dataset_of(scored.reference.table, self.reference_X) if scored.reference else None
+        return Reviews(dataset_of(scored.table, self.X, trusted))
+
+
+def as_html(verdict: str, notices: list[Notice], suspects: pd.DataFrame | None) -> str:
+    items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
+    table = "" if suspects is None else suspects.round(3).to_html()
+    # The class keeps a notebook from reading a cell's dollar signs as a formula.
+    return (
+        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(verdict)}</b></p>{table}'
+        f"<ul>{items}</ul></div>"
+    )
