@@ -310,10 +310,17 @@ def shell() -> None:
 
 
 def review() -> None:
+    lines = {
+        "100,000 rows, 3 classes": _key_seconds(*table(100_000)[:2]),
+        "10,000 rows, 500 classes": _key_seconds(*table(10_000, 20, 500, 15)[:2]),
+    }
+    show("Seconds from a key to the next row", pd.DataFrame(lines).T)
+
+
+def _key_seconds(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     """Press keys in a pseudo-terminal, and time each until the next row is on the screen."""
     import pexpect
 
-    X, y, _ = table(100_000)
     with tempfile.TemporaryDirectory() as folder:
         pd.DataFrame(X).assign(y=y).to_csv(Path(folder, "in.csv"), index=False)
         call = ["-m", "hostile_filter", "review", "in.csv", "-t", "y", "-o", "review.csv"]
@@ -326,14 +333,11 @@ def review() -> None:
 
         child.expect("q  quit")
         seconds = []
-        for _ in range(200):
+        for _ in range(100):
             child.waitnoecho()  # A key that is typed before the command listens is dropped.
             seconds.append(timed(press)[0])
         child.close(force=True)
-    summary = {"median": np.median(seconds), "slowest": max(seconds)}
-    show(
-        "From a key to the next row, on 100,000 × 20", pd.Series(summary, name="seconds").to_frame()
-    )
+    return {"median": np.median(seconds), "slowest": max(seconds)}
 
 
 def main(*parts: str) -> None:

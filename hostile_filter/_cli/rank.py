@@ -74,7 +74,7 @@ def rank(
     run.check_table_outputs(output)
     if plot:
         require("matplotlib", "plot")
-    ranker = Ranker(method, not no_refine, run.settings.n_jobs, run.seed)
+    ranker = Ranker(method, not no_refine, run.settings.n_jobs, run.seed, takes_text=True)
     request = Request(count or "auto", keep, curve or bool(plot), plot)
     with run.dataset() as dataset:
         findings = rank_features(dataset, ranker, request, output)

@@ -18,6 +18,7 @@ from hostile_filter._estimators.common import (
 )
 from hostile_filter._messages import warn
 from hostile_filter._tables.containers import take_columns
+from hostile_filter._tables.roles import SCALAR_ROLES
 from hostile_filter._targets.kinds import TargetType
 from hostile_filter.measures._f5.ranking import Ranker, RankingMethod
 from hostile_filter.measures._f5.selection import choose_features
@@ -26,8 +27,8 @@ from hostile_filter.measures._f5.selection import choose_features
 class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
     """Select the features that discriminate the most rows, each given those before it.
 
-    The unit is the caller's column, whether of numbers, categories, dates, text or vectors.
-    `transform` returns the chosen columns in their input order, and a frame stays a frame.
+    The unit is the caller's column, whether it holds numbers, categories or dates. `transform`
+    returns the chosen columns in their input order, and a data frame stays a data frame.
 
     Parameters
     ----------
@@ -102,7 +103,7 @@ class F5Selector(OpensOldPickles, SelectorMixin, BaseEstimator):
         keep = [] if self.keep is None else [self.keep] if isinstance(self.keep, str) else self.keep
         ranker = Ranker(self.method, self.refine, self.n_jobs, self.random_state)
         choice = choose_features(table, ranker, self.n_features_to_select, keep)
-        warn(table.notices() + choice.notices)
+        warn(table.notices(usable=SCALAR_ROLES) + choice.notices)
         self.ranking_ = np.argsort(choice.ranking.order) + 1
         self.scores_ = choice.ranking.scores
         self.rounds_ = choice.ranking.rounds

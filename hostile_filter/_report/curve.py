@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, grow_tree
@@ -18,9 +17,8 @@ from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.encoding import encode_column
 from hostile_filter.measures._f5.judge import NODE_ROWS
 from hostile_filter.measures._f5.ranking import Ranker
-from hostile_filter.measures._f5.readings import with_readings
 from hostile_filter.measures._f5.refined import counts_up_to
-from hostile_filter.measures._f5.selection import choose_features
+from hostile_filter.measures._f5.selection import as_ranked, choose_features
 
 MAX_ROWS, MAX_FEATURES, TREES = 4_000, 300, 24
 
@@ -33,7 +31,7 @@ def feature_curve(
     also: int = 1,
 ) -> tuple[Curve, list[Notice]]:
     """`also` is a number of features that the curve should not skip."""
-    table = with_readings(for_ranking(table))
+    table = as_ranked(table, ranker)
     if not table.scalars:
         raise DataError("A curve needs a feature.")
     rng, most = generator(ranker.random_state), min(len(table.scalars), MAX_FEATURES)

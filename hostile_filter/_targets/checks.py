@@ -16,8 +16,9 @@ from hostile_filter._targets.votes import Items
 
 
 def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
-    """Put a Series into the order of the rows, which have this `index`. Leave anything else."""
-    if not isinstance(verified, pd.Series) or verified.index.equals(index):
+    """Put a Series, or tags, into the order of the rows, which have this `index`."""
+    is_tags = isinstance(verified, pd.DataFrame) and verified.shape[1] > 1
+    if not (is_tags or isinstance(verified, pd.Series)) or verified.index.equals(index):
         return verified, []
     known, is_unique = verified.index.isin(index), index.is_unique and verified.index.is_unique
     is_default = verified.index.equals(pd.RangeIndex(len(verified)))
@@ -34,7 +35,7 @@ def by_position(verified: Any, index: pd.Index) -> tuple[Any, list[Notice]]:
             f"{len(verified):,}, and cannot be matched by index: {why}."
         )
     # Cross-validation hands all the checked rows to every fold.
-    absent = verified.index[~known & verified.notna()]
+    absent = verified.index[~known & pd.DataFrame(verified).notna().any(axis=1)]
     text = f"Left out {counted(len(absent), 'verified row')} that X lacks: {quoted(absent, 3)}."
     return verified.astype(object).reindex(index), [Notice("verified-absent", text)] * (
         len(absent) > 0

@@ -177,7 +177,7 @@ def one_column(y: Any) -> pd.Series:
     if cells.ndim != 2 or not np.isin(cells, (0, 1)).all() or (cells.sum(axis=1) != 1).any():
         raise DataError(
             "Multilabel and multioutput targets are not supported as classes. Give one label a "
-            "row, or one-hot rows that each hold a single 1. For tags, use target_type='tags'."
+            "row, or one-hot rows that each hold a single 1. Tags need score_labels or a filter."
         )
     names = y.columns if isinstance(y, pd.DataFrame) else np.arange(cells.shape[1])
     return pd.Series(np.asarray(names)[cells.argmax(axis=1)])

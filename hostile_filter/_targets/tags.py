@@ -126,10 +126,9 @@ class Tags(Values):
 
     def validate(self) -> None:
         if len(self.classes) < 2:
-            raise NothingToScoreError(
-                f"In the target '{self.name}', all of {counted(len(self.codes), 'sample')} have "
-                "the same tags. They must vary."
-            )
+            what = f"the same tags in all of {counted(len(self.codes), 'sample')}"
+            what = what if len(self.codes) else "no row with a label (0 samples)"
+            raise NothingToScoreError(f"The target '{self.name}' has {what}. They must vary.")
 
     def record(self) -> NoiseMatrix:
         return NoiseMatrix(self.codes, len(self.classes))

@@ -208,7 +208,7 @@ def examine(
     analysis = analyse(table, settings, asked)
     scored, summary = analysis.scored, analysis.summary
     levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)
-    ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state)
+    ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state, takes_text=True)
     choice = choose_features(table, ranker) if table.has_features else None
     notices = subject.notices + analysis.summary.notices + (choice.notices if choice else [])
     try:

@@ -221,7 +221,7 @@ def test_checked_rows_are_corrected_and_teach():
         ((each.tags - wrong) ** 2).drop(index=rows).mean(axis=None) for each in (before, after)
     ]
     assert misses[1] < misses[0] and after.tags.mean(axis=None) == pytest.approx(0.13, abs=0.03)
-    cleaned = HostilityFilter().fit_resample(points, marks, verified=verified)[1]
+    cleaned = HostilityFilter().fit_resample(points, marks, verified=truth.iloc[rows])[1]
     assert cleaned.loc[rows].equals(truth.loc[rows])
 
 

@@ -60,7 +60,7 @@ def test_a_notebook_shows_text_as_text_and_pickles_leave_the_table_out(blobs):
         scores.review("review.docx")
 
 
-def test_text_and_vectors_are_measured():
+def test_rank_measures_text_and_vectors_which_the_selector_keeps_from_a_next_step(cli):
     rng = np.random.default_rng(0)
     y, words = (
         rng.integers(4, size=400),
@@ -73,4 +73,7 @@ def test_text_and_vectors_are_measured():
     X = pd.DataFrame({"junk": rng.random(400), "chatter": text(rng.integers(2, size=400))})
     X["note"] = text(y % 2)
     X["vector"] = list(rng.normal(size=(400, 8)) + 2 * (y[:, None] > 1))
-    assert F5Selector().fit(X, y).get_feature_names_out().tolist() == ["note", "vector"]
+    X.assign(y=y).to_parquet("t.parquet")
+    features = cli.json("rank", "t.parquet", "-t", "y", "--curve")["features"]
+    assert {each["name"] for each in features if each["selected"]} == {"note", "vector"}
+    assert F5Selector().fit(X, y).get_feature_names_out().tolist() == ["junk"]

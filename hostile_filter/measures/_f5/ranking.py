@@ -37,6 +37,8 @@ class Ranker:
     refine: bool = True
     n_jobs: int | None = None
     random_state: Any = 0
+    # Whether to measure text and vectors too. A pipeline's next step may not take them.
+    takes_text: bool = False
 
 
 @dataclass(frozen=True)

@@ -34,9 +34,7 @@ def choose_features(
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking = rank(
-        with_readings(for_ranking(table)), ranker, pinned, count, find_cut or wanted == "auto"
-    )
+    ranking = rank(as_ranked(table, ranker), ranker, pinned, count, find_cut or wanted == "auto")
     notices = []
     if wanted == "auto":
         count = ranking.cut or 1
@@ -44,6 +42,10 @@ def choose_features(
             text = "No feature does better than chance; the best one is selected anyway."
             notices.append(Notice("no-useful-feature", text))
     return Choice(ranking, min(max(count, len(pinned)), len(names)), pinned, notices)
+
+
+def as_ranked(table: Table, ranker: Ranker) -> Table:
+    return with_readings(for_ranking(table)) if ranker.takes_text else for_ranking(table)
 
 
 def _position(column: Hashable, names: list[Hashable]) -> int:
