@@ -1,6 +1,8 @@
-"""Draw the README's pictures: the terminal during a review, and accuracy against rows checked."""
+"""Draw the README's pictures: a review, a report, and accuracy against rows checked."""
 
 import re
+import shutil
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -38,6 +40,18 @@ def draw_checking() -> None:
     figure.savefig(DOCS / "checking.png", dpi=110)
 
 
+def draw_report() -> None:
+    from playwright.sync_api import sync_playwright
+
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        words = ["report", DOCS.parent / "examples/wine.csv", "-t", "cultivar", "--model", "tree"]
+        subprocess.run([sys.executable, "-m", "hostile_filter", *words], cwd=folder, check=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1060, "height": 620})
+        page.goto(Path(folder, "report.html").as_uri())
+        page.screenshot(path=DOCS / "report.png")
+
+
 def draw_review(n_answers: int = 21) -> None:
     """Confirm the labels that the example table has right, and correct the others."""
     from sklearn.datasets import load_wine
@@ -68,3 +82,4 @@ def draw_review(n_answers: int = 21) -> None:
 if __name__ == "__main__":
     draw_checking()
     draw_review()
+    draw_report()

@@ -74,7 +74,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
     except (KeyboardInterrupt, EOFError, click.Abort):
         pass  # Every answer is saved already.
     screen.clear()
-    standing = session.standing()
+    standing = session.final_standing()
     outdated = {"no-interval"} | (set() if standing.noise_rate is None else {"cannot-tell"})
     notices = [notice for notice in session.notices if notice.code not in outdated]
     summary = ReviewSummary(

@@ -19,6 +19,8 @@ from hostile_filter._targets.labels import Labels
 from hostile_filter._targets.tag_sets import as_objects
 
 MAX_TAGS, MAX_ROWS_TIMES_TAGS = 5_000, 100_000_000
+# So many rows show whether the cells are lists.
+HEAD_ROWS = 1_000
 LISTS = (list, set, frozenset, np.ndarray)
 YES, NO = ("1", "true", "t", "yes", "y", "x"), ("0", "false", "f", "no", "n")
 
@@ -37,10 +39,9 @@ def are_tags(y: Any) -> bool:
     if isinstance(y, dict):
         return False
     if (columns := as_columns(y)) is None:
-        cells = as_cells(y)
-        if isinstance(y, list | tuple) and all(_is_one_value(each) for each in y):
-            return False
-        some = cells.iloc[:1_000].dropna().tolist() if cells.dtype.kind in "OUV" else []
+        if isinstance(y, list | tuple):
+            return not all(map(_is_one_value, y[:HEAD_ROWS]))
+        some = as_cells(y).iloc[:HEAD_ROWS].tolist()
         return any(isinstance(each, (*LISTS, dict)) for each in some)
     if sparse.issparse(columns):
         return bool((columns.sum(axis=1) != 1).any())

@@ -87,13 +87,9 @@ def _vouching_columns(scored: NumberTable, settings: Settings, is_trusted: bool)
     if (leaks := [column for column in table.columns if column.leak]) and rate < tuning.MANY_ALIKE:
         return vouching.doubt(leaks, "that may have been worked out from them", has_options=False)
     suspects = [] if is_trusted else witnesses(table).circumstances
-    names = {column.name for column in suspects}
-    others = [column for column in table.columns if column.used and column.name not in names]
-    if not suspects or not others:
+    if not (rest := vouching.without(table, suspects)):
         return None
-    second = NumberTable.of(
-        vouching.second_opinion(replace(table, columns=others), settings), settings
-    )
+    second = NumberTable.of(vouching.second_opinion(rest, settings), settings)
     # Leaving out an honest column makes some right values look odd, but seldom like slips.
     plain = replace(second.mixture, lumps=0 * second.mixture.lumps)
     is_odd = plain.posterior(second.recorded)[RIGHT] <= 0.1

@@ -1,7 +1,5 @@
 """The doubts about a table of tags."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from hostile_filter import _tuning as tuning
@@ -99,11 +97,9 @@ def _vouching_columns(scored: TagTable, settings: Settings, is_trusted: bool) ->
     if copies := [each for each in table.columns if each.leak and _is_flag(each)]:
         return vouching.doubt(copies, "that may have been filled in from them", has_options=False)
     suspects = [] if is_trusted else witnesses(table).circumstances
-    names = {column.name for column in suspects}
-    others = [column for column in table.columns if column.used and column.name not in names]
-    if not suspects or not others:
+    if not (rest := vouching.without(table, suspects)):
         return None
-    groups = vouching.second_opinion(replace(table, columns=others), settings)
+    groups = vouching.second_opinion(rest, settings)
     second, rate = TagTable.of(groups, settings), scored.unchecked.error_probability[rows].mean()
     if (hidden := second.rate.share) < max(2 * rate, rate + tuning.HIDDEN_NOISE):
         return None

@@ -35,11 +35,9 @@ def vouching_columns(
     is_settled = missed <= tuning.MOST_MISSED_BY_COLUMNS * len(scored.proba)
     echoes = [column for column in echoes if is_settled or column.leak]
     for columns in (echoes, [] if is_trusted else circumstances):
-        names = {column.name for column in columns}
-        others = [column for column in table.columns if column.used and column.name not in names]
-        if not columns or not others:
+        if not (rest := without(table, columns)):
             continue
-        second = second_opinion(replace(table, columns=others), settings)
+        second = second_opinion(rest, settings)
         if hidden := _hidden_noise(scored, rows, second):
             if columns is circumstances:
                 columns = where_rows_gather(columns, _missed(second))
@@ -73,6 +71,13 @@ def some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
     one_of_each = np.unique(scored.training.labels.codes, return_index=True)[1]
     rows = np.union1d(sample[: tuning.SECOND_OPINION_ROWS], one_of_each)
     return rows, replace(scored.training.take(rows), unlabelled=None)
+
+
+def without(table: Table, columns: list[Column]) -> Table | None:
+    """Return the table without some columns, or None if there are none, or no others."""
+    names = {column.name for column in columns}
+    others = [column for column in table.columns if column.used and column.name not in names]
+    return replace(table, columns=others) if columns and others else None
 
 
 def second_opinion(table: Table, settings: Settings) -> ModelledTable:

@@ -170,6 +170,11 @@ class Review:
             self._estimating.join(PATIENCE)
         return Standing(*self._counts(), self._latest.noise_rate, self._latest.noise_interval)
 
+    def final_standing(self) -> Standing:
+        if self._estimating.is_alive():
+            self._estimating.join()
+        return self.standing()
+
     def _counts(self) -> tuple[int, int]:
         checked = self._answers != UNCHECKED
         return int(checked.sum()), int((self._answers != self._scored.scores.codes)[checked].sum())

@@ -130,11 +130,11 @@ def test_a_checked_sample_gives_an_interval(cli):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it needs a pseudo-terminal")
-def test_the_terminal_review_toggles_tags(cli):
+def test_the_terminal_review_toggles_tags_and_shows_the_whole_row(cli):
     words = ["-m", "hostile_filter", "review", *JOINED, "-o", "review.csv"]
     child = pexpect.spawn(sys.executable, words, encoding="utf-8", timeout=120)
-    for key in "24\rkq":
-        child.expect("q  quit")
+    for key in "2m 4\rkq":
+        child.expect("(?s)d: .*any key  back" if key == " " else "q  quit")
         child.waitnoecho()
         child.send(key)
     child.expect("2 checked, 1 wrong")
