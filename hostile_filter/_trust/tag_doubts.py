@@ -3,7 +3,7 @@
 import numpy as np
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._messages import CANNOT_TELL, Notice, quoted
+from hostile_filter._messages import CANNOT_TELL, Notice, counted, quoted
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.tag_model import core_dissent
 from hostile_filter._model.tag_table import TagTable
@@ -14,8 +14,8 @@ from hostile_filter._trust.near_copies import near_copies
 from hostile_filter._trust.surprise import beyond_chance
 from hostile_filter._trust.witnesses import levels_of, where_rows_gather, witnesses
 
-# A row contradicts its surroundings from this hostility.
-CONTRADICTED = 0.8
+# A cell is contradicted if at most this share of its surroundings agrees with it.
+CONTRADICTED = 0.2
 
 
 def tag_doubts(scored: TagTable, settings: Settings, sample: np.ndarray) -> list[Doubt | None]:
@@ -76,19 +76,37 @@ def _mixed_cores(scored: TagTable) -> Doubt | None:
 
 
 def _contradicted(batch: TagTable, reference: TagTable) -> Doubt | None:
-    """A reference's overlap is no error, but more of it in a batch must be explained."""
-    own, usual = (each.unchecked.hostility >= CONTRADICTED for each in (batch, reference))
+    """A reference's overlap is no error, but a batch must be shown to have little more of it."""
+    own, usual = (_contradicts(each) for each in (batch, reference))
     if not len(own):
         return None
     explained = max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * batch.rate.share)
-    is_real = beyond_chance(own.mean(), len(own), usual.mean(), len(usual))
-    if not is_real or own.mean() - usual.mean() <= explained:
+    excess = own.mean() - usual.mean()
+    is_more = excess > explained and beyond_chance(own.mean(), len(own), usual.mean(), len(usual))
+    error = np.sqrt(sum((e.sum() + 1) * (1 - e.mean()) / len(e) ** 2 for e in (own, usual)))
+    # What a wrong tag in so many more rows would add, where the features can show one.
+    unnoticed = tuning.UNNOTICED * (1 - usual.mean()) * _power(reference)
+    if not is_more and excess + tuning.SURE_ERRORS * error < batch.rate.share + unnoticed:
         return None
     why = (
-        f"the features contradict a tag in {own.mean():.0%} of the rows, against "
-        f"{usual.mean():.0%} in the reference."
+        f"the features contradict a tag in {own.mean():.0%} of {counted(len(own), 'row')}, and in "
+        f"{usual.mean():.0%} of the reference's. Use more rows, or check a sample."
     )
     return Doubt([rate_unknown(why)])
+
+
+def _contradicts(scored: TagTable) -> np.ndarray:
+    """A tag that is too rare to judge counts too, by its share of the reference."""
+    values, shares = scored.unchecked.values, scored.unchecked.tag_shares
+    return np.asarray(
+        np.where(values, shares <= CONTRADICTED, shares >= 1 - CONTRADICTED).any(axis=1)
+    )
+
+
+def _power(reference: TagTable) -> float:
+    """Return the share of the cells that would be contradicted, were they wrong."""
+    values, shares = reference.unchecked.values, reference.unchecked.tag_shares
+    return float(np.where(values, shares >= 1 - CONTRADICTED, shares <= CONTRADICTED).mean())
 
 
 def _vouching_columns(scored: TagTable, settings: Settings, is_trusted: bool) -> Doubt | None:

@@ -239,6 +239,14 @@ def test_the_gate_passes_an_honest_batch_alone():
     assert (suggested == list(map(set, as_lists(truth)))).mean() > 0.95
 
 
+@pytest.mark.parametrize("n_rows", [30, 300])
+def test_the_gate_fails_a_batch_whose_errors_are_in_a_tag_that_it_cannot_judge(n_rows):
+    points, truth = tickets(n_rows, seed=5)
+    reference = X, TRUTH.assign(rare=X.index < 2)
+    scores = score_labels(points, truth.assign(rare=points.index % 5 == 0), reference=reference)
+    assert not scores.gate(0.05)
+
+
 def test_the_estimators_take_tags():
     junk = pd.DataFrame(np.random.default_rng(0).normal(size=(len(X), 8))).add_prefix("junk")
     wide, (points, truth) = junk.join(X), tickets(seed=9)
