@@ -32,10 +32,8 @@ def test_decisions_alone_are_on_record_as_text(cli, mixed):
         "c.csv",
     )
     changes = pd.read_csv("c.csv").set_index("row").loc[review["row"][:2]]
-    assert (
-        changes["change"].tolist() == ["relabelled", "removed"]
+    assert changes["change"].tolist() == ["relabelled", "removed"]
     assert len(pd.read_csv("c.csv")) == 2
-    )
     assert changes["label_after"].iloc[0] == review["suggestion"][0]
     assert changes["label_before"].str.startswith("'=").all()
     assert set(changes["decided_by"]) == {"a reviewer, in r.csv"}
