@@ -15,14 +15,15 @@ OTHERWISE = "Correct the suspects below. Cleaning was not shown to change a mode
 
 
 def answer_on(
-    rate: float, interval: tuple[float, float] | None, can_tell: bool, unit: str, verdict: str = ""
-) -> Answer:
+    rate: float, interval: tuple[float, float] | None, can_tell: bool, unit: str, checked: int,
+    verdict: str = "",
+) -> Answer:  # fmt: skip
     """`unit` is what can be wrong, such as "labels". `verdict` is an evaluation's."""
     share, are_wrong = f"{rate:.1%}", "have a wrong tag" if unit == "rows" else "are wrong"
     if interval:
         low, high = (f"{each:.1%}" for each in interval)
         return Answer(
-            f"About {share} of the {unit} {are_wrong}, going by the rows that were checked.",
+            f"About {share} of the {unit} {are_wrong}, going by {checked:,} checked rows.",
             share, f"90% interval: {low} to {high}", STEPS.get(verdict, OTHERWISE), False,
         )  # fmt: skip
     if not can_tell:

@@ -237,7 +237,12 @@ def examine(
     unit = "votes" if table.labels.items else "rows" if table.labels.kind == "tags" else "labels"
     findings = AuditFindings(
         answer=answer_on(
-            summary.rate.share, summary.rate.interval, summary.can_tell, unit, verdict
+            summary.rate.share,
+            summary.rate.interval,
+            summary.can_tell,
+            unit,
+            int(summary.total("checked")),
+            verdict,
         ),
         notices=notices,
         name=subject.name,

@@ -138,7 +138,8 @@ class LabelScores:
 
     def _repr_html_(self) -> str:
         unit = "rows" if self.tags is not None else "labels" if self.items is None else "votes"
-        answer = answer_on(self.noise_rate, self.noise_interval, self.can_tell, unit)
+        checked = int(self._check_list.checked.sum())
+        answer = answer_on(self.noise_rate, self.noise_interval, self.can_tell, unit, checked)
         verdict = f"{answer.verdict} {answer.uncertainty}"
         return as_html(verdict, self.notices, self.suspects(10) if self._frame else None)
 

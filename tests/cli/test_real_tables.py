@@ -45,5 +45,6 @@ def test_the_commands_work(cli, public_data, name, monkeypatch):
 def test_titanic(cli, public_data):
     table = public_data / "tables/titanic.csv", "-t", "Survived"
     names = [feature["name"] for feature in cli.json("rank", *table)["features"]]
-    assert "Sex" in names[:2] and not {"Name", "PassengerId"} & set(names[:5])
-    assert "PassengerId (identifier), Name (free text)" in cli("rank", *table).stderr
+    # A name is measured, since its title says much. But it must not push out the plain column.
+    assert names[0] == "Sex" and "PassengerId" not in names[:5]
+    assert "PassengerId (identifier)" in cli("rank", *table).stderr

@@ -89,7 +89,7 @@ def test_the_selector_ranks_text_last_and_every_command_takes_text_alone(cli):
     X = pd.DataFrame({"note": tickets(), "age": np.random.default_rng(1).normal(size=N)})
     assert F5Selector().fit(X, GIVEN).ranking_.tolist() == [2, 1]
     X[["note"]].assign(y=GIVEN).to_csv("in.csv", index=False)
-    assert "left out: free text" in cli("rank", "in.csv", "-t", "y").stdout
+    assert cli.json("rank", "in.csv", "-t", "y")["features"][0]["score"] > 0.2
     assert cli.json("measure", "in.csv", "-t", "y")["hostility"]["dataset"] < 0.3
     assert (
         "12 of 300 labels look wrong"

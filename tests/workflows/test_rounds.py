@@ -106,7 +106,7 @@ def test_with_nothing_checked_the_commands_say_how_to_find_out(cli, pets):
     assert command in cli("clean", *TABLE, "--ignore", "noise", "-o", "out.csv").stdout
     assert "About 8 remain" in cli("score", *TABLE).stdout
     cli("report", *TABLE, "--ignore", "noise", "--model", "tree")
-    assert command in Path("report.html").read_text("utf-8")
+    assert command.replace("review.csv", "review.html") in Path("report.html").read_text("utf-8")
 
 
 def test_a_verified_column_is_no_feature_and_gives_an_interval(cli, mixed, flipped):

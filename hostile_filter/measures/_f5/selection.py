@@ -8,8 +8,11 @@ from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
 from hostile_filter._tables.names import find_column
-from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
+from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank, scores_alone
 from hostile_filter.measures._f5.readings import with_readings
+
+# A plain column is as good as a text if it scores this share of the text's score.
+NEARLY = 0.8
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,9 @@ def choose_features(
         count = 0
     else:
         count = int(wanted) if isinstance(wanted, Integral) else max(int(wanted * len(names)), 1)
-    ranking = rank(as_ranked(table, ranker), ranker, pinned, count, find_cut or wanted == "auto")
+    ranked = as_ranked(table, ranker)
+    first = list(dict.fromkeys([*pinned, *_plain_lead(table, ranked, ranker)]))
+    ranking = rank(ranked, ranker, first, count, find_cut or wanted == "auto")
     notices = []
     if wanted == "auto":
         count = ranking.cut or 1
@@ -46,6 +51,15 @@ def choose_features(
 
 def as_ranked(table: Table, ranker: Ranker) -> Table:
     return with_readings(for_ranking(table)) if ranker.takes_text else for_ranking(table)
+
+
+def _plain_lead(table: Table, ranked: Table, ranker: Ranker) -> list[int]:
+    """Text often repeats a plain column, as a name does the sex. The plain one then goes first."""
+    if not table.scalars or ranked.scalars == table.scalars:
+        return []
+    scores = scores_alone(ranked, ranker)
+    best = max(table.scalars, key=scores.__getitem__)
+    return [best] * bool(NEARLY * scores.max() <= scores[best] < scores.max())
 
 
 def _position(column: Hashable, names: list[Hashable]) -> int:
