@@ -185,10 +185,8 @@ def _r2(X: np.ndarray, y: np.ndarray, X_test: np.ndarray, y_test: np.ndarray) ->
 
 def one_ranking(name: str, seed: int) -> list[dict]:
     warnings.simplefilter("ignore")
-    (X, y, _), rng = load(name), np.random.default_rng(seed)
-    X = peers.encoded(X)
-    X = np.hstack([X, rng.permuted(X[:, rng.integers(X.shape[1], size=20)], axis=0)])
-    X, X_test, y, y_test = train_test_split(X[:, rng.permutation(X.shape[1])], y, random_state=seed)
+    X, y, _ = load(name)
+    X, X_test, y, y_test = tables.split_among_shuffled(peers.encoded(X), y, seed)
     orders = {OURS: np.argsort(F5Selector(5, target_type="continuous").fit(X, y).ranking_)}
     orders |= {e: _ranked(e, X, y) for e in ("F test", "mutual information", "forest importance")}
     return [

@@ -114,3 +114,10 @@ def ranking_case(name: str, noisy: bool, seed: int) -> tuple[np.ndarray, ...]:
     X_train, X_test, truth, y_test = split(np.hstack([X, copies])[:, order], y, seed)
     given = flip_uniformly(truth, rng) if noisy else truth
     return X_train, given, truth, X_test, y_test, order >= X.shape[1]
+
+
+def split_among_shuffled(X: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
+    """Hide the columns among 20 shuffled ones, and split the rows without regard to `y`."""
+    rng = np.random.default_rng(seed)
+    X = np.hstack([X, rng.permuted(X[:, rng.integers(X.shape[1], size=20)], axis=0)])
+    return train_test_split(X[:, rng.permutation(X.shape[1])], y, random_state=seed)

@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.metrics import average_precision_score, f1_score
-from sklearn.model_selection import train_test_split
 
 from benchmarks import peers, tables
 from benchmarks.printing import gather, show
@@ -132,10 +131,8 @@ def ablation() -> None:
 
 def one_ranking(name: str, seed: int) -> list[dict]:
     warnings.simplefilter("ignore")
-    (X, y, _), rng = load(name), np.random.default_rng(seed)
-    X = peers.encoded(X)
-    X = np.hstack([X, rng.permuted(X[:, rng.integers(X.shape[1], size=20)], axis=0)])
-    X, X_test, y, y_test = train_test_split(X[:, rng.permutation(X.shape[1])], y, random_state=seed)
+    X, y, _ = load(name)
+    X, X_test, y, y_test = tables.split_among_shuffled(peers.encoded(X), y, seed)
     forest = RandomForestRegressor(50, min_samples_leaf=3, max_features="sqrt", random_state=0)
     orders = {
         OURS: np.argsort(F5Selector(10, target_type="tags").fit(X, y).ranking_),

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from hostile_filter._files.review_names import is_review
 from hostile_filter._messages import check_codes, printable
 
 Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -76,7 +77,7 @@ def notice_codes(_: click.Context, __: click.Parameter, texts: tuple[str, ...]) 
 
 
 def review_file(_: click.Context, __: click.Parameter, path: str | None) -> str | None:
-    if path and not path.lower().endswith((".csv", ".tsv", ".xlsx", ".html", "-")):
+    if path and not (is_review(path) or path.endswith("-")):
         raise click.BadParameter(
             "a review file's name ends in .csv, .tsv or .xlsx, and a page's in .html."
         )

@@ -11,6 +11,7 @@ import click
 
 from hostile_filter._cli import labelling, options, wording
 from hostile_filter._cli.review_tags import Toggles, matching
+from hostile_filter._files.review_names import is_page
 from hostile_filter._messages import counted, listed, short
 
 if TYPE_CHECKING:
@@ -48,7 +49,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
       hostile-filter review data.csv -t label -o review.csv
       hostile-filter review data.csv -t label -o review.html
     """
-    if output.lower().endswith(".html"):
+    if is_page(output):
         return _write_page(output, reviewer, shared)
     if "-" in (output, shared["data"]) or not sys.stdin.isatty():
         raise click.UsageError(
@@ -206,7 +207,7 @@ def _show_row(screen: "Terminal", session: "Review", question: "Question") -> No
     width, height = shutil.get_terminal_size()
     row, room = question.row, max(height - OTHER_LINES, 6)
     named, texts, others = session.columns
-    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named[:1])
+    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named)
     screen.say(f"{labelling.introduced(row)}{ids}.", bold=True)
     screen.say(
         f"{row.reason}." + " The rows beside it are the reference's." * session.has_reference

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from hostile_filter._files.review_names import is_page
 from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
@@ -51,7 +52,6 @@ def clean_command(reviews: Sequence[str]) -> str:
 
 
 def say_review_written(terminal: "Terminal", count: int, path: str) -> None:
-    from hostile_filter._files.review import is_page
     from hostile_filter._workflows.review_page import answers_name
 
     start = f"Wrote {counted(count, 'row')} to {path}."

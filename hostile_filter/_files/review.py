@@ -15,6 +15,7 @@ import pandas as pd
 from hostile_filter._files import formats
 from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review_names import is_page
 from hostile_filter._files.review_numbers import NumberWords
 from hostile_filter._files.review_rows import RowFinder
 from hostile_filter._files.review_tags import TagWords
@@ -170,15 +171,6 @@ class Reviews:
             _texts(sheet, "reviewer"),
         )
         return [Line(*cells) for cells in zip(*columns, strict=True)]
-
-
-def is_page(path: str) -> bool:
-    return path.lower().endswith(".html")
-
-
-def check_review_path(path: str) -> None:
-    if not path.lower().endswith((".csv", ".tsv", ".xlsx", ".html")):
-        raise DataError(f"Cannot write '{path}'. End its name in .html, .xlsx, .csv or .tsv.")
 
 
 def as_text(sheet: pd.DataFrame) -> pd.DataFrame:

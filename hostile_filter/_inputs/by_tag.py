@@ -9,7 +9,7 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._tables.groups import Groups
 from hostile_filter._targets.classes import Classes
-from hostile_filter._targets.tag_sets import as_objects
+from hostile_filter._targets.tag_sets import as_objects, commonest
 from hostile_filter._targets.tags import Tags
 
 # The commonest tags that count, and the rows that they may come to.
@@ -22,12 +22,11 @@ def for_ranking(table: Table) -> Table:
     table = table.without_copies()
     if not isinstance(labels := table.labels, Tags):
         return table
-    sizes, n_rows = np.count_nonzero(labels.values, axis=0), len(table.rows)
-    rarer = np.minimum(sizes, n_rows - sizes)
-    count = np.clip(np.count_nonzero(rarer >= tuning.MIN_TAG_ROWS), 1, MAX_TAGS)
-    tags = np.sort(np.argsort(-rarer, kind="stable")[:count])
+    tags, n_rows = np.sort(commonest(labels.values, tuning.MIN_TAG_ROWS, MAX_TAGS)), len(table.rows)
+    if not len(tags):
+        tags = commonest(labels.values, 0, 1)
     # It is the absence of a common tag that says something.
-    is_common = sizes[tags] > rarer[tags]
+    is_common = np.count_nonzero(labels.values[:, tags], axis=0) > n_rows / 2
     marks = labels.values[:, tags] ^ is_common
     names = [
         f"not {tag}" if flip else tag

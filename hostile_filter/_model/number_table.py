@@ -1,6 +1,6 @@
 """A scored table whose labels are numbers."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -163,10 +163,8 @@ def _scored(
         values=rows.values, expected=expected, low=low, high=high, slip=slip,
         mended=mended.round() if labels.is_whole else mended,
     )  # fmt: skip
-    inherited = {field.name: getattr(ranges, field.name) for field in fields(ModelledTable)}
-    inherited["scores"] = scores.take(ranges.table.copies.places) if ranges.table.copies else scores
-    inherited["model"] = replace(ranges.model, noise_belief=float(min(wrong.sum(), 1)))
-    return NumberTable(**inherited, mixture=mixture, recorded=recorded, unchecked=scores)
+    belief = float(min(wrong.sum(), 1))
+    return NumberTable.over(ranges, scores, belief, mixture=mixture, recorded=recorded)
 
 
 def _expected(rows: Recorded, mixture: Mixture, ranges: ModelledTable) -> np.ndarray:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, log_expit
+from scipy.special import expit, log_expit, logit
 
 from hostile_filter import _tuning as tuning
 
@@ -51,5 +51,4 @@ class TagChecks:
 
 
 def _logits(proba: np.ndarray) -> np.ndarray:
-    proba = proba.clip(1e-6, 1 - 1e-6)
-    return np.log(proba / (1 - proba))
+    return np.asarray(logit(proba.clip(1e-6, 1 - 1e-6)))

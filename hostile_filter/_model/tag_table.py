@@ -1,6 +1,6 @@
 """A scored table whose labels are tags."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -19,6 +19,7 @@ from hostile_filter._model.value_table import ValueTable
 from hostile_filter._runtime.arrays import COPIED_CELLS, row_blocks, slices
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._targets.tag_sets import commonest
 from hostile_filter._targets.tags import Tags
 
 # The cells that a fit looks at, and the fewest rows.
@@ -124,8 +125,7 @@ def _fitted(groups: ModelledTable, settings: Settings) -> TagTable:
         groups.evidence,
         settings.generator(),
     )
-    sizes = np.count_nonzero(known, axis=0)
-    judged = np.flatnonzero(np.minimum(sizes, len(known) - sizes) >= tuning.MIN_TAG_ROWS)
+    judged = np.sort(commonest(known, tuning.MIN_TAG_ROWS))
     own, places = groups.reference or groups, np.arange(len(known))
     if not len(judged):
         none = np.empty((2, len(groups.points), 0), np.float32)
@@ -198,13 +198,9 @@ def _scored(
         **vars(replace(own, hostility=hostility, rival=own.codes)), values=values, errors=errors,
         tag_shares=shares, is_settled=np.zeros(len(values), bool),
     )  # fmt: skip
-    scores = _with_errors(scores, errors)
-    inherited = {field.name: getattr(groups, field.name) for field in fields(ModelledTable)}
-    inherited["scores"] = scores.take(groups.table.copies.places) if groups.table.copies else scores
-    inherited["model"] = replace(groups.model, noise_belief=model.noise_belief if model else 0)
-    return TagTable(
-        **inherited, unchecked=scores, groups_alone=groups, judged=judged, tag_model=model,
-        pooled=pooled,
+    return TagTable.over(
+        groups, _with_errors(scores, errors), model.noise_belief if model else 0,
+        groups_alone=groups, judged=judged, tag_model=model, pooled=pooled,
     )  # fmt: skip
 
 

@@ -1,6 +1,7 @@
 """A scored table whose labels are no classes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,6 +17,15 @@ class ValueTable(ModelledTable):
 
     # Before any check, for the rows without their copies.
     unchecked: Scores
+
+    @classmethod
+    def over(cls, base: ModelledTable, unchecked: Scores, noise_belief: float, **own: Any) -> Self:
+        """`base` is the table of the classes that stand in for the values."""
+        inherited = {field.name: getattr(base, field.name) for field in fields(ModelledTable)}
+        copies = base.table.copies
+        inherited["scores"] = unchecked.take(copies.places) if copies else unchecked
+        inherited["model"] = replace(base.model, noise_belief=noise_belief)
+        return cls(**inherited, unchecked=unchecked, **own)
 
     def cases(self, rows: np.ndarray) -> Cases:
         wrong, far = (e[rows] for e in (self.unchecked.error_probability, self.unchecked.hostility))

@@ -28,6 +28,7 @@ from hostile_filter._report.verdict import DOING, ON_ITEMS, verdict_on
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._targets.numbers import Numbers
+from hostile_filter._targets.tag_sets import commonest
 from hostile_filter._targets.tags import Tags
 
 # With many rows, one deal of the folds is steady enough.
@@ -139,13 +140,11 @@ def _with_common_tags(table: Table, notices: list[Notice]) -> tuple[Table, list[
     """Every fold must have some rows with each tag, and each tag costs a model."""
     if not isinstance(labels := table.labels, Tags):
         return table, notices
-    sizes = np.count_nonzero(labels.values, axis=0)
-    rarer = np.minimum(sizes, len(table.rows) - sizes)
-    if not (count := min(int((rarer >= 2 * FOLDS).sum()), MAX_TAGS)):
+    tags, n_tags = np.sort(commonest(labels.values, 2 * FOLDS, MAX_TAGS)), len(labels.tags)
+    if not len(tags):
         raise DataError(f"A verdict needs a tag that {2 * FOLDS} rows have, and as many lack.")
-    text = f"The verdict rests on the {count:,} commonest of the {len(sizes):,} tags."
-    tags = np.sort(np.argsort(-rarer, kind="stable")[:count])
-    notices = notices + [Notice("sampled", text)] * bool(count < len(sizes))
+    text = f"The verdict rests on the {len(tags):,} commonest of the {n_tags:,} tags."
+    notices = notices + [Notice("sampled", text)] * (len(tags) < n_tags)
     return replace(table, labels=labels.only(tags)), notices
 
 

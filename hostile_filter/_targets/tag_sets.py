@@ -59,6 +59,13 @@ def marks_of(sets: Sequence[TagSet] | np.ndarray, tags: np.ndarray) -> np.ndarra
     return marks
 
 
+def commonest(values: np.ndarray, least: int, most: int | None = None) -> np.ndarray:
+    """Return the places of the tags that `least` rows have and as many lack, most even first."""
+    sizes = np.count_nonzero(values, axis=0)
+    rarer = np.minimum(sizes, len(values) - sizes)
+    return np.argsort(-rarer, kind="stable")[: np.count_nonzero(rarer >= least)][:most]
+
+
 def as_objects(items: Sequence[Any]) -> np.ndarray:
     """NumPy would make a second axis of lists that are equally long."""
     return np.fromiter(items, object, len(items))

@@ -16,7 +16,7 @@ from hostile_filter._tables.containers import one_per_row, text_of, texts_of
 from hostile_filter._tables.parsing import key_of, label_keys
 from hostile_filter._targets import tag_shapes as shapes
 from hostile_filter._targets.classes import Classes, NoiseMatrix
-from hostile_filter._targets.tag_sets import TagSet, as_objects, marks_of, sets_of
+from hostile_filter._targets.tag_sets import TagSet, as_objects, commonest, marks_of, sets_of
 from hostile_filter._targets.tag_shapes import Marks
 from hostile_filter._targets.values import Values
 
@@ -76,7 +76,7 @@ class Tags(Values):
     def named(self, name: object) -> Any:
         """Return the tag that a name means, or None. Case matters only where two tags clash."""
         text = text_of(name)
-        return self._by_name.get(text, self._by_key.get(key_of(text)))
+        return self._by_name[text] if text in self._by_name else self._by_key.get(key_of(text))
 
     def places_of(self, names: Any) -> np.ndarray:
         """Return each name's place among the tags, or -1."""
@@ -180,9 +180,7 @@ def _marks(y: Any, separator: str | None) -> Marks:
 
 def _groups(values: np.ndarray, tags: np.ndarray) -> tuple[tuple[tuple[int, int], ...], np.ndarray]:
     """Split the rows again and again, each time by the tag that says most about all the tags."""
-    sizes = np.count_nonzero(values, axis=0)
-    varied = np.minimum(sizes, len(values) - sizes)
-    columns = np.argsort(-varied, kind="stable")[: min(np.count_nonzero(varied), tuning.WIDE)]
+    columns = commonest(values, 1, tuning.WIDE)
     if not len(columns):
         return (), as_objects(["all rows"])
     some = values[:: -(-len(values) // tuning.ENOUGH_ROWS), columns].astype(np.float32)

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Reviews
+from hostile_filter._files.review_names import is_review
 from hostile_filter._files.source import Source
 from hostile_filter._inputs.frames import AnySpellings, Layout
 from hostile_filter._inputs.table import Table
@@ -27,11 +28,7 @@ def review_paths(verified: Any) -> list[str]:
     if isinstance(verified, str | PathLike):
         return [str(verified)]
     items = verified if isinstance(verified, list | tuple) else ()
-    are_paths = all(
-        isinstance(each, PathLike)
-        or (isinstance(each, str) and each.lower().endswith((".csv", ".tsv", ".xlsx", ".html")))
-        for each in items
-    )
+    are_paths = all(isinstance(e, PathLike) or (isinstance(e, str) and is_review(e)) for e in items)
     return list(map(str, items)) if are_paths else []
 
 

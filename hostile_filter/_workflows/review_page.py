@@ -26,8 +26,8 @@ FEW_COLUMNS, FIRST_COLUMNS = 16, 8
 
 
 def write_page(
-    reviews: Reviews, scored: ScoredTable, suspects: list[Suspect], path: str,
-    places: Iterable[int] | None = None, reviewer: str = "",
+    reviews: Reviews, scored: ScoredTable, reasons: explanations.Reasons, suspects: list[Suspect],
+    path: str, places: Iterable[int] | None = None, reviewer: str = "",
 ) -> None:  # fmt: skip
     """A sample's rows have `places`."""
     if not suspects or len(suspects) > MAX_ROWS:
@@ -36,7 +36,7 @@ def write_page(
             "Choose their number with --sample or --top."
         )
     dataset, labels = reviews.dataset, scored.table.labels
-    shown = ShownColumns.of(dataset, scored, explanations.Reasons(scored.training, scored.model))
+    shown = ShownColumns.of(dataset, scored, reasons)
     names = [*shown.texts, *shown.others]
     # The saved file needs no cell of the table, since its keys find the rows.
     sheet = as_text(reviews.sheet(suspects, "review.csv", places)[list(OWN_COLUMNS)])

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.analysis import Analysis
-from hostile_filter._files.review import Reviews, check_review_path
-from hostile_filter._messages import Notice
+from hostile_filter._files.review import Reviews
+from hostile_filter._files.review_names import is_review
+from hostile_filter._messages import DataError, Notice
 from hostile_filter._report import explanations
 from hostile_filter._saving import check_outputs
 from hostile_filter._workflows.frame_reviews import dataset_of
@@ -26,15 +27,23 @@ class ScoredFrame:
     reference_X: Any
 
     def suspects(self, count: int, index: pd.Index) -> pd.DataFrame:
-        found = explanations.describe(self.analysis, self.analysis.scores.suspects(count, True))
+        rows = self.analysis.scores.suspects(count, True)
+        found = explanations.describe(self.analysis, rows, self._reasons)
         lines = [vars(each) | {"kind": str(each.kind)} for each in found]
         return pd.DataFrame(lines, index[[each.row - 1 for each in found]], FIELDS)
 
     def review(self, path: str, rows: np.ndarray, places: np.ndarray) -> list[Notice]:
-        check_review_path(path)
+        if not is_review(path):
+            raise DataError(f"Cannot write '{path}'. End its name in .html, .xlsx, .csv or .tsv.")
         check_outputs([path], [])
-        suspects = explanations.describe(self.analysis, rows)
-        return write_review(self._reviews, self.analysis.scored, suspects, path, places)
+        suspects = explanations.describe(self.analysis, rows, self._reasons)
+        return write_review(
+            self._reviews, self.analysis.scored, self._reasons, suspects, path, places
+        )
+
+    @cached_property
+    def _reasons(self) -> explanations.Reasons:
+        return explanations.Reasons(self.analysis.scored.training, self.analysis.scored.model)
 
     @cached_property
     def _reviews(self) -> Reviews:

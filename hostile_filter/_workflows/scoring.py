@@ -11,7 +11,8 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.summary import Summary
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
-from hostile_filter._files.review import OWN_COLUMNS, Reviews, is_page
+from hostile_filter._files.review import OWN_COLUMNS, Reviews
+from hostile_filter._files.review_names import is_page
 from hostile_filter._messages import DataError, NothingToScoreError, Notice
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
@@ -56,7 +57,8 @@ def score(
         rows, places = CheckList.of(scored, settings).next(listing.top)
     else:
         rows, places = analysis.scores.suspects(listing.top, listing.any_kind), None
-    suspects = explanations.describe(analysis, rows)
+    reasons = explanations.Reasons(scored.training, scored.model)
+    suspects = explanations.describe(analysis, rows, reasons)
     suspects = explanations.with_ids(suspects, scored.table, dataset.named_cells)
     notices, n_rows = dataset.notices + analysis.summary.notices, dataset.count
     suggestions = suggest(scored) if dataset.reference else []
@@ -66,7 +68,9 @@ def score(
             described = {each.row: each for each in suspects}
             lines = [described.get(each.row) or _as_line(each) for each in wanted]
         places = places if suspects else None
-        notices += write_review(Reviews(dataset), scored, lines, output, places, listing.reviewer)
+        notices += write_review(
+            Reviews(dataset), scored, reasons, lines, output, places, listing.reviewer
+        )
     columns, use = scored.table.columns, summaries.reference_use(scored)
     findings = scoring_findings(analysis.summary, n_rows, suspects, notices, columns, demands)
     return replace(
@@ -76,13 +80,13 @@ def score(
 
 
 def write_review(
-    reviews: Reviews, scored: ScoredTable, lines: list[Suspect], path: str,
-    places: np.ndarray | None, reviewer: str = "",
+    reviews: Reviews, scored: ScoredTable, reasons: explanations.Reasons, lines: list[Suspect],
+    path: str, places: np.ndarray | None, reviewer: str = "",
 ) -> list[Notice]:  # fmt: skip
     """Write a review file, or a page that saves one."""
     if not is_page(path):
         return reviews.save_anew(reviews.sheet(lines, path, places), path)
-    write_page(reviews, scored, lines, path, places, reviewer)
+    write_page(reviews, scored, reasons, lines, path, places, reviewer)
     return []
 
 
