@@ -157,6 +157,26 @@ def test_tags_are_switched(cli, opened):
     }
 
 
+def test_loaded_tags_are_switched_as_they_were_saved(cli, opened):
+    X, truth = tickets(200)
+    lists = as_lists(truth.rename(columns={"bug": 'bug, "minor"'}))
+    X.assign(tags=lists).to_parquet("t.parquet")
+    cli("score", "t.parquet", "-t", "tags", "--sample", 3, "-o", "review.html")
+    page, elsewhere = opened(), opened()
+    for key in "24k":
+        page.keyboard.press(key)
+    while (switched_on := page.locator("#choices [aria-pressed=true]")).count():
+        switched_on.first.click()
+    for key in "k1234k":
+        page.keyboard.press(key)
+    first = saved(page)
+    elsewhere.set_input_files("#load", "review-answers.csv")
+    elsewhere.get_by_text("Loaded 3").wait_for()
+    for key in ["ArrowLeft"] * 3 + ["k"] * 3:
+        elsewhere.keyboard.press(key)
+    assert first["decision"].str.startswith("tags: ").all() and saved(elsewhere).equals(first)
+
+
 def test_grades_come_in_their_order_and_items_with_their_votes(cli, opened):
     grades, rng = np.array(["poor", "fair", "good"]), np.random.default_rng(0)
     items = np.arange(60).repeat(3)

@@ -56,7 +56,7 @@ function record(fields) {
 
 function decide(decision) {
   say("");
-  record({ decision, reviewer: "", tags: isTags && decision.startsWith("tags:") ? [...tags] : undefined });
+  record({ decision, reviewer: "" });
   go(place + 1);
 }
 
@@ -122,6 +122,14 @@ function inWords(decision) {
   return data.choices.find((each) => each.decision === decision)?.name ?? (Object.hasOwn(known, decision) ? known[decision] : decision);
 }
 
+// A tag that holds a comma is in quotes.
+function tagsIn(decision) {
+  if (!isTags || !decision?.startsWith("tags:")) return null;
+  const items = decision.slice("tags:".length).match(/(?:"[^"]*"|[^,])+/g) ?? [];
+  const listed = new Set(items.map((item) => item.trim()));
+  return data.choices.filter((each) => listed.has(each.decision.trim())).map((each) => each.name);
+}
+
 function showQuestion(row) {
   const answer = answerOf(row);
   const label = element("b", "", row.label);
@@ -135,7 +143,7 @@ function showQuestion(row) {
   byId("note").open = Boolean(answer.comment);
   byId("typed").value = "";
   byId("back").disabled = !place;
-  tags = new Set(answer.tags ?? row.tags);
+  tags = new Set(tagsIn(answer.decision) ?? row.tags);
   showChoices();
 }
 
