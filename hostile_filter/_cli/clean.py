@@ -50,7 +50,8 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     default="remove",
     show_default=True,
     help="reweight keeps every row and adds a sample_weight column. relabel gives a row the "
-    "suggested label where that is at least 60% sure.",
+    "suggested label where that is at least 60% sure. It adds and removes single tags, and changes "
+    "a number only to undo a slip or to follow a check.",
 )
 @options.delta
 @options.threshold
