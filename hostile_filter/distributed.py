@@ -58,7 +58,8 @@ def score(
     -------
     dask.dataframe.DataFrame
         ``hostility``, ``error_probability``, ``suggested_label`` and ``flagged``, as in
-        `LabelScores`, with the index and the partitions of `frame`.
+        `LabelScores`, with the index and the partitions of `frame`. They line up with its rows
+        even where the index repeats, until one of the two is persisted without the other.
     """
     dd = require("dask.dataframe", "dask")
     if not isinstance(frame, dd.DataFrame):
@@ -89,12 +90,15 @@ def score(
     target, classes = scored.reader.layout.target, scored.reader.spellings.cells
     rule = scored.rule(DecisionSettings())
     no_rows = cells.Part.empty(frame._meta), Rule.of(DecisionSettings(), classes, scored.sizes)
-    return dd.from_delayed(
+    results = dd.from_delayed(
         scored.each(_public_scores, rule, target, classes, features=False),
         _public_scores(*no_rows, target, classes),
         divisions=frame.divisions if frame.known_divisions else None,
         verify_meta=False,
     )
+    from hostile_filter._workflows.aligned import aligned_with
+
+    return aligned_with(frame, results)
 
 
 def _public_scores(

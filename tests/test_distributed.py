@@ -290,3 +290,22 @@ def test_a_stored_index_comes_back_from_dask(client, cli, mixed, flipped, index)
     cli("clean", "in.parquet", "-t", "kind", "-o", "out", "--scheduler", client.scheduler.address)
     expected = pd.read_parquet("in.parquet").drop(named.index[flipped])
     pd.testing.assert_frame_equal(pd.read_parquet("out"), expected)
+
+
+@pytest.mark.parametrize("origin", ["frames", "files", "some columns of files"])
+def test_scores_line_up_where_each_index_starts_at_0(messy, tmp_path, origin):
+    messy = messy[:1_500].assign(spare="x" * 500)
+    parts = [messy[start : start + 250].reset_index(drop=True) for start in range(0, 1_500, 250)]
+    for at, part in enumerate(parts):
+        part.to_parquet(tmp_path / f"{at}.parquet")
+    columns = ["id", "size", "depth", "kind"] if origin.startswith("some") else None
+    table = dd.from_map(lambda at: parts[at], range(6)) if origin == "frames" else (
+        dd.read_parquet(tmp_path, columns=columns)
+    )  # fmt: skip
+    scores = distributed.score(table, "kind")
+    wanted = scores.compute()["error_probability"].to_numpy()
+    kept = table[scores.error_probability < 0.5]
+    assert kept["id"].compute().tolist() == np.flatnonzero(wanted < 0.5).tolist()
+    assert kept.head(200)["id"].tolist() == np.flatnonzero(wanted < 0.5)[:200].tolist()
+    both = table.assign(p=scores.error_probability).compute()
+    np.testing.assert_array_equal(both["p"], wanted[both["id"]])

@@ -206,6 +206,14 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         y = relabelled(y, self._fit(X, y, **about_rows))
         return take_rows(X, self.sample_indices_), take_rows(y, self.sample_indices_)
 
+    def get_metadata_routing(self) -> Any:
+        """Return the requests for metadata. Those set for `fit` hold for `fit_resample` too."""
+        routing = super().get_metadata_routing()
+        for name, alias in routing.fit.requests.items():
+            if routing.fit_resample.requests.get(name) is True:
+                routing.fit_resample.add_request(param=name, alias=alias)
+        return routing
+
     def __sklearn_tags__(self) -> Any:
         tags = accept_raw_tables(super().__sklearn_tags__())
         tags.sampler_tags.sample_indices = True

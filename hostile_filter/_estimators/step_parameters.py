@@ -13,7 +13,9 @@ from sklearn import get_config
 
 def deliver_step_parameters(sampler_class: type) -> None:
     """Mend the pipeline for steps of this class, and for no others."""
-    sort_by_step = Pipeline._check_method_params
+    # The method is private. Without it, metadata routing still delivers them.
+    if not (sort_by_step := getattr(Pipeline, "_check_method_params", None)):
+        return
 
     @wraps(sort_by_step)
     def with_resampling(pipeline: Any, *arguments: Any, **options: Any) -> Any:

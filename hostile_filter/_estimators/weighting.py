@@ -16,9 +16,10 @@ from hostile_filter._estimators.common import (
     relabelled,
     table_of,
 )
+from hostile_filter._estimators.inner import WeightedDraw, has_sampler, prepare
 from hostile_filter._messages import DataError, warn
 from hostile_filter._model.settings import Settings
-from hostile_filter._report.fit_parameters import takes_groups, weight_parameter
+from hostile_filter._report.fit_parameters import groups_parameter, weight_parameter
 from hostile_filter._tables.containers import as_features
 
 
@@ -31,7 +32,8 @@ class Weighting(OpensOldPickles, MetaEstimatorMixin, BaseEstimator):
         self, X: Any, y: Any, sample_weight: Any, settings: Settings, asked: DecisionSettings,
         fit_params: dict[str, Any], **about_rows: Any,
     ) -> None:  # fmt: skip
-        if not (weights_go_to := weight_parameter(self.estimator)):
+        own_name = weight_parameter(self.estimator)
+        if not own_name and not has_sampler(self.estimator):
             last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
             raise ValueError(
                 f"{type(last).__name__}.fit takes no sample_weight, or cannot pass it on. Choose "
@@ -39,14 +41,18 @@ class Weighting(OpensOldPickles, MetaEstimatorMixin, BaseEstimator):
                 "imbalanced-learn pipeline."
             )
         table = table_of(self, X, y, **about_rows)
-        own = _product([sample_weight, fit_params.get(weights_go_to)], as_features(X).shape[0])
+        own = _product(
+            [sample_weight, fit_params.pop(own_name or "", None)], as_features(X).shape[0]
+        )
         analysis = analyse_rows(table, settings, asked)
         warn(table.notices() + analysis.summary.notices)
         self.sample_weight_ = analysis.decision.weights * own
-        fit_params[weights_go_to] = self.sample_weight_
-        if about_rows["groups"] is not None and takes_groups(self.estimator):
-            fit_params["groups"] = about_rows["groups"]
-        self.estimator_ = clone(self.estimator).fit(X, relabelled(y, analysis), **fit_params)
+        inner = clone(self.estimator)
+        draw = WeightedDraw(float(own.mean()), int(settings.generator().integers(2**31)))
+        fit_params[prepare(inner, draw)] = self.sample_weight_
+        if about_rows["groups"] is not None and (name := groups_parameter(inner)):
+            fit_params.setdefault(name, about_rows["groups"])
+        self.estimator_ = inner.fit(X, relabelled(y, analysis), **fit_params)
 
     def predict(self, X: Any) -> np.ndarray:
         return self._fitted().predict(in_fitted_order(self, X))

@@ -19,8 +19,8 @@ def weight_parameter(estimator: Any) -> str | None:
     if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         inner = weight_parameter(last)
-        return f"{name}__{inner}" if inner and not _is_routed() else inner
-    if _is_search(estimator):
+        return f"{name}__{inner}" if inner and not is_routed() else inner
+    if is_search(estimator):
         return weight_parameter(estimator.estimator)
     if isinstance(
         estimator, VotingClassifier | StackingClassifier | VotingRegressor | StackingRegressor
@@ -36,18 +36,24 @@ def weight_parameter(estimator: Any) -> str | None:
     return "sample_weight" if takes else None
 
 
-def takes_groups(estimator: Any) -> bool:
-    if _is_routed():
-        return bool(get_routing_for_object(estimator).consumes("fit", ["groups"]))
-    if _is_search(estimator):
-        return bool(get_routing_for_object(estimator.cv).consumes("split", ["groups"]))
-    return bool(has_fit_parameter(estimator, "groups"))
+def groups_parameter(estimator: Any) -> str | None:
+    """Return the name under which `estimator.fit` takes groups, if it does."""
+    if isinstance(estimator, Pipeline) and not is_routed():
+        name, last = estimator.steps[-1]
+        return f"{name}__{inner}" if (inner := groups_parameter(last)) else None
+    if is_routed():
+        takes = get_routing_for_object(estimator).consumes("fit", ["groups"])
+    elif is_search(estimator):
+        takes = get_routing_for_object(estimator.cv).consumes("split", ["groups"])
+    else:
+        takes = has_fit_parameter(estimator, "groups")
+    return "groups" if takes else None
 
 
-def _is_routed() -> bool:
+def is_routed() -> bool:
     return bool(get_config()["enable_metadata_routing"])
 
 
-def _is_search(estimator: Any) -> bool:
+def is_search(estimator: Any) -> bool:
     # The base class of the searches is private, and other libraries' do not all derive from it.
     return any(kind.__name__.endswith("SearchCV") for kind in type(estimator).__mro__)

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, update_wrapper
 from typing import Any
 
@@ -53,10 +54,32 @@ def _hand_to_numba(module: dict[str, Any]) -> None:
         options = each._options | {"nogil": True, "error_model": "numpy"}
         try:
             module[name] = _njit()(cache="inline" not in options, **options)(each._function)
+            _forgive_cache(module[name])
         except RuntimeError:  # Neither the install nor the user's cache folder is writable.
             module[name] = _njit()(**options)(each._function)
     for name, each in own.items():
         each._compiled = module[name]
+
+
+def _forgive_cache(dispatcher: Any) -> None:
+    """A cache that is cut off, unreadable or on a full disk must only cost the time to compile."""
+    if not (store := getattr(dispatcher, "_cache", None)):
+        return
+    load, save = store.load_overload, store.save_overload
+
+    def load_or_forget(*arguments: Any) -> Any:
+        try:
+            return load(*arguments)
+        except Exception:  # A damaged pickle can raise anything.
+            with suppress(OSError):
+                store.flush()
+            return None
+
+    def save_if_possible(*arguments: Any) -> None:
+        with suppress(Exception):
+            save(*arguments)
+
+    store.load_overload, store.save_overload = load_or_forget, save_if_possible
 
 
 @cache

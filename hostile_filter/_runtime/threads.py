@@ -4,10 +4,10 @@ import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import copy_context
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
@@ -21,37 +21,65 @@ MIN_CELLS_FOR_THREADS = 10_000
 
 
 @cache
-def _thread_pools() -> ThreadpoolController:
+def _blas_libraries() -> list[Any]:
     import scipy.linalg  # noqa: F401  The controller sees only libraries that are loaded.
 
-    return ThreadpoolController()
+    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
+
+
+def _limit_blas() -> Callable[[], None]:
+    """Return what undoes it."""
+    changed = [(each, count) for each in _blas_libraries() if (count := each.num_threads) != 1]
+    for library, _ in changed:
+        library.set_num_threads(1)
+
+    def undo() -> None:
+        for library, count in changed:
+            library.set_num_threads(count)
+
+    return undo
+
+
+def _on_spare_thread(work: Callable[[], Result]) -> Result:
+    with ThreadPoolExecutor(1) as spare:
+        return spare.submit(work).result()
 
 
 class _SharedLimit:
-    """BLAS has one limit for the whole process. So the first fit sets it, and the last lifts it."""
+    """Some builds of BLAS have one limit for the process: the first fit sets it, the last lifts it.
+
+    A spare thread does both, since threadpoolctl lets only a dead thread's limit be lifted by
+    another. That also leaves alone the builds that have a limit for each thread.
+    """
 
     def __init__(self) -> None:
-        self._lock, self._holders = threading.Lock(), 0
+        self._lock, self.holders = threading.Lock(), 0
 
     def __enter__(self) -> None:
         with self._lock:
-            if not self._holders:
-                self._limit = _thread_pools().select(user_api="blas").limit(limits=1)
-            self._holders += 1
+            if not self.holders:
+                self._undo = _on_spare_thread(_limit_blas)
+            self.holders += 1
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._holders -= 1
-            if not self._holders:
-                self._limit.restore_original_limits()
+            self.holders -= 1
+            if not self.holders:
+                _on_spare_thread(self._undo)
 
 
-_blas_limit = _SharedLimit()
+_shared_limit = _SharedLimit()
 
 
-def serial_blas() -> _SharedLimit:
+@contextmanager
+def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread: its sums then round alike on any number of cores."""
-    return _blas_limit
+    with _shared_limit:
+        undo = _limit_blas()
+        try:
+            yield
+        finally:
+            undo()
 
 
 @contextmanager
@@ -86,10 +114,11 @@ def run_all(
     threads = min(thread_count(n_jobs), len(items))
     pool = ThreadPoolExecutor(max(threads, 1))
     results: list[Result] = []
-    context = copy_context()
+    context, is_serial = copy_context(), threads > 1 and _shared_limit.holders > 0
 
     def in_context(item: Item) -> Result:
-        return context.copy().run(work, item)
+        with serial_blas() if is_serial else nullcontext():
+            return context.copy().run(work, item)
 
     report(stage, 0, len(items))
     try:

@@ -1,16 +1,26 @@
 """What a caller expects of any scikit-learn estimator, beyond the common checks."""
 
 import datetime
+import importlib.util
+import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pytest
+import sklearn
+from imblearn.pipeline import make_pipeline
 from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier, audit
+from hostile_filter._estimators import step_parameters
 from hostile_filter._inputs.table import read_table
+from hostile_filter._runtime import threads
+from hostile_filter._runtime.compiling import kernel
 from hostile_filter._runtime.threads import serial_blas
 
 
@@ -34,17 +44,83 @@ def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
-def test_overlapping_fits_give_blas_its_threads_back(blobs):
-    with threadpool_limits(2, "blas"):
+def overlap(read):
+    """The fit that began first ends first, on another thread. Return what `read` saw meanwhile."""
+    with ThreadPoolExecutor(1) as one, ThreadPoolExecutor(1) as other:
         first, second = serial_blas(), serial_blas()
-        first.__enter__(), second.__enter__(), first.__exit__()
-        assert blas_threads() == {1}
-        second.__exit__()
+        one.submit(first.__enter__).result(), other.submit(second.__enter__).result()
+        one.submit(first.__exit__, None, None, None).result()
+        during = other.submit(read).result()
+        other.submit(second.__exit__, None, None, None).result()
+        return during, one.submit(read).result(), other.submit(read).result()
+
+
+def test_overlapping_fits_give_blas_its_threads_back(blobs):
+    usual = blas_threads()
+    assert overlap(blas_threads) == ({1}, usual, usual)
+    with threadpool_limits(3, "blas"):
+        with serial_blas():
+            assert blas_threads() == {1}
         with ThreadPoolExecutor(3) as pool:
             list(
                 pool.map(lambda m: HostilityFilter(method=m).fit(*blobs), ["ensemble", "paper"] * 2)
             )
-        assert blas_threads() == {2}
+        assert blas_threads() == {3}
+    assert blas_threads() == usual
+
+
+def test_a_blas_with_a_limit_for_each_thread():
+    class Library(threading.local):
+        num_threads = 8
+
+        def set_num_threads(self, count):
+            self.num_threads = count
+
+    library = Library()
+    with patch.object(threads, "_blas_libraries", lambda: [library]):
+        assert overlap(lambda: library.num_threads) == (1, 8, 8)
+        with serial_blas():
+            assert threads.run_all(lambda _: library.num_threads, range(2), 2) == [1, 1]
+
+
+@pytest.mark.parametrize("method", ["set_fit_request", "set_fit_resample_request"])
+def test_groups_arrive_under_another_name(blobs, method):
+    wards = np.arange(200) // 10
+    with sklearn.config_context(enable_metadata_routing=True):
+        cleaner = getattr(HostilityFilter(), method)(groups="ward")
+        steps = sklearn.clone(make_pipeline(cleaner, LogisticRegression())).fit(*blobs, ward=wards)
+    wanted = HostilityFilter().fit(*blobs, groups=wards).hostility_
+    assert steps[0].hostility_.tolist() == wanted.tolist()
+
+
+def test_imbalanced_learn_may_rename_the_method_that_is_mended():
+    with patch.object(step_parameters, "Pipeline", type("Pipeline", (), {})) as renamed:
+        step_parameters.deliver_step_parameters(HostilityFilter)
+        assert not hasattr(renamed, "_check_method_params")
+
+
+@pytest.mark.parametrize("damaged", ["*.nbi", "*.nbc", "the disk"])
+def test_a_damaged_cache_is_compiled_again(tmp_path, monkeypatch, damaged):
+    module = tmp_path / "kernels.py"
+    module.write_text(
+        f"from {kernel.__module__} import kernel\n@kernel\ndef twice(x): return 2 * x"
+    )
+
+    def run():
+        spec = importlib.util.spec_from_file_location("kernels", module)
+        spec.loader.exec_module(fresh := importlib.util.module_from_spec(spec))
+        monkeypatch.setitem(sys.modules, "kernels", fresh)
+        assert fresh.twice(4) == 8
+        return fresh.twice.stats.cache_hits.total()
+
+    if damaged == "the disk":
+        with patch("os.replace", side_effect=OSError(28, "No space left")):
+            assert [run(), run()] == [0, 0]
+        return
+    run()
+    (path,) = tmp_path.rglob(damaged)
+    path.write_bytes(path.read_bytes()[:40])
+    assert [run(), run()] == [0, 1]
 
 
 def test_an_array_and_its_frame_get_the_same_roles(blobs):

@@ -44,14 +44,22 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-# One check wants every larger class to lose a row, which the default rightly does not promise.
+NOT_BY_DEFAULT = {
+    "check_target_type": "A target of numbers is cleaned, and not refused.",
+    "check_samplers_fit_resample": "A class without wrong labels loses no row.",
+}
+
+
 @pytest.mark.parametrize(
     ("estimator", "check"),
-    list(
-        imblearn_checks.estimator_checks_generator(
-            HostilityFilter(delta=0.1, sampling_strategy="not minority")
+    [
+        (estimator, check)
+        for options in ({}, {"delta": 0.1, "sampling_strategy": "not minority"})
+        for estimator, check in imblearn_checks.estimator_checks_generator(
+            HostilityFilter(**options)
         )
-    ),
+        if options or check.func.__name__ not in NOT_BY_DEFAULT
+    ],
 )
 def test_imbalanced_learn_checks(estimator, check):
     check(estimator)

@@ -1,6 +1,10 @@
+import pickle
+
+import imblearn.pipeline
 import numpy as np
 import pytest
 import sklearn
+from imblearn.over_sampling import SMOTE
 from sklearn.ensemble import StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold
@@ -53,7 +57,6 @@ def test_the_members_of_an_ensemble_get_the_weights(blobs, kind):
         HostilityWeightedClassifier(kind([("a", KNeighborsClassifier())])).fit(*blobs)
 
 
-@pytest.mark.filterwarnings("ignore:The scoring")
 def test_a_search_gets_groups_and_weights_times_the_callers_step_weights(blobs):
     X, y = blobs
     steps, own = make_pipeline(StandardScaler(), LogisticRegression()), np.linspace(1, 2, 200)
@@ -65,3 +68,34 @@ def test_a_search_gets_groups_and_weights_times_the_callers_step_weights(blobs):
     expected = LogisticRegression(C=2).fit(StandardScaler().fit_transform(X), y, weights)
     np.testing.assert_allclose(model.best_estimator_[-1].coef_, expected.coef_)
     assert not hasattr(model, "coef_") and not hasattr(sklearn.clone(model), "best_params_")
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("scoring", [None, "accuracy", ["accuracy", "f1"]])
+def test_a_search_scores_its_test_rows_without_weights(blobs, routing, scoring):
+    refit = "accuracy" if isinstance(scoring, list) else True
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=4, scoring=scoring, refit=refit)
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model = pickle.loads(pickle.dumps(HostilityWeightedClassifier(search).fit(*blobs)))
+    assert model.best_score_ == pytest.approx(192 / 200) and search.scoring == scoring
+
+
+@pytest.mark.parametrize("routing", [False, True])
+@pytest.mark.parametrize("last", [LogisticRegression(), KNeighborsClassifier(1)])
+def test_an_oversampler_in_a_search_by_groups(blobs, flipped, routing, last):
+    X, y = blobs
+    steps = imblearn.pipeline.make_pipeline(StandardScaler(), SMOTE(random_state=0), last)
+    search = GridSearchCV(steps, {"smote__k_neighbors": [3]}, cv=GroupKFold(2), error_score="raise")
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model = HostilityWeightedClassifier(search).fit(X, y, groups=np.arange(200) // 2)
+        assert (model.predict(X[flipped]) != y[flipped]).all()
+    assert model.best_score_ == pytest.approx(192 / 200) and len(steps) == 3
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_a_search_at_the_end_of_a_pipeline_gets_the_groups(blobs, routing):
+    search = GridSearchCV(LogisticRegression(), {"C": [1]}, cv=GroupKFold(2))
+    with sklearn.config_context(enable_metadata_routing=routing):
+        model = HostilityWeightedClassifier(make_pipeline(StandardScaler(), search))
+        model.fit(*blobs, groups=np.arange(200) // 2)
+    assert model.estimator_[-1].best_score_ == pytest.approx(192 / 200)
