@@ -1,5 +1,6 @@
 """Time and memory, beside the peers. Nothing here is cached."""
 
+import json
 import multiprocessing
 import os
 import subprocess
@@ -99,6 +100,39 @@ def filtering() -> None:
                 "their AP": max(average_precision_score(wrong, s) for s in rankings.values()),
             }
     show("The default filter", pd.DataFrame(rows).T)
+
+
+def nested() -> None:
+    def write(folder: str, n_rows: int) -> tuple[str, str]:
+        X, y, _ = table(n_rows)
+        tasks = [
+            {
+                "id": at,
+                "data": {f"x{column}": cell for column, cell in enumerate(row)},
+                "annotations": [{"by": at % 7, "result": [{"value": {"choices": [f"c{label}"]}}]}],
+            }
+            for at, (row, label) in enumerate(zip(X.round(6).tolist(), y, strict=True))
+        ]
+        (path := Path(folder, "tasks.json")).write_text(json.dumps(tasks))
+        return str(path), saved(folder, "flat", X, y)
+
+    rows, target = {}, "annotations.result.value.choices"
+    relabel = partial(command, "clean", "--action", "relabel")
+    for n_rows in (100_000, 1_000_000):
+        with tempfile.TemporaryDirectory() as folder:
+            tasks, flat = write(folder, n_rows)
+            clean = partial(relabel, tasks, "-t", target, "-o", f"{folder}/o.json")
+            peak = clean()
+            own, parsing, plain = in_turns(
+                clean, partial(json.loads, Path(tasks).read_bytes()),
+                partial(relabel, flat, "-t", "y", "-o", f"{folder}/o.csv"),
+                repeats=3 if n_rows < 1_000_000 else 1,
+            )  # fmt: skip
+        rows[f"{n_rows:,} records"] = {
+            "seconds": own, "peak GiB": peak, "parsing the JSON": parsing,
+            "cleaning the flat CSV": plain, "ratio to their sum": own / (parsing + plain),
+        }  # fmt: skip
+    show("Nested JSON", pd.DataFrame(rows).T, digits=2)
 
 
 def checks() -> None:
@@ -344,6 +378,6 @@ def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
     kinds = votes, numeric, tags
-    for part in (filtering, checks, gate, *kinds, growth, others, classics, shell, review):
+    for part in (filtering, checks, gate, *kinds, growth, others, classics, shell, nested, review):
         if not parts or part.__name__ in parts:
             part()

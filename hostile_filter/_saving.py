@@ -5,25 +5,48 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
-from hostile_filter._messages import DataError
+from hostile_filter._messages import DataError, quoted
+
+CLOSE_IT = "If another program has it open, close it there."
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
     """Refuse a destination that cannot work or would overwrite an input, before any work."""
     taken = {Path(path).resolve(): "an input" for path in inputs if path and path != "-"}
+    folders = [path for path in taken if path.is_dir()]
     for output in filter(None, outputs):
         path = Path(output).resolve()
-        if path in taken:
-            raise DataError(f"'{output}' is also {taken[path]}. Give the output another name.")
+        for other in (other for other in taken if _are_one(path, other)):
+            raise DataError(f"'{output}' is also {taken[other]}. Give the output another name.")
         taken[path] = "another output"
+        if output != "-" and any(_are_one(e, above) for e in folders for above in path.parents):
+            raise DataError(
+                f"'{output}' lies inside the input folder, where the next run would read it. "
+                "Put it outside."
+            )
         if output != "-" and path.is_dir():
             raise DataError(f"'{output}' is a folder that exists. Give the output another name.")
         if output != "-" and not path.parent.is_dir():
             raise DataError(f"Cannot write '{output}': its folder does not exist. Create it first.")
         if output != "-" and (Path(output).is_file() or not Path(output).exists()):
             _try_writing(output, path)
+
+
+def _are_one(path: Path, other: Path) -> bool:
+    """On Windows and macOS, names that differ only in case are one file."""
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path == other or (str(path).lower() == str(other).lower() and _ignores_case(path.parent))
+
+
+def _ignores_case(folder: Path) -> bool:
+    with suppress(OSError), NamedTemporaryFile(dir=folder, prefix=".case") as trial:
+        return (folder / Path(trial.name).name.upper()).exists()
+    return False
 
 
 def _try_writing(output: str, path: Path) -> None:
@@ -35,6 +58,11 @@ def _try_writing(output: str, path: Path) -> None:
         raise DataError(
             f"Cannot write '{output}': {error.strerror}. Choose another place."
         ) from None
+    if os.access(path, os.W_OK):
+        try:  # Windows lets nobody else write a file that a spreadsheet has open.
+            path.open("r+b").close()
+        except PermissionError:
+            raise DataError(f"Cannot write '{output}'. {CLOSE_IT}") from None
 
 
 def beside(path: Path) -> Path:
@@ -60,8 +88,7 @@ def save(files: Mapping[str, bytes]) -> None:
                     os.fsync(file.fileno())
                 if path.exists():
                     shutil.copymode(path, staged[path])
-        for path, part in staged.items():
-            part.replace(path)
+        _put_in_place(staged)
     except BrokenPipeError:
         raise
     except OSError as error:
@@ -69,6 +96,19 @@ def save(files: Mapping[str, bytes]) -> None:
     finally:
         for part in staged.values():
             part.unlink(missing_ok=True)
+
+
+def _put_in_place(staged: Mapping[Path, Path]) -> None:
+    done: list[str] = []
+    for path, part in staged.items():
+        try:
+            part.replace(path)
+        except OSError as error:
+            others = f"Only {quoted(done)} was written." if done else "Nothing was replaced."
+            raise DataError(
+                f"Cannot write '{path.name}': {error.strerror}. {CLOSE_IT} {others}"
+            ) from None
+        done.append(path.name)
 
 
 def _write_all(data: bytes) -> None:

@@ -137,6 +137,9 @@ class Invocation:
             header=not self.no_header,
             exact=self.exact,
             n_jobs=self.settings.n_jobs,
+            annotator=self.annotator or "",
+            named=[*self.ignore, *self.id, *self.categorical, *self.text],
+            listing="" if self.tag_separator else self.target_type,
         )
         with self.terminal.progress():
             if self.reference:

@@ -12,7 +12,8 @@ import pandas as pd
 
 from hostile_filter._files.cells import is_missing, is_number, spelt
 from hostile_filter._files.headers import name_columns
-from hostile_filter._files.records import Dialect, find_records, lines
+from hostile_filter._files.records import Dialect, lines
+from hostile_filter._files.rows import find_rows
 from hostile_filter._files.source import ReadOptions, Selection, Source
 from hostile_filter._files.text import TextSource
 from hostile_filter._messages import DataError, Notice, counted
@@ -88,7 +89,7 @@ def read_arff(data: bytes, bom: str, options: ReadOptions, format: str) -> ArffS
 
     names, target = name_columns(declared, replace(options, header=True))
     categorical = [name for name, is_set in zip(names, nominal, strict=True) if is_set]
-    records = find_records("".join(as_csv).encode(), 0, _CSV, len(names) + 1)
+    records, _ = find_rows("".join(as_csv).encode(), 0, _CSV, len(names) + 1)
     verbatim = names if options.exact else categorical
     text = (
         "Rows have weights in braces. They are not used, and only a copy of whole rows keeps them."

@@ -12,6 +12,9 @@ from hostile_filter._files.cells import is_missing, spelt, written_as_text
 from hostile_filter._files.source import Selection
 from hostile_filter._messages import DataError, Notice, require
 
+# The most that one array of text or bytes can hold.
+MAX_ARRAY_BYTES = 2**31 - 1
+
 
 def _pa() -> Any:
     return require("pyarrow", "parquet")
@@ -56,12 +59,39 @@ def _convertible(column: Any) -> Any:
 
 def _without_views(column: Any) -> Any:
     """Many of Arrow's functions do not take the view types yet."""
+    return column if (plain := _plain(column.type)) == column.type else column.cast(plain)
+
+
+def _plain(kind: Any) -> Any:
     pa = _pa()
-    plain = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}
-    return column.cast(plain[column.type]) if column.type in plain else column
+    if "_view" not in str(kind):
+        return kind
+    inner = [kind.field(at) for at in range(kind.num_fields)]
+    inner = [each.with_type(_plain(each.type)) for each in inner]
+    if pa.types.is_map(kind):
+        return pa.map_(*inner[0].type)
+    if pa.types.is_struct(kind):
+        return pa.struct(inner)
+    if pa.types.is_large_list(kind):
+        return pa.large_list(*inner)
+    if pa.types.is_list(kind) or pa.types.is_fixed_size_list(kind):
+        return pa.list_(inner[0], getattr(kind, "list_size", -1))
+    return {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary()}.get(
+        kind, kind
+    )
 
 
 def _taken(column: Any, rows: np.ndarray) -> Any:
+    if column.num_chunks > 1 and len(rows) and column.nbytes > MAX_ARRAY_BYTES:
+        # Arrow would join the chunks first, so take each run of rows from its own.
+        pa, starts = _pa(), np.cumsum([0, *map(len, column.chunks)])
+        owners = np.searchsorted(starts, rows, "right") - 1
+        runs = np.split(np.arange(len(rows)), np.flatnonzero(np.diff(owners)) + 1)
+        own = (
+            _taken(pa.chunked_array([column.chunk(at := owners[run[0]])]), rows[run] - starts[at])
+            for run in runs
+        )
+        return pa.chunked_array([chunk for each in own for chunk in each.chunks], column.type)
     taken = _without_views(column).take(rows)
     return taken if taken.type == column.type else taken.cast(column.type)
 
@@ -135,7 +165,7 @@ def _of_one_type(column: pd.Series) -> Any:
     return column
 
 
-def to_bytes(table: Any) -> bytes:
+def to_bytes(table: Any, **storage: Any) -> bytes:
     buffer = io.BytesIO()
-    require("pyarrow.parquet", "parquet").write_table(table, buffer)
+    require("pyarrow.parquet", "parquet").write_table(table, buffer, **storage)
     return buffer.getvalue()

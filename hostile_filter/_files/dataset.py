@@ -76,10 +76,16 @@ def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False
 def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     frame = source.frame
     layout = layout.with_target(source.target).among(frame.columns)
+    named = {*layout.roles(), *layout.label_columns}
+    unused = [name for name in source.about_the_label if name not in named]
+    layout = replace(layout, ignore=[*layout.ignore, *unused])
     style = Style(source.decimal_comma, layout.exact, source.categorical)
     spellings = spellings_of(frame, layout, style, source.format == "parquet")
     table = read_frame(frame, layout, spellings, style, suggests)
-    notices = source.notices + table.notices(ADVICE)
+    text = (
+        f"Left out the fields beside the label, which describe the annotation: {quoted(unused, 3)}."
+    )
+    notices = source.notices + [Notice("left-out", text)] * bool(unused) + table.notices(ADVICE)
     gaps = _verified_gaps(source, table, layout)
     return Dataset(source, table, layout, spellings, notices, None, gaps)
 
@@ -147,7 +153,7 @@ def cell_writer(dataset: Dataset) -> Callable[[int, Any], Any]:
 def class_cells(dataset: Dataset) -> list[Any]:
     """Return a cell that spells each class, in the file's own type and way where it has one."""
     assert isinstance(dataset.spellings, Spellings)
-    cells = count_cells(dataset.source.labels)
+    cells = count_cells(dataset.source.labels.explode())
     commonest = pd.Series([cell for cell, _ in cells.most_common()], dtype=object)
     codes, spelt = dataset.spellings.read(commonest).codes, list(dataset.spellings.cells)
     for code, cell in zip(codes[::-1], commonest[::-1], strict=True):

@@ -12,10 +12,13 @@ from hostile_filter._files.headers import (
     HEAD_ROWS,
     find_header,
     first_full_row,
+    header_notices,
+    more_headers,
     name_columns,
-    second_header,
+    place_of_target,
 )
-from hostile_filter._files.records import Dialect, find_records, lines
+from hostile_filter._files.records import Dialect, lines
+from hostile_filter._files.rows import find_rows
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._files.text import TextSource
 from hostile_filter._messages import DataError, Notice, counted
@@ -44,9 +47,11 @@ def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> 
         cells.insert(0, "")
     # Columns without a name at the end count only if some row fills them.
     named = max(at for at, cell in enumerate(cells, 1) if cell.strip() or at == 1)
-    records = find_records(data, len((preamble + header).encode()), dialect, named, len(cells))
+    start = len((preamble + header).encode())
+    records, notices = find_rows(data, start, dialect, named, len(cells))
+    as_quoted, dialect = None if records.dialect.has_quotes else dialect, records.dialect
 
-    notices, own = [], header.encode()
+    own = header.encode()
     alike = np.flatnonzero(records.stops - records.starts == len(own))
     if repeats := [at for at in alike.tolist() if data.startswith(own, records.starts[at])]:
         records = records.take(np.delete(np.arange(len(records)), repeats))
@@ -56,22 +61,37 @@ def read_delimited(data: bytes, bom: str, options: ReadOptions, format: str) -> 
         dialect.split(record)[: records.width] for record in records.take(slice(HEAD_ROWS)).texts()
     ]
     names, target = name_columns(cells[: records.width], options, head)
-    targets = options.targets_among(names, target)
+    count = more_headers(head, place_of_target(names, target, options))
+    notices += header_notices(head, count, options)
+    above, head = head[:count], head[count:]
+    further, records = records.take(slice(count)).texts(), records.take(slice(count, None))
     verbatim = names if options.exact else ()
     sample = pd.Series([cell for row in head for cell in row[:200]], dtype=object)
     decimal_comma = bool(parsing.has_decimal_commas(parsing.folded(sample)))
+    grouped = [] if decimal_comma else _in_thousands(head, names)
+    as_text = [*options.targets_among(names, target), *grouped]
     return TextSource(
-        frame=records.typed_frame(names, targets, decimal_comma, verbatim, options.n_jobs),
+        frame=records.typed_frame(names, as_text, decimal_comma, verbatim, options.n_jobs),
         target=target,
         format=format,
         decimal_comma=decimal_comma,
-        notices=notices + second_header(head, options),
+        more_headers=[[*row, *[""] * (len(names) - len(row))] for row in above],
+        notices=notices,
         preamble=bom + preamble,
         header=header,
+        further_headers=further,
         row_names=row_names,
+        grouped=grouped,
+        as_quoted=as_quoted,
         records=records,
         encoding=options.encoding,
     )
+
+
+def _in_thousands(head: list[list[str]], names: list[str]) -> list[str]:
+    """Return the columns that pandas would misread, as it takes 1.234 for a fraction."""
+    columns = ([row[at].strip() for row in head if at < len(row)] for at in range(len(names)))
+    return [n for n, cells in zip(names, columns, strict=True) if parsing.points_group(cells)]
 
 
 def _have_row_names(rows: list[list[str]], width: int) -> bool:

@@ -10,8 +10,10 @@ from hostile_filter._files.headers import (
     HEAD_ROWS,
     find_header,
     first_full_row,
+    header_notices,
+    more_headers,
     name_columns,
-    second_header,
+    place_of_target,
 )
 from hostile_filter._files.source import ReadOptions, Source, key
 from hostile_filter._messages import DataError, Notice, quoted, require
@@ -47,12 +49,20 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
     body = rows[1:] if options.header else rows
     head = [[row[at] for at in filled] for row in body[:HEAD_ROWS]]
     names, target = name_columns([rows[0][at] for at in filled], options, head)
+    count = more_headers(head, place_of_target(names, target, options))
     columns = {
-        name: _column([row[at] for row in body]) for name, at in zip(names, filled, strict=True)
+        name: _column([row[at] for row in body[count:]])
+        for name, at in zip(names, filled, strict=True)
     }
     notice = Notice("several-sheets", f"Read sheet '{chosen}'; choose another with --sheet.")
-    notices = [notice] * (len(holding) > 1) + second_header(head, options)
-    return Source(frame=pd.DataFrame(columns), target=target, format="xlsx", notices=notices)
+    notices = [notice] * (len(holding) > 1) + header_notices(head, count, options)
+    return Source(
+        frame=pd.DataFrame(columns),
+        target=target,
+        format="xlsx",
+        more_headers=head[:count],
+        notices=notices,
+    )
 
 
 def _wanted(book: Any, options: ReadOptions) -> list[str]:

@@ -3,16 +3,16 @@
 import csv
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from hostile_filter._files import arff, arrow, excel, json_lines, packing, workbook
+from hostile_filter._files import arff, arrow, excel, packing, workbook
 from hostile_filter._files.cells import NESTED, holding, spelt, written_as_text
 from hostile_filter._files.delimited import read_delimited
+from hostile_filter._files.foreign import refuse_foreign_file
+from hostile_filter._files.json_documents import is_json
+from hostile_filter._files.json_records import JsonSource, json_bytes, read_json
 from hostile_filter._files.parquet import read_parquet
 from hostile_filter._files.parquet_parts import MAGIC, Parts
 from hostile_filter._files.records import Dialect
@@ -31,6 +31,7 @@ FORMATS = {
     ".parq": "parquet",
     ".xlsx": "xlsx",
     ".xlsm": "xlsx",
+    ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
     ".arff": "arff",
@@ -38,7 +39,9 @@ FORMATS = {
 }
 # Any of these, and standard input or output, is text in whatever style it has.
 PLAIN_TEXT = ("", ".txt", ".data")
-UNSUPPORTED = (".xls", ".ods", ".feather", ".html")
+JSON = ("json", "jsonl")
+# A workbook with this name must hold macros, or a spreadsheet will not open it.
+READ_ONLY = (".xlsm",)
 EXTRAS = {"xlsx": ("xlsxwriter", "excel"), "parquet": ("pyarrow", "parquet")}
 BOM = "\ufeff"
 WRITTEN_ROWS = 50_000
@@ -55,10 +58,7 @@ def read(path: str, options: ReadOptions) -> Source:
     if path != "-" and Path(path).is_dir():
         return read_parquet(Parts.of_path(path), options)
     data, name = (sys.stdin.buffer.read(), path) if path == "-" else packing.unpacked(path)
-    if extension(name) in UNSUPPORTED:
-        raise DataError(
-            f"Cannot read {extension(name)} files. Save it as CSV, xlsx, Parquet or JSON Lines."
-        )
+    refuse_foreign_file(data, extension(name), path)
     format = FORMATS.get(extension(name), "text")
     if format == "xlsx":
         return excel.read_excel(data, options)
@@ -67,7 +67,8 @@ def read(path: str, options: ReadOptions) -> Source:
     try:
         if not (options.encoding == "utf-8" and data.isascii()):  # Those bytes would not change.
             data = data.decode(options.encoding).encode()
-        if b"\0" in data:
+        # In UTF-16, each line ends in a NUL. Many of them mean no text at all.
+        if b"\0" in data and (data.count(b"\0") > len(data) / 100 or b"\n\0" in data[:1_000]):
             raise UnicodeError
     except UnicodeError:
         raise DataError(
@@ -76,8 +77,11 @@ def read(path: str, options: ReadOptions) -> Source:
         ) from None
     bom = BOM if data.startswith(BOM.encode()) else ""
     data = data.removeprefix(BOM.encode())
-    if format == "jsonl" or extension(name) == ".json" or (format == "text" and data[:2] == b'{"'):
-        return json_lines.read_json_lines(data, bom, options)
+    if (nul := data.find(b"\0")) >= 0:
+        line = len(data[: nul + 1].splitlines())
+        raise DataError(f"Line {line} of '{path}' holds a NUL, which is no text. Delete it.")
+    if format in JSON or (format == "text" and is_json(data)):
+        return read_json(data, bom, options, format)
     try:
         reader = arff.read_arff if arff.is_arff(data) else read_delimited
         return reader(data, bom, options, format)
@@ -107,27 +111,14 @@ def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list
     if as_it_was and (data := source.faithful(selection)) is not None:
         return packing.packed(data, path), []
 
+    if isinstance(source, JsonSource) and format in JSON:
+        return packing.packed(source.in_other_frame(selection, format), path), []
     stays_text = isinstance(source, TextSource) and not source.decimal_comma
-    read = source.cells if stays_text and format in ("csv", "tsv", None) else source.typed_cells
-    cells = read(selection.rows).reset_index(drop=True)
-    for name, new in selection.new_cells(source.target).items():
-        cells[name] = _relabelled(cells[name], selection.rows, new)
-    if selection.columns is not None:
-        cells = cells[list(selection.columns)]
-    cells = cells.assign(**selection.extra)
-    cells = pd.concat([source.index_cells(selection.rows), cells], axis=1)
+    cells = source.converted(selection, typed=not (stays_text and format in ("csv", "tsv", None)))
+    if source.more_headers and format == source.format:
+        above = pd.DataFrame(list(source.more_headers), columns=source.frame.columns)
+        cells = pd.concat([above.reindex(columns=cells.columns), cells], ignore_index=True)
     return render_frame(cells, path, source.target, list(source.categorical))
-
-
-def _relabelled(labels: pd.Series, rows: np.ndarray, by_row: dict[int, Any]) -> pd.Series:
-    """A text file's new labels are text, even where its column has become numbers."""
-    cells, new = labels.tolist(), list(by_row.values())
-    if labels.dtype.kind in "iuf" and isinstance(new[0], str):
-        with suppress(ValueError):
-            new = pd.to_numeric([str(cell).replace(",", ".") for cell in new]).tolist()
-    for at, cell in zip(np.searchsorted(rows, list(by_row)), new, strict=True):
-        cells[at] = cell
-    return pd.Series(cells, dtype=object)
 
 
 def render_frame(
@@ -139,8 +130,8 @@ def render_frame(
     elif format == "parquet":
         table, notices = arrow.from_cells(cells)
         data = arrow.to_bytes(table)
-    elif format == "jsonl":
-        data = json_lines.json_lines_bytes(cells)
+    elif format in JSON:
+        data = json_bytes(cells, format)
         notices = written_as_text(holding(cells, (bytes,)), "JSON")
     else:
         if format in ("arff", "keel"):
@@ -162,8 +153,13 @@ def _delimited_bytes(cells: pd.DataFrame, dialect: Dialect) -> bytes:
 
 def check_format(path: str, like: str) -> None:
     """Refuse an output whose format is unknown or not installed, before any work is done."""
-    if extension(path) not in (*FORMATS, *PLAIN_TEXT, extension(like)):
-        raise DataError(f"Cannot write '{path}'. End its name in one of {', '.join(FORMATS)}.")
+    written = [each for each in FORMATS if each not in READ_ONLY]
+    if extension(path) in READ_ONLY or extension(path) not in (
+        *written,
+        *PLAIN_TEXT,
+        extension(like),
+    ):
+        raise DataError(f"Cannot write '{path}'. End its name in one of {', '.join(written)}.")
     if needed := EXTRAS.get(FORMATS.get(extension(path), "")):
         require(*needed)
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from hostile_filter._files.source import ReadOptions, key
-from hostile_filter._messages import DataError, Notice, quoted
+from hostile_filter._messages import DataError, Notice, counted, quoted
 from hostile_filter._tables.names import (
     expanded,
     find_column,
@@ -18,6 +18,8 @@ from hostile_filter._tables.parsing import NUMBER_BLANKS
 
 # The header must lie within this many rows of the top.
 HEAD_ROWS = 200
+# The most rows under it that may describe the columns too.
+MOST_HEADERS = 2
 _NUMBER = re.compile(r"[-+]?[.,]?[0-9][0-9.,]*(?:e[-+]?[0-9]+)?")
 _NO_HEADER = "If the file has no header, add --no-header, and give the target's number or 'last'."
 
@@ -72,24 +74,57 @@ def name_columns(
     return names, target
 
 
-def second_header(rows: Sequence[Cells], options: ReadOptions) -> list[Notice]:
-    """Look for a first row of words above columns of numbers."""
-    if len(rows) < 4:
+def place_of_target(names: list[str], target: str, options: ReadOptions) -> int | None:
+    return names.index(target) if options.header and target in names else None
+
+
+def more_headers(rows: Sequence[Cells], target: int | None) -> int:
+    """Count the first rows that describe the columns, as one of units or of questions does.
+
+    Such a row has words above columns of numbers, or a record in every cell. Its label is no class.
+    """
+    if len(rows) < 4 or target is None:
+        return 0
+    above, below = rows[:MOST_HEADERS], rows[MOST_HEADERS:]
+    columns = _columns(below, max(map(len, rows)))
+    for count, row in reversed(list(enumerate(above, start=1))):
+        labels = {key(cell) for each in above[:count] for cell in each[target : target + 1]}
+        are_records = _are_records(row) and not _are_records(below[0])
+        has_words = all(_has_words(each, columns) for each in above[:count])
+        if (are_records or has_words) and labels.isdisjoint(columns[target]):
+            return count
+    return 0
+
+
+def header_notices(rows: Sequence[Cells], count: int, options: ReadOptions) -> list[Notice]:
+    if count:
+        text = (
+            f"Took {counted(count, 'row')} ({quoted(rows[0], 3)}) as a second header. Rows are "
+            "numbered from the next one."
+        )
+    elif len(rows) >= 4 and _has_words(rows[0], _columns(rows[1:], len(rows[0]))):
+        fix = (
+            "second header, such as one of units. Delete it."
+            if options.header
+            else "header. Leave out --no-header."
+        )
+        text = f"Row 1 ({quoted(rows[0], 4)}) was read as data, but looks like a {fix}"
+    else:
         return []
+    return [Notice("second-header", text)]
+
+
+def _has_words(row: Cells, columns: list[set[str]]) -> bool:
     words = [
         not _fits(key(cell), column)
-        for cell, column in zip(rows[0], _columns(rows[1:], len(rows[0])), strict=True)
+        for cell, column in zip(row, columns, strict=False)
         if column and all(map(_NUMBER.fullmatch, column))
     ]
-    if 2 * sum(words) <= len(words):
-        return []
-    fix = (
-        "second header, such as one of units. Delete it."
-        if options.header
-        else "header. Leave out --no-header."
-    )
-    text = f"Row 1 ({quoted(rows[0], 4)}) was read as data, but looks like a {fix}"
-    return [Notice("second-header", text)]
+    return 2 * sum(words) > len(words)
+
+
+def _are_records(row: Cells) -> bool:
+    return all(key(cell)[:1] + key(cell)[-1:] == "{}" for cell in row)
 
 
 def _columns(rows: Sequence[Cells], width: int) -> list[set[str]]:

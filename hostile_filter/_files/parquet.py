@@ -36,7 +36,8 @@ class ParquetSource(Source):
         return replace(self, table=replace(self.parts, int96_unit="ns").whole(False))
 
     def faithful(self, selection: Selection) -> bytes | None:
-        return arrow.to_bytes(arrow.select(self.table, selection, self.target, self.fields))
+        chosen = arrow.select(self.table, selection, self.target, self.fields)
+        return arrow.to_bytes(chosen, **self.parts.storage)
 
 
 def read_parquet(parts: Parts, options: ReadOptions) -> ParquetSource:

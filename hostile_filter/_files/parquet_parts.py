@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -13,6 +14,7 @@ from urllib.parse import unquote
 import numpy as np
 import pandas as pd
 
+from hostile_filter._files.foreign import refuse_logged_table
 from hostile_filter._messages import DataError, Notice, quoted, require
 from hostile_filter._tables.names import refuse_duplicate_names
 
@@ -20,6 +22,7 @@ MAGIC = b"PAR1"
 SUFFIXES = (".parquet", ".pq", ".parq", ".parquet.gzip")
 UNNAMED_INDEX = "__index_level_0__"
 PIECE_BYTES = 2**28
+CODECS = {"UNCOMPRESSED": "NONE"} | {e: e for e in ("SNAPPY", "GZIP", "BROTLI", "LZ4", "ZSTD")}
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Parts:
     schema: Any
     int96_unit: str
     notices: list[Notice]
+    # The options that make a writer store values as the first file does.
+    storage: dict[str, Any]
 
     @classmethod
     def of_bytes(cls, data: bytes, name: str) -> "Parts":
@@ -51,11 +56,7 @@ class Parts:
         root = Path(path).resolve()
         if not root.is_dir():
             return _listed({path: str(root)}, {}, [])
-        # Names such as _SUCCESS and .crc are the writers' own records.
-        inside = (each.relative_to(root) for each in root.rglob("*") if each.is_file())
-        names = sorted(
-            (n for n in inside if not any(p[0] in "._" for p in n.parts)), key=_by_number
-        )
+        names = sorted((each.relative_to(root) for each in _files_in(root, path)), key=_by_number)
         files = {str(Path(path, name)): str(root / name) for name in names if _is_part(root / name)}
         if not files:
             raise DataError(f"The folder '{path}' holds no Parquet file. Name one file instead.")
@@ -101,13 +102,14 @@ class Parts:
 
 def _listed(files: dict[str, Any], keys: dict[str, dict[str, Any]], notices: list[Notice]) -> Parts:
     pa, pieces, schemas = require("pyarrow", "parquet"), list[Piece](), {}
-    unit, coarsened = _int96_unit(files)
+    (unit, coarsened), storage = _int96_unit(files), dict[str, Any]()
     for name, source in files.items():
         with _opened(name, source, unit) as file:
             refuse_duplicate_names(file.schema_arrow.names)
             # An empty file may have any schema, so it counts only where it is all there is.
             if file.metadata.num_rows or (not pieces and name == list(files)[-1]):
                 schemas[name] = _with_range_index(file, only_named=len(files) > 1)
+                storage = storage or _storage(file, unit)
                 pieces += _pieces(file.metadata, name, source, keys.get(name, {}))
     schema, *others = schemas.values()
     for name, other in zip(list(schemas)[1:], others, strict=True):
@@ -120,7 +122,21 @@ def _listed(files: dict[str, Any], keys: dict[str, dict[str, Any]], notices: lis
     for key in dict.fromkeys(key for piece in pieces for key in piece.keys):
         if key not in schema.names:
             schema = schema.append(pa.field(key, pa.array([p.keys.get(key) for p in pieces]).type))
-    return Parts(pieces, schema, unit, notices + coarsened)
+    return Parts(pieces, schema, unit, notices + coarsened, storage)
+
+
+def _storage(file: Any, int96_unit: str) -> dict[str, Any]:
+    """Arrow writes all of a file's times in Spark's old way, or none of them.
+
+    Most readers silently garble a distant year that is stored so.
+    """
+    types = {e.physical_type for e in file.schema if e.logical_type.type == "TIMESTAMP"}
+    is_old = not types and any(each.physical_type == "INT96" for each in file.schema)
+    is_old &= int96_unit == "ns"
+    groups = [file.metadata.row_group(0)] if file.metadata.num_row_groups else []
+    codecs = Counter(e.column(at).compression for e in groups for at in range(e.num_columns))
+    codec = next((name for name, _ in codecs.most_common() if name in CODECS), "SNAPPY")
+    return {"compression": CODECS[codec], "use_deprecated_int96_timestamps": is_old}
 
 
 @contextmanager
@@ -194,6 +210,20 @@ def _with_range_index(file: Any, only_named: bool) -> Any:
     metadata["columns"].append({"name": index["name"], "field_name": name} | types)
     stored = {b"pandas": json.dumps(metadata | {"index_columns": [name]})}
     return schema.append(pa.field(name, pa.int64())).with_metadata(schema.metadata | stored)
+
+
+def _files_in(folder: Path, shown: str, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Follow links, but not one that leads back up."""
+    refuse_logged_table(folder, shown)
+    # Names such as _SUCCESS and .crc are the writers' own records.
+    for each in (each for each in folder.iterdir() if each.name[0] not in "._"):
+        name = str(Path(shown, each.name))
+        if not each.exists():
+            raise DataError(f"The link '{name}' leads nowhere. Mend it or delete it.")
+        if each.is_file():
+            yield each
+        elif each.is_dir() and each.resolve() not in (inside := (*above, folder.resolve())):
+            yield from _files_in(each, name, inside)
 
 
 def _is_part(path: Path) -> bool:

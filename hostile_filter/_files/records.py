@@ -5,12 +5,12 @@ import io
 import re
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import DataError, counted
+from hostile_filter._messages import DataError
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._runtime.compiling import kernel
 from hostile_filter._runtime.threads import run_all
@@ -19,29 +19,34 @@ MISSING = ["", "?", "NA", "N/A", "NaN", "nan", "NULL", "null"]
 BLOCK_CELLS = 1_000_000
 _LF, _CR, _SPACE, _QUOTE = b'\n\r "'
 _NEEDS_QUOTES = re.compile('^ |["\r\n]')
-_UNCLOSED = -1
+UNCLOSED = -1
 
 
 @dataclass(frozen=True)
 class Dialect:
     sep: str
+    # Whether a quote can enclose a cell, or is a character like any other.
+    has_quotes: bool = True
 
     @property
     def options(self) -> dict[str, Any]:
-        return {"delimiter": self.sep, "skipinitialspace": True}
+        quoting = csv.QUOTE_MINIMAL if self.has_quotes else csv.QUOTE_NONE
+        return {"delimiter": self.sep, "skipinitialspace": True, "quoting": quoting}
 
     def split(self, record: str) -> list[str]:
         return next(csv.reader([record], **self.options), [])
 
     def raw_fields(self, record: str) -> list[str]:
         """Split a record without its line end, keeping quotes and spaces."""
-        if '"' not in record and self.sep != " ":
+        if ('"' not in record or not self.has_quotes) and self.sep != " ":
             return record.split(self.sep)
         sep = re.escape(self.sep)
         field = f' *(?:"(?:[^"]|"")*")?[^{sep}]*'
         return re.findall(f"{sep}({field})", self.sep + record)
 
     def quoted(self, text: str) -> str:
+        if not self.has_quotes:
+            return re.sub(f"[\r\n{self.sep}]", " ", text)
         if self.sep in text or _NEEDS_QUOTES.search(text):
             return '"' + text.replace('"', '""') + '"'
         return text
@@ -106,7 +111,7 @@ class Records:
     def typed_frame(
         self,
         names: list[str],
-        targets: list[str],
+        as_text: list[str],
         decimal_comma: bool,
         verbatim: Collection[str],
         n_jobs: int | None,
@@ -115,7 +120,7 @@ class Records:
 
         In the `verbatim` columns, only an empty cell is missing.
         """
-        missing = {n: [""] if n in verbatim else MISSING for n in names if n not in targets}
+        missing = {n: [""] if n in verbatim else MISSING for n in names if n not in as_text}
         decimal = "," if decimal_comma and self.dialect.sep != "," else "."
 
         def read(texts: list[str]) -> list[pd.DataFrame]:
@@ -125,13 +130,13 @@ class Records:
                 lambda rows: self.take(rows).cells(names, **how), blocks, n_jobs, "Reading"
             )
 
-        parts = read(targets)
+        parts = read(as_text)
         # A column with text in one block is text in all: its numbers must keep their spelling.
         kinds = pd.DataFrame(
             [[kind.kind in "iuf" for kind in part.dtypes] for part in parts], columns=names
         )
         if mixed := list(kinds.columns[kinds.any() & ~kinds.all()]):
-            parts = read([*targets, *mixed])
+            parts = read([*as_text, *mixed])
         return pd.concat(parts, ignore_index=True)
 
 
@@ -139,31 +144,33 @@ def lines(data: bytes) -> Iterator[str]:
     return iter(io.TextIOWrapper(io.BytesIO(data), "utf-8", newline=""))
 
 
-def find_records(data: bytes, start: int, dialect: Dialect, width: int, widest: int = 0) -> Records:
-    """Return the records from byte `start` on that are not empty; refuse a ragged one.
+class Scan(NamedTuple):
+    """For each record that is not empty: its bytes, fields, last filled field, and line breaks."""
 
-    Each must have `width` fields, and may fill further ones up to `widest`.
-    """
-    found = np.empty((data.count(b"\n") + (b"\r" in data and data.count(b"\r")) + 1, 4), np.int64)
-    count = _scan(np.frombuffer(data, np.uint8), start, ord(dialect.sep), found)
-    starts, stops, fields, filled = found[:count].T
-    for at in np.flatnonzero((fields < width) | (filled > max(width, widest)))[:1]:
-        line = sum(1 for _ in lines(data[: starts[at]])) + 1
-        if fields[at] == _UNCLOSED:
-            raise DataError(f"Line {line} opens a quote that is never closed. Close it.")
-        raise DataError(
-            f"Line {line} has {counted(int(fields[at]), 'field')}, but the table has {width}. "
-            "Mend or delete it, quote any cell that holds the separator, or name that with --sep."
-        )
-    return Records(data, starts.copy(), stops.copy(), dialect, int(filled.max(initial=width)))
+    starts: np.ndarray
+    stops: np.ndarray
+    fields: np.ndarray
+    filled: np.ndarray
+    breaks: np.ndarray
+
+    @classmethod
+    def of(cls, data: bytes, start: int, dialect: Dialect) -> "Scan":
+        most = data.count(b"\n") + (b"\r" in data and data.count(b"\r")) + 1
+        found, cells = np.empty((most, len(cls._fields)), np.int64), np.frombuffer(data, np.uint8)
+        count = _scan(cells, start, ord(dialect.sep), _QUOTE if dialect.has_quotes else -1, found)
+        return cls(*found[:count].T)
+
+    def records(self, data: bytes, dialect: Dialect, width: int) -> Records:
+        widest = int(self.filled.max(initial=width))
+        return Records(data, self.starts.copy(), self.stops.copy(), dialect, widest)
 
 
 @kernel
-def _scan(data: np.ndarray, at: int, sep: int, found: np.ndarray) -> int:
-    """Note each record's start, stop, fields and last filled field; return how many there are."""
+def _scan(data: np.ndarray, at: int, sep: int, quote: int, found: np.ndarray) -> int:
+    """Fill in a line of a `Scan` for each record, and return how many there are."""
     count, size = 0, len(data)
     while at < size:
-        start, fields, filled = at, 1, 0
+        start, fields, filled, breaks = at, 1, 0, 0
         fresh, quoted = True, False
         while at < size:
             byte = data[np.uintp(at)]
@@ -171,6 +178,8 @@ def _scan(data: np.ndarray, at: int, sep: int, found: np.ndarray) -> int:
             if quoted:
                 if byte == _QUOTE and not (at < size and data[np.uintp(at)] == _QUOTE):
                     quoted = False
+                elif byte == _LF:
+                    breaks += 1
                 elif byte > _SPACE:
                     filled = fields
                     if byte == _QUOTE:
@@ -185,11 +194,12 @@ def _scan(data: np.ndarray, at: int, sep: int, found: np.ndarray) -> int:
                 fields += 1
                 fresh = True
             else:
-                quoted, fresh = fresh and byte == _QUOTE, False
+                quoted, fresh = fresh and byte == quote, False
                 if byte > _SPACE and not quoted:
                     filled = fields
         if filled or quoted:
             found[count, 0], found[count, 1] = start, min(at, size)
-            found[count, 2], found[count, 3] = _UNCLOSED if quoted else fields, filled
+            found[count, 2], found[count, 3] = UNCLOSED if quoted else fields, filled
+            found[count, 4] = breaks
             count += 1
     return count

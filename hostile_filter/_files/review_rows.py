@@ -34,8 +34,8 @@ class RowFinder:
     source: Source
     # The columns that the user named as identifiers.
     ids: Sequence[str]
-    # For each fingerprint met so far: whether its row numbers hold in this table.
-    _hold: dict[str, bool] = field(default_factory=dict)
+    # For each fingerprint met so far: the reading of this table whose row numbers it has, if any.
+    _readings: dict[str, Source | None] = field(default_factory=dict)
 
     @property
     def stamp(self) -> str:
@@ -50,12 +50,12 @@ class RowFinder:
     ) -> list[int | None]:
         """Return each line's position in the table, or None if the table has no such row now."""
         fingerprints = _fingerprints(stamps, path)
-        for each in set(fingerprints) - self._hold.keys():
-            self._hold[each] = self._numbers_hold(each)
-        numbered = {each for each in fingerprints if self._hold[each]}
+        for each in set(fingerprints) - self._readings.keys():
+            self._readings[each] = self._reading(each)
+        numbered = {each: own for each in fingerprints if (own := self._readings[each])}
         found = [
             self._by_key(own.lower()) if made_for not in numbered
-            else _position(number, len(self.source.frame), path) if number else None
+            else _position(number, numbered[made_for], path) if number else None
             for number, made_for, own in zip(numbers, fingerprints, keys, strict=True)
         ]  # fmt: skip
         if not numbered and all(position is None for position in found):
@@ -65,13 +65,14 @@ class RowFinder:
             )
         return found
 
-    def _numbers_hold(self, made_for: str) -> bool:
-        """Say whether the table is the one with this fingerprint, or that with rows appended."""
+    def _reading(self, made_for: str) -> Source | None:
+        """The table may be the one with this fingerprint, or that with rows appended."""
         if made_for == self.digests.fingerprint or made_for in _start_fingerprints(self.source):
-            return True
+            return self.source
         with suppress(ValueError):  # Version 0.1 could not read the table at all.
-            return made_for in _start_fingerprints(self.source.as_first_released())
-        return False
+            if made_for in _start_fingerprints(earlier := self.source.as_first_released()):
+                return earlier
+        return None
 
     def _by_key(self, row_key: str) -> int | None:
         parts = row_key.split("-")
@@ -141,8 +142,10 @@ def _fingerprints(stamps: list[str], path: str) -> list[str]:
     return [match[2] for match in found]
 
 
-def _position(number: str, n_rows: int, path: str) -> int:
+def _position(number: str, source: Source, path: str) -> int | None:
+    n_rows = len(source.frame)
     digits = re.sub(r"[.,]0{1,2}$|[., \u00a0]", "", number)
     if not re.fullmatch(r"\d{1,18}", digits) or not 1 <= int(digits) <= n_rows:
         raise DataError(f"'{path}' has the row number '{number}', but the rows are 1 to {n_rows}.")
-    return int(digits) - 1
+    at = int(digits) - 1 if source.places_now is None else int(source.places_now[int(digits) - 1])
+    return at if at >= 0 else None

@@ -1,6 +1,7 @@
 """What every reader provides, and what every writer is asked for."""
 
 from collections.abc import Hashable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,6 +28,11 @@ class ReadOptions:
     n_jobs: int | None = None
     # Whether the file may have no column of labels. `Source.target` then names none.
     may_lack_target: bool = False
+    # For nested records: the field that says who voted, the fields that have a role of their own,
+    # and what the user says that the target lists: "tags" or "votes".
+    annotator: str = ""
+    named: Sequence[str] = ()
+    listing: str = ""
 
     def targets_among(self, names: list[str], target: str) -> list[str]:
         others = match_columns(self.other_targets, names).values()
@@ -66,7 +72,13 @@ class Source:
     format: str
     decimal_comma: bool = False
     categorical: Sequence[str] = ()
+    # The columns that describe how the label was given, and so are no features.
+    about_the_label: Sequence[str] = ()
+    # The rows under the header that describe the columns.
+    more_headers: Sequence[Sequence[Any]] = ()
     notices: list[Notice] = field(default_factory=list)
+    # Only in an earlier release's reading: each row's position today, negative if it is none.
+    places_now: np.ndarray | None = None
 
     @property
     def labels(self) -> pd.Series:
@@ -81,13 +93,28 @@ class Source:
         """Return the cells for a format that knows numbers from text."""
         return self.cells(rows)
 
+    def converted(self, selection: Selection, typed: bool) -> pd.DataFrame:
+        """Return the selection for another format."""
+        cells = (self.typed_cells if typed else self.cells)(selection.rows).reset_index(drop=True)
+        for name, new in selection.new_cells(self.target).items():
+            cells[name] = _relabelled(cells[name], selection.rows, new)
+        if selection.columns is not None:
+            cells = cells[list(selection.columns)]
+        cells = cells.assign(**selection.extra)
+        return pd.concat([self.index_cells(selection.rows), cells], axis=1)
+
     def index_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Return the columns that name the rows, and are no part of `frame`."""
         return pd.DataFrame(index=range(len(rows)))
 
     def as_first_released(self) -> "Source":
         """Return the file with the cells that version 0.1 saw, which its review files digest."""
-        return self
+        if not self.more_headers:
+            return self
+        above = pd.DataFrame(list(self.more_headers), columns=self.frame.columns, dtype=object)
+        rows = pd.concat([above, self.cells(np.arange(len(self.frame)))], ignore_index=True)
+        places = np.arange(len(rows)) - len(above)
+        return Source(frame=rows, target=self.target, format=self.format, places_now=places)
 
     def features_like(self, other: Table) -> pd.DataFrame:
         """Return the features, with the other table's categories spelt as this file has them.
@@ -106,6 +133,17 @@ class Source:
     def faithful(self, selection: Selection) -> bytes | None:
         """Return the selection in the file's own format and style, if this reader can."""
         return None
+
+
+def _relabelled(labels: pd.Series, rows: np.ndarray, by_row: dict[int, Any]) -> pd.Series:
+    """A text file's new labels are text, even where its column has become numbers."""
+    cells, new = labels.tolist(), list(by_row.values())
+    if labels.dtype.kind in "iuf" and isinstance(new[0], str):
+        with suppress(ValueError):
+            new = pd.to_numeric([str(cell).replace(",", ".") for cell in new]).tolist()
+    for at, cell in zip(np.searchsorted(rows, list(by_row)), new, strict=True):
+        cells[at] = cell
+    return pd.Series(cells, dtype=object)
 
 
 def key(cell: object) -> str:

@@ -1,14 +1,14 @@
 """A text file's table. Its records stay as read, so that they can go back unchanged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
 import pandas as pd
 
 from hostile_filter._files.cells import fits_float, spelt
-from hostile_filter._files.records import MISSING, Records
+from hostile_filter._files.records import MISSING, Dialect, Records, Scan
 from hostile_filter._files.source import (
     Selection,
     Source,
@@ -21,8 +21,13 @@ class TextSource(Source):
     # Everything above the header, then the header itself if there is one.
     preamble: str
     header: str
+    further_headers: Sequence[str] = ()
     # Whether the header lacks a field for the first column.
     row_names: bool = False
+    # The columns whose points group thousands.
+    grouped: Sequence[str] = ()
+    # Where quotes are plain text: the dialect in which they would not be.
+    as_quoted: Dialect | None = None
     records: Records
     encoding: str
 
@@ -39,7 +44,11 @@ class TextSource(Source):
             real = text.str.fullmatch(
                 r"-?(?:(?:0|[1-9][0-9]*)?\.[0-9]+|[0-9](?:\.[0-9]+)?[eE][-+]?[0-9]+)"
             )
-            if blank.all() or (name in self.categorical and (blank & (text != "")).any()):
+            if (
+                blank.all()
+                or name in self.grouped
+                or (name in self.categorical and (blank & (text != "")).any())
+            ):
                 continue
             if (whole | blank).all():
                 cells[name] = text.mask(blank, "0").astype("int64").astype("Int64").mask(blank)
@@ -49,47 +58,60 @@ class TextSource(Source):
                     cells[name] = text.mask(blank, "nan").to_numpy(object).astype(float)
         return cells
 
+    def as_first_released(self) -> Source:
+        if not self.as_quoted:
+            return super().as_first_released()
+        data, starts = self.records.data, self.records.starts
+        scan = Scan.of(data, int(starts[0]), self.as_quoted)
+        records = scan.records(data, self.as_quoted, self.records.width)
+        places = np.searchsorted(starts, records.starts)
+        return replace(self, frame=self.frame.iloc[places], records=records, places_now=places)
+
     def faithful(self, selection: Selection) -> bytes | None:
         chosen = self.records.take(selection.rows)
         if selection.only_rows:
-            data = chosen.joined((self.preamble + self.header).encode())
+            data = chosen.joined(
+                "".join([self.preamble, self.header, *self.further_headers]).encode()
+            )
             return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
         names, rows = list(self.frame), selection.rows
-        header, records = self.header, chosen.texts()
+        header, further, records = self.header, self.further_headers, chosen.texts()
         for name, new in selection.new_cells(self.target).items():
             for at, cell in zip(np.searchsorted(rows, list(new)), new.values(), strict=True):
                 label = self.records.dialect.quoted(spelt(cell))
-                records[at] = self._edited(records[at], replace=(names.index(name), label))
+                records[at] = self._edited(records[at], new=(names.index(name), label))
         if selection.columns is not None:
             keep = [names.index(name) for name in selection.columns]
             header = self._edited(
                 header, [at - self.row_names for at in keep if at >= self.row_names]
             )
-            records = [self._edited(record, keep) for record in records]
+            further, records = ([self._edited(e, keep) for e in own] for own in (further, records))
             names = list(selection.columns)
         for name, values in selection.extra.items():
             mark = "," if self.decimal_comma and values.dtype.kind == "f" else "."
             header = self._edited(header, range(len(names) - self.row_names), append=name)
+            further = [self._edited(each, range(len(names)), append=name) for each in further]
             records = [
                 self._edited(record, range(len(names)), append=text_of(value).replace(".", mark))
                 for record, value in zip(records, values.tolist(), strict=True)
             ]
             names.append(name)
-        return "".join([self.preamble, header, *records]).encode(self.encoding)
+        return "".join([self.preamble, header, *further, *records]).encode(self.encoding)
 
     def _edited(
         self,
         record: str,
         keep: Sequence[int] | None = None,
-        replace: tuple[int, str] | None = None,
+        new: tuple[int, str] | None = None,
         append: str | None = None,
     ) -> str:
         if not record:
             return record
         body = record.rstrip("\r\n")
         fields = self.records.dialect.raw_fields(body)
-        if replace:
-            at, cell = replace
+        if new:
+            at, cell = new
+            fields += [""] * (at + 1 - len(fields))
             fields[at] = fields[at][: len(fields[at]) - len(fields[at].lstrip(" "))] + cell
         if keep is not None:
             fields = [fields[at] if at < len(fields) else "" for at in keep]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from hostile_filter._tables.names import expanded, find_column, is_pattern, refu
 from hostile_filter._tables.parsing import label_keys
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.kinds import as_asked, check_target_type, declared_order
-from hostile_filter._targets.labelling import Labelling, stacked
+from hostile_filter._targets.labelling import Labelling, holds_lists, stacked
 from hostile_filter._targets.labels import Labels
 from hostile_filter._targets.number_spellings import NumberSpellings, are_continuous
 from hostile_filter._targets.spellings import Spellings, count_cells
@@ -61,6 +62,13 @@ class Layout:
 
     def label_cells(self, frame: pd.DataFrame) -> pd.Series | pd.DataFrame:
         return frame[self.label_columns if len(self.label_columns) > 1 else self.target]
+
+    def has_lists_of_votes(self, frame: pd.DataFrame) -> bool:
+        """Say whether each cell of the target lists the votes on its row."""
+        if len(self.label_columns) > 1 or not holds_lists(frame[self.target]):
+            return False
+        has_names = self.annotator is not None and holds_lists(frame[self.annotator])
+        return has_names or self.target_type == "votes"
 
     def with_target(self, found: Hashable) -> "Layout":
         """Take the column that a file's reader found. A pattern still names all of its columns."""
@@ -200,13 +208,15 @@ def fit_spellings(
 def spellings_of(
     frame: pd.DataFrame, layout: Layout, style: Style, has_nulls: bool = False
 ) -> AnySpellings:
+    are_listed = layout.has_lists_of_votes(frame)
     if layout.target_type == "tags" or (
-        layout.target_type == "auto" and are_tags(frame[layout.target])
+        layout.target_type == "auto" and not are_listed and are_tags(frame[layout.target])
     ):
         cells = layout.label_cells(frame)
         return TagSpellings.fit(cells, layout.tag_separator, style.exact, layout.unlabelled)
     is_votes = layout.target_type == "votes"
     cells = stacked(frame[layout.label_columns]) if is_votes else frame[layout.target]
+    cells = frame[layout.target].explode().dropna() if are_listed else cells
     is_open = (
         layout.target_type == "auto" and not len(layout.order) and cells.name not in style.declared
     )
@@ -219,11 +229,16 @@ def spellings_of(
 
 def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series], Labels]) -> Labels:
     """Read the labels with who gave them, and when. `read` turns cells into classes."""
+    time = None if layout.time is None else frame[layout.time]
+    if layout.has_lists_of_votes(frame):
+        names = None if layout.annotator is None else frame[layout.annotator]
+        spelt = partial(_spelt_once, exact=layout.exact)
+        return Labelling(names, layout.item, time).of_lists(frame[layout.target], read, spelt)
     annotators, items = (
         None if name is None else _spelt_once(frame[name], layout.exact)
         for name in (layout.annotator, layout.item)
     )
-    labelling = Labelling(annotators, items, None if layout.time is None else frame[layout.time])
+    labelling = Labelling(annotators, items, time)
     if layout.target_type == "votes":
         return labelling.of_columns(frame[layout.label_columns], read)
     return labelling.of_rows(read(layout.label_cells(frame)))

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._tables.containers import as_pandas, texts_of
 from hostile_filter._tables.parsing import label_keys
@@ -19,12 +20,14 @@ def read_probabilities(
     if given is None:
         return None
     given = as_pandas(given)
+    own, width = np.arange(len(classes)), len(classes)
     if isinstance(given, pd.DataFrame):
-        given = given.iloc[:, _class_columns(given.columns, classes)]
-    if np.shape(given) != (n_rows, len(classes)):
+        own, width = _class_columns(given.columns, classes), given.shape[1]
+    if np.shape(given) != (n_rows, width):
         raise DataError(
             f"pred_proba has shape {np.shape(given)}, but must have a row for each of the "
-            f"{n_rows:,} rows and a column for each of the classes {quoted(classes)}."
+            f"{n_rows:,} rows and a column for each of the classes {quoted(classes)}. If it has "
+            "other classes too, give a data frame with the classes as its columns' names."
         )
     cells = pd.DataFrame(given).iloc[labelled].apply(pd.to_numeric, errors="coerce")
     proba = cells.to_numpy(np.float32, na_value=np.nan)
@@ -34,7 +37,11 @@ def read_probabilities(
             f"The probabilities of row {labelled[valid.argmin()] + 1} (counting from 1) are "
             f"{quoted(proba[valid.argmin()])}. Give numbers from 0 to 1 that sum to 1 in each row."
         )
-    return proba
+    if width == len(classes):
+        return proba[:, own]
+    # A row that is put in a class that the table lacks says nothing of the others.
+    proba = proba[:, own] + np.float32(tuning.FLOOR)
+    return np.asarray(proba / proba.sum(axis=1, keepdims=True))
 
 
 def _class_columns(names: pd.Index, classes: np.ndarray) -> np.ndarray:
@@ -43,7 +50,11 @@ def _class_columns(names: pd.Index, classes: np.ndarray) -> np.ndarray:
         return pd.Index(label_keys(exact) if loosely else exact)
 
     for loosely in (False, True):  # noqa: B007  `keys` reads it.
-        if sorted(keys(names)) == sorted(keys(classes)) and keys(names).is_unique:
+        if (
+            keys(names).is_unique
+            and keys(classes).is_unique
+            and keys(classes).isin(keys(names)).all()
+        ):
             return keys(names).get_indexer(keys(classes))
     raise DataError(
         f"The probabilities have columns for {quoted(names)}, but the classes are "

@@ -80,7 +80,7 @@ def stretch_of(scored: VotedTable) -> Stretch | None:
     if within < elsewhere + tuning.HIDDEN_NOISE:
         return None
     assert votes.times is not None and votes.time_cells is not None
-    positions = votes.positions[inside]
-    ends = positions[[votes.times[positions].argmin(), votes.times[positions].argmax()]]
+    places = np.flatnonzero(inside)
+    ends = places[[votes.times[places].argmin(), votes.times[places].argmax()]]
     start, end = votes.time_cells.iloc[ends].tolist()
-    return Stretch(start, end, len(positions), within, elsewhere)
+    return Stretch(start, end, len(places), within, elsewhere)

@@ -15,9 +15,8 @@ def bad_stretch(votes: Votes, expected: np.ndarray) -> np.ndarray:
     In the stretch, some of the votes are taken to be random, or to be one default label.
     """
     marked = np.zeros(len(votes.codes), np.intp)
-    if votes.times is None:
+    if (times := votes.times) is None:
         return marked
-    times = votes.times[votes.positions]
     timed = np.flatnonzero(~np.isnan(times))
     # Votes of one moment have no order, so they stay together.
     moments = np.unique(times[timed], return_inverse=True)[1]

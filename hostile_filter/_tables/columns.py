@@ -291,7 +291,9 @@ def _parsed(
         return None
     else:
         shown = parsing.has_decimal_commas(folded)
-        continental = decimal_comma if shown is None else shown
+        continental = bool(shown) or (
+            shown is None and (decimal_comma or parsing.is_in_thousands(folded[filled], unit))
+        )
         parsed = parsing.numbers(folded, continental, unit)
         if shown is None and not folded.str.contains("," if not continental else r"\.").any():
             shown = continental

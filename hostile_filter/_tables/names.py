@@ -5,7 +5,7 @@ from difflib import get_close_matches
 
 import pandas as pd
 
-from hostile_filter._messages import DataError, quoted
+from hostile_filter._messages import DataError, NoSuchColumnError, quoted
 from hostile_filter._tables import parsing
 
 
@@ -33,7 +33,7 @@ def find_column(wanted: Hashable, names: Iterable[Hashable]) -> Hashable:
         return matches[0]
     near = matches or close_names(wanted, names)
     hint = f"Did you mean {quoted(near)}?" if near else f"The columns are {quoted(names, 20)}."
-    raise DataError(f"There is no column '{wanted}'. {hint}")
+    raise NoSuchColumnError(f"There is no column '{wanted}'. {hint}")
 
 
 def is_pattern(name: Hashable) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
@@ -25,6 +26,7 @@ _NUMBER = (
 )
 _POINT_NUMBER = _NUMBER.format(group=",", point=r"\.")
 _COMMA_NUMBER = _NUMBER.format(group=r"\.", point=",")
+_GROUPED = re.compile(r"[+-]?(?:0|[1-9][0-9]{0,2}(?:\.[0-9]{3})*)")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _MONTH_NUMBER = "(?:0[1-9]|1[0-2])"
 _DAY_AND_MONTH = r"^([0-9]{1,2})([-/.]) ?([0-9]{1,2})[-/.] ?(?:[0-9]{4}|[0-9]{2})\b"
@@ -39,7 +41,8 @@ _DATE = re.compile(
 def folded(cells: pd.Series) -> pd.Series:
     """Drop the differences of case, spacing, width and accent encoding that typing brings."""
     spaced = cells.astype(str).str.normalize("NFKC").str.replace(r"\s+", " ", regex=True)
-    return spaced.str.strip().str.lower()
+    # Python and Arrow, which pandas 3 uses, write these two letters small in different ways.
+    return spaced.str.strip().str.replace("İ", "I").str.lower().str.replace("ς", "σ")
 
 
 def label_keys(spellings: pd.Series, exact: bool = False) -> pd.Series:
@@ -69,6 +72,10 @@ def _bare(cells: pd.Series, unit: str) -> pd.Series:
     return bare.str.replace(r"^([0-9.,]+)-$", r"-\1", regex=True)
 
 
+def is_in_thousands(cells: pd.Series, unit: str) -> bool:
+    return points_group(_bare(cells, unit))
+
+
 def _fits(bare: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Say which cells are numbers with a decimal point, and which with a decimal comma."""
     point, comma = (bare.str.fullmatch(f"(?:{form})") for form in (_POINT_NUMBER, _COMMA_NUMBER))
@@ -79,6 +86,22 @@ def has_decimal_commas(cells: pd.Series) -> bool | None:
     """Say which decimal mark folded cells use, or None if nothing shows it."""
     point, comma = _fits(_bare(cells, shared_unit(cells)))
     return None if point.sum() == comma.sum() else bool(comma.sum() > point.sum())
+
+
+def points_group(cells: Iterable[str]) -> bool:
+    """Say whether 1.234 stands for over a thousand: it does where a smaller number has no point.
+
+    >>> points_group(["1.234", "987", "12.500", "40", "311"]), points_group(["1.234", "0", "999"])
+    (True, False)
+    """
+    small, has_points = set(), False
+    for cell in (cell for cell in cells if cell.lower() not in NUMBER_BLANKS):
+        if not _GROUPED.fullmatch(cell):
+            return False
+        has_points |= "." in cell
+        small.update([cell] * ("." not in cell))
+    # A few may be placeholders among fractions.
+    return has_points and len(small - {"0", "-1", "99", "-99", "999", "-999"}) >= 3
 
 
 def numbers(cells: pd.Series, decimal_comma: bool, unit: str = "") -> np.ndarray:

@@ -1,13 +1,16 @@
 """Columns whose cells are lists of numbers, all of one length, such as embeddings."""
 
 from collections.abc import Hashable
+from numbers import Real
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from hostile_filter._messages import DataError
+from hostile_filter._messages import DataError, listed
 
 _LISTS = (list, tuple, np.ndarray)
+ODD_SHARE = 0.1
 
 
 def read_vectors(cells: pd.Series) -> np.ndarray | None:
@@ -24,6 +27,7 @@ def read_vectors(cells: pd.Series) -> np.ndarray | None:
         with np.errstate(over="ignore"):
             numbers = np.array(lists, np.float32)
     except (ValueError, TypeError, OverflowError):
+        _refuse_odd_vector(cells.name, lists, np.flatnonzero(filled))
         return None
     if numbers.ndim != 2:
         return None
@@ -32,6 +36,23 @@ def read_vectors(cells: pd.Series) -> np.ndarray | None:
     vectors = np.full((len(cells), numbers.shape[1]), np.nan, np.float32)
     vectors[filled] = numbers
     return vectors
+
+
+def _refuse_odd_vector(name: Hashable, lists: list[Any], rows: np.ndarray) -> None:
+    """Lists of many lengths are no vectors. A few odd ones among vectors are damage."""
+    sizes = np.array([len(each) if _are_numbers(each) else 0 for each in lists])
+    usual = int(np.bincount(sizes).argmax())
+    odd = np.flatnonzero(sizes != usual)
+    if usual > 1 and 0 < len(odd) <= ODD_SHARE * len(sizes):
+        raise DataError(
+            f"Column '{name}' holds lists of {usual:,} numbers, but not in row "
+            f"{listed((rows[odd] + 1).tolist(), 5)} (counting from 1). Mend or empty those cells, "
+            "or leave the column out."
+        )
+
+
+def _are_numbers(cell: object) -> bool:
+    return isinstance(cell, _LISTS) and all(e is None or isinstance(e, Real) for e in cell)
 
 
 def reread_vectors(name: Hashable, cells: pd.Series, length: int) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Read who labelled what, and when: as a row a vote, or as a column an annotator."""
+"""Read who labelled what, and when: as a row a vote, a column an annotator, or a list a row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -44,7 +44,7 @@ class Labelling:
             rows = items.leaders[positions]
         votes = Votes(
             _starts(rows, n_rows), labels.codes[positions], labels.classes, annotators[positions],
-            names, positions, times, time_cells,
+            names, positions, *_at(positions, times, time_cells),
         )  # fmt: skip
         return _by_item(labels, votes, items, notices) if items else replace(labels, votes=votes)
 
@@ -62,10 +62,33 @@ class Labelling:
         given = given[np.argsort(rows[given], kind="stable")]
         votes = Votes(
             _starts(rows[given], len(frame)), labels.codes[given], labels.classes, columns[given],
-            frame.columns, rows[given], *self._times(len(frame)),
+            frame.columns, rows[given], *_at(rows[given], *self._times(len(frame))),
         )  # fmt: skip
         every = np.arange(len(frame))
         return _by_item(labels, votes, Items(frame.index, every, every, None), [])
+
+    def of_lists(
+        self, y: pd.Series, read: Callable[[pd.Series], Labels],
+        spelt: Callable[[pd.Series], pd.Series],
+    ) -> Labels:  # fmt: skip
+        """Take each cell as its row's votes. `spelt` gives each annotator one spelling."""
+        if self.items is not None:
+            raise DataError(f"Each row lists its votes in '{y.name}', so it is an item. Name none.")
+        lists = [_as_votes(cell) for cell in y.tolist()]
+        sizes = np.array([len(each) for each in lists], int)
+        rows, flat = np.repeat(np.arange(len(y)), sizes), _one_a_vote(y, sizes)
+        names, time = (
+            None if each is None else _one_a_vote(each, sizes)
+            for each in (self.annotators, self.time)
+        )
+        labels = read(flat)
+        labels.need_classes("A list of votes")
+        by_vote = Labelling(names if names is None else spelt(names), rows, time).of_rows(labels)
+        assert by_vote.votes
+        own, every = rows[by_vote.votes.positions], np.arange(len(y))
+        votes = replace(by_vote.votes, starts=_starts(own, len(y)), positions=own)
+        twice = np.setdiff1d(np.flatnonzero(labels.codes >= 0), by_vote.votes.positions)
+        return _by_item(labels, votes, Items(y.index, every, every, None), _repeated(rows[twice]))
 
     def _times(self, n_rows: int) -> tuple[np.ndarray | None, pd.Series | None]:
         if self.time is None or not n_rows:
@@ -120,12 +143,46 @@ def _once_each(
         ]
     pairs = pd.Series(items.of_row[positions] * len(names) + annotators[positions])
     is_repeated = pairs.duplicated(keep="last").to_numpy() & names.notna()[annotators[positions]]
-    rows = np.sort(positions[is_repeated]) + 1
+    return positions[~is_repeated], _repeated(positions[is_repeated])
+
+
+def _repeated(positions: np.ndarray) -> list[Notice]:
+    rows = np.sort(positions) + 1
     text = (
         f"Left out {counted(len(rows), 'vote')} by an annotator who voted on the same item again: "
         f"row {listed(rows.tolist(), 5)} (counting from 1). The last vote counts."
     )
-    return positions[~is_repeated], [Notice("repeated-votes", text)] * bool(len(rows))
+    return [Notice("repeated-votes", text)] * bool(len(rows))
+
+
+def holds_lists(cells: pd.Series) -> bool:
+    return cells.dtype == object and not set(map(type, cells)).isdisjoint((list, np.ndarray))
+
+
+def _as_votes(cell: Any) -> list[Any]:
+    return list(cell) if isinstance(cell, list | np.ndarray) else [] if pd.isna(cell) else [cell]
+
+
+def _one_a_vote(cells: pd.Series, sizes: np.ndarray) -> pd.Series:
+    """A plain cell holds for all of its row's votes."""
+    flat: list[Any] = []
+    for row, (cell, size) in enumerate(zip(cells.tolist(), sizes.tolist(), strict=True), start=1):
+        own = list(cell) if isinstance(cell, list | np.ndarray) else [cell] * size
+        if size and len(own) != size:
+            raise DataError(
+                f"Row {row} has {counted(size, 'vote')}, but {len(own)} in '{cells.name}'. "
+                "Give one for each vote."
+            )
+        flat += own[:size]
+    return pd.Series(flat, dtype=object, name=cells.name).infer_objects()
+
+
+def _at(
+    positions: np.ndarray, times: np.ndarray | None, cells: pd.Series | None
+) -> tuple[np.ndarray | None, pd.Series | None]:
+    if times is None or cells is None:
+        return None, None
+    return times[positions], cells.iloc[positions]
 
 
 def _columns_of_votes(y: Any) -> pd.DataFrame:

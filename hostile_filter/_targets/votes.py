@@ -22,7 +22,7 @@ class Votes:
     names: pd.Index | None
     # The row of the input that holds each vote.
     positions: np.ndarray
-    # For each row of the input: when it was labelled, as a number and as it was given.
+    # When each vote was given, as a number and as it was given.
     times: np.ndarray | None = None
     time_cells: pd.Series | None = None
 
@@ -45,7 +45,8 @@ class Votes:
         kept = np.arange(starts[-1]) + np.repeat(self.starts[:-1][rows] - starts[:-1], counts)
         return replace(
             self, starts=starts, codes=self.codes[kept], annotators=self.annotators[kept],
-            positions=self.positions[kept],
+            positions=self.positions[kept], times=None if self.times is None else self.times[kept],
+            time_cells=None if self.time_cells is None else self.time_cells.iloc[kept],
         )  # fmt: skip
 
     def numbered_by(self, classes: np.ndarray) -> Self:

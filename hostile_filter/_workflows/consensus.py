@@ -21,7 +21,7 @@ def one_row_an_item(
     likeliest = zip(table.rows.tolist(), decision.codes.tolist(), strict=True)
     labels = {at: cells[code] for at, code in likeliest} | dict(kept.labels)
     removed = np.flatnonzero(np.isin(items.leaders, removed))
-    if layout.target_type == "votes":
+    if layout.item is None:  # The row holds all its votes, and they stay.
         names = chain(["label"], (f"label_{number}" for number in count(2)))
         name = next(name for name in names if name not in set(map(key, frame)))
         column = np.array([labels.get(at) for at in rows.tolist()], object)

@@ -251,7 +251,7 @@ def _write(parts: Parts, scored: ScoredFrame, rule: Rule, outputs: dict[Path, bo
 def _write_part(parts: Parts, target: str, path: Path, selection: Selection) -> None:
     """The rows go from file to file in Arrow, so that no conversion can change them."""
     table = arrow.select(parts.whole(False), selection, target, {target: target})
-    require("pyarrow.parquet", "dask").write_table(table, path)
+    require("pyarrow.parquet", "dask").write_table(table, path, **parts.storage)
 
 
 def _compute(delayed: list[Any]) -> list[Any]:

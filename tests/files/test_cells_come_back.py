@@ -61,7 +61,9 @@ def test_every_type_through_every_pair_of_formats(tmp_path, table):
     middles = {each: converted(source, tmp_path / f"a.{each}", rows) for each in FORMATS}
     for first, second in itertools.product(FORMATS, repeat=2):
         last, said = converted(middles[first][0], tmp_path / f"b.{second}", rows)
-        cells = last.typed_cells(rows) if second == "jsonl" else last.cells(rows)
+        cells = (
+            last.converted(Selection(rows), typed=True) if second == "jsonl" else last.cells(rows)
+        )
         cells = pd.concat([last.index_cells(rows), cells], axis=1)
         for name, originals in expected.items():
             found = cells[name].tolist()
@@ -146,7 +148,7 @@ def test_a_changed_json_line_keeps_the_digits_of_its_other_values(cli):
     lines = [f'{{"x":{at}.10,"d":[0.12345678901234567890],"kind":{at % 2}}}\n' for at in range(20)]
     Path("in.jsonl").write_text("".join(lines))
     cli("clean", "in.jsonl", "-t", "kind", "--action", "reweight", "-o", "out.jsonl")
-    assert Path("out.jsonl").read_text().startswith('{"x": 0.10, "d": [0.12345678901234567890], ')
+    assert Path("out.jsonl").read_text().startswith('{"x":0.10,"d":[0.12345678901234567890],')
 
 
 @pytest.mark.parametrize("output", ["out.parquet", "out.xlsx", "out.jsonl"])

@@ -13,7 +13,8 @@ from hypothesis import strategies as st
 
 from hostile_filter._files import formats, records
 from hostile_filter._files.dataset import load
-from hostile_filter._files.records import Dialect, find_records
+from hostile_filter._files.records import Dialect
+from hostile_filter._files.rows import find_rows
 from hostile_filter._files.source import ReadOptions, Selection
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._messages import DataError
@@ -212,11 +213,13 @@ def test_the_record_scanner_agrees_with_the_csv_module(pieces):
     rows = list(reader(io.StringIO(text + "\nend", newline=""), **dialect.options))
     width = max(map(len, rows))
     full = [row for row in rows[:-1] if any(cell.strip() for cell in row)]
-    if rows[-1] != ["end"] or any(len(row) < width for row in full):
+    if rows[-1] != ["end"]:
         with pytest.raises(DataError, match=r"Line \d+ (opens a quote|has)"):
-            find_records(text.encode(), 0, dialect, width)
+            find_rows(text.encode(), 0, dialect, width)
     else:
-        found = find_records(text.encode(), 0, dialect, width).texts()
+        scan = records.Scan.of(text.encode(), 0, dialect)
+        assert scan.fields.tolist() == list(map(len, full))
+        found = scan.records(text.encode(), dialect, width).texts()
         assert [dialect.split(record) for record in found] == full
 
 

@@ -1,0 +1,142 @@
+"""Edit the text of a JSON record, and leave every other character as it is.
+
+Reading a record and writing it again would round its numbers and change its layout.
+"""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+from hostile_filter._files.cells import as_json, is_missing
+from hostile_filter._files.nesting import Path
+
+_GAP = re.compile(r"[ \t\r\n]*")
+_COLON = re.compile(r"[ \t\r\n]*:[ \t\r\n]*")
+_DECODER = json.JSONDecoder()
+
+
+class Part(NamedTuple):
+    """A member of an object, or an element of a list, which has no name."""
+
+    name: str | None
+    value: Any
+    # Where its key starts, and where its value starts and stops.
+    head: int
+    start: int
+    stop: int
+
+
+def after_gap(text: str, at: int) -> int:
+    found = _GAP.match(text, at)
+    assert found
+    return found.end()
+
+
+def parts(text: str, at: int = 0) -> Iterator[Part]:
+    """Read the object or the list that opens at this place. Broken JSON raises JSONDecodeError."""
+    closer = "}" if text[at] == "{" else "]"
+    at = after_gap(text, at + 1)
+    while not text.startswith(closer, at):
+        head, name = at, None
+        if closer == "}":
+            name, at = _DECODER.raw_decode(text, at)
+            if not (isinstance(name, str) and (colon := _COLON.match(text, at))):
+                raise json.JSONDecodeError("Expecting a name and ':'", text, head)
+            at = colon.end()
+        value, stop = _DECODER.raw_decode(text, at)
+        yield Part(name, value, head, at, stop)
+        at = after_gap(text, stop)
+        if text.startswith(",", at):
+            at = after_gap(text, at + 1)
+        elif not text.startswith(closer, at):
+            raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, at)
+
+
+def spelt_as_json(cell: object) -> str:
+    return "null" if is_missing(cell) else str(cell) if isinstance(cell, Decimal) else as_json(cell)
+
+
+def with_value(text: str, path: Path, lists: tuple[int, ...], new: str) -> str:
+    """Put JSON text at the path. What is missing on the way is made, with `lists` as in `Field`."""
+    if text[0] == "{" and path:
+        inner, member = tuple(at - 1 for at in lists if at), _member(text, path[0])
+        old = text[member.start : member.stop] if member else "null"
+        new = with_value(old, path[1:], inner, new)
+        return _swapped(text, member, new) if member else appended(text, pair(path[0], new))
+    is_listed = lists[:1] == (0,)
+    if is_listed and (text[0] == "[" or text == "null"):
+        return _with_element(text if text[0] == "[" else "[]", path, lists[1:], new)
+    return with_value("{}", path, lists, new) if path else new
+
+
+def _with_element(text: str, path: Path, lists: tuple[int, ...], new: str) -> str:
+    """Change the element that has a value there. Another one may answer another question."""
+    elements = list(parts(text))
+    blank = [each for each in elements if len(elements) == 1 and (each.value or not path)]
+    for element in ([each for each in elements if _found(each.value, path)] or blank)[:1]:
+        old = text[element.start : element.stop]
+        return _swapped(text, element, with_value(old, path, lists, new))
+    return appended(text, with_value("null", path, lists, new))
+
+
+def with_tags(text: str, path: Path, lists: tuple[int, ...], tags: list[Any]) -> str:
+    """Each tag has an element of the last of the `lists`. Those that stay keep all their fields."""
+    outer, inner = path[: lists[-1]], path[lists[-1] :]
+    elements = [(each, _found(json.loads(each), inner)) for each in _texts_at(text, outer)]
+    had = [tag for _, own in elements for tag in own]
+    kept = [element for element, own in elements if all(tag in tags for tag in own)]
+    kept += [with_value("{}", inner, (), as_json(tag)) for tag in tags if tag not in had]
+    return with_value(text, outer, lists[:-1], f"[{', '.join(kept)}]")
+
+
+def _texts_at(text: str, path: Path) -> list[str]:
+    if text[0] == "[":
+        return [
+            own for each in parts(text) for own in _texts_at(text[each.start : each.stop], path)
+        ]
+    if not path:
+        return [] if text == "null" else [text]
+    member = _member(text, path[0]) if text[0] == "{" else None
+    return _texts_at(text[member.start : member.stop], path[1:]) if member else []
+
+
+def only(text: str, paths: Collection[Path]) -> str:
+    """Leave out every member that is not at one of the paths, or on the way to one."""
+    if text[0] not in "{[" or (() in paths and len(paths) == 1):
+        return text
+    kept = []
+    for part in parts(text):
+        inner = paths if part.name is None else {p[1:] for p in paths if p[:1] == (part.name,)}
+        if inner:
+            kept.append(text[part.head : part.start] + only(text[part.start : part.stop], inner))
+    return text[0] + ", ".join(kept) + text[-1]
+
+
+def appended(text: str, part: str) -> str:
+    """Add a last member or element."""
+    body = text[:-1].rstrip()
+    indent = text[1 : after_gap(text, 1)]
+    return body + ("," + (indent or " ")) * (len(body) > 1) + part + text[len(body) :]
+
+
+def pair(name: str, value: str) -> str:
+    return f"{as_json(name)}: {value}"
+
+
+def _member(text: str, name: str) -> Part | None:
+    """Of two members with one name, the last counts."""
+    return {part.name: part for part in parts(text)}.get(name)
+
+
+def _swapped(text: str, part: Part, new: str) -> str:
+    return text[: part.start] + new + text[part.stop :]
+
+
+def _found(value: Any, path: Path) -> list[Any]:
+    if isinstance(value, list):
+        return [own for each in value for own in _found(each, path)]
+    if not path:
+        return [] if value is None else [value]
+    return _found(value.get(path[0]), path[1:]) if isinstance(value, dict) else []

@@ -1,0 +1,127 @@
+"""Turn nested records into columns with dotted names, such as `answers.value`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain, pairwise
+from typing import Any
+
+import numpy as np
+
+from hostile_filter._files.source import ReadOptions, key
+
+# An object with more keys than this, of which a record has under a tenth, is keyed by data such as
+# ids. It stays one column.
+MAX_SPARSE_KEYS = 200
+_NO_MEMBERS: dict[str, Any] = {}
+
+Path = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Field:
+    path: Path
+    # One for each record, or None.
+    cells: list[Any]
+    # For each list on the way to the cells: how many keys of the path lead to it.
+    lists: tuple[int, ...] = ()
+    # Whether a cell lists values that each have an element of the last of those lists.
+    is_gathered: bool = False
+    # The first record that has several such values.
+    crowded: int | None = None
+
+    @property
+    def name(self) -> str:
+        return ".".join(self.path)
+
+
+def top_fields(records: list[dict[str, Any]]) -> list[Field]:
+    names = dict.fromkeys(chain.from_iterable(records))
+    return [Field((name,), [record.get(name) for record in records]) for name in names]
+
+
+def dotted_fields(records: list[dict[str, Any]], options: ReadOptions) -> list[Field]:
+    return [own for field in top_fields(records) for own in _opened(field, options)]
+
+
+def _opened(field: Field, options: ReadOptions) -> Iterator[Field]:
+    kinds = set(map(type, field.cells))
+    if key(field.name) in map(key, options.named):
+        yield field
+    elif list in kinds and _are_wrappers(field, options):
+        yield from _through_lists(field, options)
+    elif dict in kinds:
+        yield from _members(field, options)
+    else:
+        yield field
+
+
+def _are_wrappers(field: Field, options: ReadOptions) -> bool:
+    """Lists of several plain values, such as tags or a vector, are cells as they are."""
+    lists = [cell for cell in field.cells if type(cell) is list and cell]
+    if any(type(each[0]) is dict for each in lists):
+        return True
+    return all(len(each) == 1 for each in lists) and not _holds_tags(field, options)
+
+
+def _holds_tags(field: Field, options: ReadOptions) -> bool:
+    return options.listing == "tags" and key(field.name) == key(options.target)
+
+
+def _members(field: Field, options: ReadOptions) -> Iterator[Field]:
+    objects = [cell if type(cell) is dict else _NO_MEMBERS for cell in field.cells]
+    n_keys = len(set(chain.from_iterable(objects)))
+    if n_keys > MAX_SPARSE_KEYS and n_keys > 10 * max(map(len, objects)):
+        yield field
+        return
+    plain = [None if type(cell) is dict else cell for cell in field.cells]
+    if not n_keys or plain.count(None) < len(plain):
+        yield replace(field, cells=plain)
+    for member in top_fields(objects):
+        yield from _opened(Field(field.path + member.path, member.cells, field.lists), options)
+
+
+def _through_lists(field: Field, options: ReadOptions) -> Iterator[Field]:
+    """Open all the lists' elements at once, and give each record its own back."""
+    lists = [each if type(each) is list else [] if each is None else [each] for each in field.cells]
+    sizes = np.fromiter(map(len, lists), int, len(lists))
+    owners, bounds = np.repeat(np.arange(len(lists)), sizes), [0, *sizes.cumsum().tolist()]
+    elements = Field(field.path, list(chain.from_iterable(lists)), (*field.lists, len(field.path)))
+    are_votes = sizes.max() > 1 and key(options.annotator).startswith(key(field.name) + ".")
+    cells: list[Any]
+    for own in _opened(elements, options):
+        crowded = None if own.crowded is None else int(owners[own.crowded])
+        is_gathered = own.is_gathered
+        if are_votes:  # Gaps stay, so that each vote keeps its annotator's place.
+            cells = [own.cells[start:stop] for start, stop in pairwise(bounds)]
+        elif _holds_tags(own, options) and list not in set(map(type, own.cells)):
+            cells, is_gathered = _gathered(own.cells, bounds), True
+            cells = [
+                None if old is None else new for old, new in zip(field.cells, cells, strict=True)
+            ]
+        elif (several := _first_with_several(own.cells, owners)) is not None:
+            cells, crowded = [each or None for each in _gathered(own.cells, bounds)], several
+        else:
+            cells = _scattered(own.cells, owners, sizes)
+        yield replace(own, cells=cells, is_gathered=is_gathered, crowded=crowded)
+
+
+def _first_with_several(cells: list[Any], owners: np.ndarray) -> int | None:
+    if (np.diff(owners) > 0).all():
+        return None
+    filled = owners[[cell is not None for cell in cells]]
+    return next(iter(filled[1:][np.diff(filled) == 0].tolist()), None)
+
+
+def _gathered(cells: list[Any], bounds: Sequence[int]) -> list[Any]:
+    spans = pairwise(bounds)
+    return [[cell for cell in cells[start:stop] if cell is not None] for start, stop in spans]
+
+
+def _scattered(cells: list[Any], owners: np.ndarray, sizes: np.ndarray) -> list[Any]:
+    if (sizes == 1).all():
+        return cells
+    found = [None] * len(sizes)
+    for owner, cell in zip(owners.tolist(), cells, strict=True):
+        if cell is not None:
+            found[owner] = cell
+    return found
