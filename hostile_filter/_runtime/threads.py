@@ -27,45 +27,41 @@ def _blas_libraries() -> list[Any]:
     return list(ThreadpoolController().select(user_api="blas").lib_controllers)
 
 
-def _limit_blas() -> Callable[[], None]:
-    """Return what undoes it."""
-    changed = [(each, count) for each in _blas_libraries() if (count := each.num_threads) != 1]
-    for library, _ in changed:
-        library.set_num_threads(1)
-
-    def undo() -> None:
-        for library, count in changed:
-            library.set_num_threads(count)
-
-    return undo
-
-
-def _on_spare_thread(work: Callable[[], Result]) -> Result:
-    with ThreadPoolExecutor(1) as spare:
-        return spare.submit(work).result()
+def _set_threads(counts: dict[Any, int]) -> None:
+    for library, count in counts.items():
+        library.set_num_threads(count)
+        # From version 3.8, threadpoolctl would ignore the other thread that lifts this limit.
+        getattr(library, "clear_controlling_thread", lambda: None)()
 
 
 class _SharedLimit:
     """Some builds of BLAS have one limit for the process: the first fit sets it, the last lifts it.
 
-    A spare thread does both, since threadpoolctl lets only a dead thread's limit be lifted by
-    another. That also leaves alone the builds that have a limit for each thread.
+    Others have a limit for each thread. That shows when one fit's limit does not reach the next.
     """
 
     def __init__(self) -> None:
         self._lock, self.holders = threading.Lock(), 0
+        self._by_thread: set[Any] = set()
+        self._owed: dict[Any, int] = {}
 
-    def __enter__(self) -> None:
+    def hold(self) -> dict[Any, int]:
+        """Return the libraries that were changed, with their counts before."""
         with self._lock:
-            if not self.holders:
-                self._undo = _on_spare_thread(_limit_blas)
+            usual = {each: count for each in _blas_libraries() if (count := each.num_threads) != 1}
+            self._by_thread = self._by_thread | set(usual) if self.holders else set()
+            _set_threads(dict.fromkeys(usual, 1))
             self.holders += 1
+            return usual
 
-    def __exit__(self, *_: object) -> None:
+    def release(self, usual: dict[Any, int]) -> None:
         with self._lock:
             self.holders -= 1
+            _set_threads({each: usual.pop(each) for each in self._by_thread & set(usual)})
+            self._owed |= usual
             if not self.holders:
-                _on_spare_thread(self._undo)
+                _set_threads(self._owed)
+                self._owed = {}
 
 
 _shared_limit = _SharedLimit()
@@ -74,12 +70,11 @@ _shared_limit = _SharedLimit()
 @contextmanager
 def serial_blas() -> Iterator[None]:
     """Keep BLAS on one thread: its sums then round alike on any number of cores."""
-    with _shared_limit:
-        undo = _limit_blas()
-        try:
-            yield
-        finally:
-            undo()
+    usual = _shared_limit.hold()
+    try:
+        yield
+    finally:
+        _shared_limit.release(usual)
 
 
 @contextmanager
