@@ -115,6 +115,7 @@ ABLATIONS = {
     "one rate of adding for rare and common tags": {"ADDED_BY_SHARE": 0},
     "one sharpness for all tags": {"SHARPNESS_SPREAD": 0.01},
     "no trace for tags that are not told": {"WEAK_TAG": 0},
+    "noise is believed at any overlap": {"TAG_OVERLAP": (1, 2)},
     "no bar or cost for noise": {"TAG_NOISE_BAR": -99, "TAG_NOISE_COST": 0},
 }
 

@@ -204,6 +204,8 @@ RELATED = 1.5
 TAG_SHARP_START = 2
 # The nats by which noise must beat no noise, and more for the root of the errors that it claims.
 TAG_NOISE_BAR, TAG_NOISE_COST = 1.0, 0.25
+# Between these overlaps of the tags, the belief in noise falls to that for a weak tag.
+TAG_OVERLAP = (0.06, 0.1)
 # How far checked rows may move the slope, the two rates in all, and those of one tag.
 TAG_CHECK_SPREADS = (0.2, 1.5, 0.5)
 # They start from at least this belief in noise, and are themselves wrong in this share of cells.

@@ -98,6 +98,19 @@ def test_tags_keep_the_promises():
     assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
 
 
+def test_long_tails_do_not_pass_for_wrong_tags_unless_overlap_is_overlooked():
+    fixed = {"errors": "none", "classes": "overlapping", "geometry": "heavy-tailed", "n_rows": 600}
+    plain = {"dependence": "none", "giveaway": "none", "cells": "numbers", "missing": 0}
+
+    def lost():
+        cases = [tag_generator.draw(s, "independent", **fixed, **plain) for s in SMALL[:4]]
+        return pd.DataFrame(map(promises.unaided, cases))["lost, overlapping"].mean()
+
+    assert lost() <= 0.04
+    with patch.object(tuning, "TAG_OVERLAP", (1, 2)):
+        assert lost() > 0.04
+
+
 def test_the_gate_fails_closed_unless_it_overlooks_half_the_rows():
     found = pd.DataFrame([e for seed in SMALL[:12] for e in gate.generated_batches(seed, False)])
     groups = found[found["apart"]][gate.OURS].groupby(found["batch"].isin(generator.HONEST))

@@ -23,6 +23,8 @@ class TagModel:
     noise_belief: float
     # For each tag, the probability that the features and the other tags say anything of it.
     tag_beliefs: np.ndarray
+    # Noise would fit the tags, but so would overlap with long tails.
+    may_be_overlap: bool
 
     @classmethod
     def fit(cls, loss: TagLoss) -> "TagModel":
@@ -47,7 +49,8 @@ class TagModel:
         gains = together.log_likelihood(noisy)[0] - blind - np.bincount(pairs[0], None, n_tags) / 2
         beliefs = expit(np.maximum(alone, gains).clip(0) - tuning.CLASS_BAR)
         beliefs *= expit(alone.sum() - n_tags / 2 - tuning.TABLE_BAR)
-        return cls(exact, noisy, _noise_belief(loss, exact, noisy), beliefs)
+        belief, measurable = _noise_belief(loss, exact, noisy), _measurable(loss, noisy)
+        return cls(exact, noisy, belief * measurable, beliefs, belief >= 0.5 and measurable < 1)
 
     def for_batch(self, loss: TagLoss) -> Self:
         """Keep what the surroundings and the relations say, and fit the shares and noise anew."""
@@ -55,7 +58,8 @@ class TagModel:
         exact, noisy = (replace(each, **known) for each in (self.exact, self.noisy))
         exact = loss.fitted(exact, ["bias"])
         noisy = loss.fitted(replace(noisy, noise=_core_noise(loss, noisy)), ["bias", "noise"])
-        return replace(self, noisy=noisy, noise_belief=_noise_belief(loss, exact, noisy))
+        belief = _noise_belief(loss, exact, noisy)
+        return replace(self, noisy=noisy, noise_belief=belief, may_be_overlap=False)
 
     @property
     def believed(self) -> TagRecord:
@@ -113,3 +117,11 @@ def _noise_belief(loss: TagLoss, exact: TagRecord, noisy: TagRecord) -> float:
     errors = noisy.errors(noisy.proba(loss.pooled(noisy)), loss.given).sum()
     cost = tuning.TAG_NOISE_COST * np.sqrt(loss.row_weight * float(errors))
     return float(expit(gain - cost - tuning.TAG_NOISE_BAR))
+
+
+def _measurable(loss: TagLoss, noisy: TagRecord) -> float:
+    """Noise is measured where the features are sure of a tag. With much overlap they never are."""
+    proba = noisy.proba(loss.pooled(noisy))
+    claimed = noisy.errors(proba, loss.given).sum(axis=1) + 1e-9
+    overlap = np.average(np.minimum(proba, 1 - proba).mean(axis=1), weights=claimed)
+    return float(np.interp(overlap, tuning.TAG_OVERLAP, (1, tuning.WEAK_TAG)))

@@ -61,6 +61,9 @@ def _weak_tags(scored: TagTable, sample: np.ndarray) -> Doubt | None:
 
 
 def _mixed_cores(scored: TagTable) -> Doubt | None:
+    if scored.tag_model and scored.tag_model.may_be_overlap:
+        why = "the features predict the tags so loosely that what looks like errors may be overlap."
+        return Doubt([rate_unknown(why)])
     cells = np.ix_(scored.evidence.sample, np.flatnonzero(scored.tag_beliefs >= 0.5))
     given = scored.unchecked.values[cells].T
     against, sizes = core_dissent(scored.unchecked.tag_shares[cells].T, given)
