@@ -89,6 +89,12 @@ def test_numbers_and_grades_keep_the_promises(kind):
     assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
 
 
+@pytest.mark.parametrize("seed", [125, 184, 279, 416])
+def test_two_lumps_are_no_errors_though_their_ranges_look_a_little_noisy(seed):
+    case = number_generator.draw(seed, shape="two lumps", errors="none")
+    assert promises.score(case).flagged.mean() <= 0.02
+
+
 def test_tags_keep_the_promises():
     def found(**fixed):
         return pd.DataFrame(promises.unaided(tag_generator.draw(s, **fixed)) for s in SMALL[:12])

@@ -98,10 +98,10 @@ class Mixture:
         joint *= 1 - self.lumps[:, None]
         return np.asarray(joint / joint.sum(axis=0))
 
-    def beside_ranges(self, noise_belief: float) -> Self:
+    def beside_ranges(self, rate: float) -> Self:
         """Right values may lie in several lumps, which fit no bell and so pass for errors.
 
-        Ranges can take any shape. So common errors count only as far as the ranges show noise too.
+        Ranges can take any shape. So common errors count only as far as the ranges' `rate` agrees.
         """
         # Overlapping lumps make strays of several kinds. A lone kind must be commoner to be a lump,
         # and far more so if it is a factor by which lumps seldom lie apart.
@@ -111,7 +111,7 @@ class Mixture:
         sizes = np.maximum(np.minimum(self.shares, others), alone * self.shares)
         is_common = np.interp(sizes, tuning.LUMP_SHARES, (0, 1))
         is_common[[RIGHT, SWAPPED, slips.PLACEHOLDER]] = 0, 1, 0
-        doubt = np.interp(noise_belief, tuning.RANGES_AGREE, (tuning.LUMP_BELIEF, 0))
+        doubt = np.interp(rate / self.shares, tuning.RANGES_AGREE, (tuning.LUMP_BELIEF, 0))
         return replace(self, lumps=is_common * doubt)
 
     def _with_marginal(self, rows: Recorded) -> Self:

@@ -134,7 +134,7 @@ def _scored(
     ranges: ModelledTable, mixture: Mixture, recorded: Recorded, places: np.ndarray
 ) -> NumberTable:
     rows, labels = recorded.at(places), _numbers(ranges)
-    mixture = mixture.beside_ranges(ranges.model.noise_belief)
+    mixture = mixture.beside_ranges(ranges.rate.share)
 
     def of_block(block: slice) -> np.ndarray:
         posterior = mixture.posterior(rows.at(block))
