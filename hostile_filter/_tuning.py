@@ -160,8 +160,8 @@ SWAP_COST = 3
 # Between these shares of the rows, a kind of slip is common enough to be a lump of right values.
 # A lone kind counts only this much of its share, and a factor of 100 or more only this much.
 LUMP_SHARES, LONE_LUMP, FAR_LUMP = (0.03, 0.05), 0.4, 0.125
-# That, and swaps, are such a lump with this probability, which falls to 0 as the ranges find between
-# these shares of as many errors.
+# That, and swaps, are such a lump with this probability, which falls to 0 as the ranges find
+# between these shares of as many errors.
 LUMP_BELIEF, RANGES_AGREE = 0.8, (0.2, 0.4)
 # A share of swaps could be there unseen if it fits within this many nats of the best.
 UNSEEN_BAR = 0.7

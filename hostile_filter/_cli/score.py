@@ -162,7 +162,7 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
                 *[s.item] * has_items,
                 s.label,
                 _suggested(s),
-                probability(s.error_probability),
+                "?" if result.can_tell is False else probability(s.error_probability),
                 s.kind,
                 s.reason,
             )

@@ -23,6 +23,8 @@ from hostile_filter._workflows.shown_columns import N_SIMILAR, ShownColumns
 MAX_ROWS = 2_000
 # A few columns are all in view. Of more, only the first ones are.
 FEW_COLUMNS, FIRST_COLUMNS = 16, 8
+# After these most telling columns, the file's own order keeps together what belongs together.
+LEADING_COLUMNS = 4
 
 
 def write_page(
@@ -37,7 +39,12 @@ def write_page(
         )
     dataset, labels = reviews.dataset, scored.table.labels
     shown = ShownColumns.of(dataset, scored, reasons)
-    names = [*shown.texts, *shown.others]
+    n_texts = len(shown.texts)
+    in_view = len(shown.others) if len(shown.others) <= FEW_COLUMNS else FIRST_COLUMNS
+    in_file = {str(column.name): at for at, column in enumerate(scored.table.columns)}
+    for part in (slice(LEADING_COLUMNS, in_view), slice(in_view, None)):
+        shown.others[part] = sorted(shown.others[part], key=in_file.__getitem__)
+    names, n_first = [*shown.texts, *shown.others], n_texts + in_view
     # The saved file needs no cell of the table, since its keys find the rows.
     sheet = as_text(reviews.sheet(suspects, "review.csv", places)[list(OWN_COLUMNS)])
     rows = [
@@ -47,8 +54,6 @@ def write_page(
             sheet.to_numpy().tolist(), strict=True,
         )
     ]  # fmt: skip
-    n_texts = len(shown.texts)
-    n_first = len(names) if len(shown.others) <= FEW_COLUMNS else n_texts + FIRST_COLUMNS
     for similar in (each for row in rows for each in row["similar"]):
         del similar["values"][n_first:]
     identity = repr((sheet["review_id"].iloc[0], sheet["row_key"].tolist()))

@@ -105,13 +105,22 @@ def test_cells_stay_text_and_other_rows_stay_out(cli, mixed, opened):
         "main"
     )
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.locator("#choices button:enabled").click()
+    page.locator("#choices [aria-current=false]").click()
     cells = saved(page).stack()
     assert not cells.str.startswith("=").any()
     assert (
         cli.json("clean", *PETS, "--decisions", "review-answers.csv", "-o", "o.csv")["relabelled"]
         == 1
     )
+
+
+def test_the_given_label_can_be_chosen_and_the_last_answer_stays_in_view(cli, pets, mixed, opened):
+    cli("score", *PETS, "--sample", 5, "-o", "review.html")
+    page = opened()
+    later = page.locator("#first dt").all_inner_texts()[4:]
+    assert len(later) > 1 and later == [name for name in mixed if name in later]
+    page.click("#choices [aria-current=true]")
+    assert page.inner_text("#previous") == "Previous row: the label is right"
 
 
 def test_many_classes_are_searched(cli, opened):

@@ -97,6 +97,19 @@ def test_every_output_leads_with_cannot_tell_on_shuffled_labels(cli, mixed):
     assert "cannot be told" in cli.error("score", *table, "--fail-above", "50%", status=3)
 
 
+def test_no_suspect_gets_a_chance_where_the_rate_is_unknown(cli, mixed):
+    for kinds, is_known in (
+        (mixed["kind"], True),
+        (mixed["kind"].sample(frac=1, random_state=5), False),
+    ):
+        mixed.assign(kind=kinds.to_numpy()).to_csv("in.csv", index=False)
+        said = cli("score", "in.csv", "-t", "kind").stdout
+        cli("report", "in.csv", "-t", "kind", "--model", "tree")
+        page = Path("report.html").read_text("utf-8")
+        assert 'class="suspect"' in page and ("%</span></span>" in page) == is_known
+        assert (" ?  " not in said) == is_known
+
+
 def test_fail_above(cli, pets):
     table = "score", pets, "-t", "kind", "--fail-above"
     assert "Estimated share of wrong labels: 4.0%" in cli(*table, "0.05").stdout

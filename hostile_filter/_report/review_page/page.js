@@ -143,6 +143,9 @@ function showQuestion(row) {
   byId("note").open = Boolean(answer.comment);
   byId("typed").value = "";
   byId("back").disabled = !place;
+  // A slip of the finger would otherwise go unseen.
+  const last = place && answerOf(data.rows[place - 1]).decision;
+  byId("previous").textContent = last ? `Previous row: ${inWords(last)}` : "";
   tags = new Set(tagsIn(answer.decision) ?? row.tags);
   showChoices();
 }
@@ -169,7 +172,7 @@ function showChoices() {
       const button = element("button", "", choice.name, ...(digitOf.has(choice) && !areDigits ? [" ", key(digitOf.get(choice))] : []));
       if (isTags) button.setAttribute("aria-pressed", tags.has(choice.name));
       // Each class keeps its place from row to row.
-      else button.disabled = row.hasLabel && choice.name === row.label;
+      else button.setAttribute("aria-current", row.hasLabel && choice.name === row.label);
       button.onclick = () => choose(choice);
       return button;
     }),
