@@ -97,17 +97,16 @@ def test_every_output_leads_with_cannot_tell_on_shuffled_labels(cli, mixed):
     assert "cannot be told" in cli.error("score", *table, "--fail-above", "50%", status=3)
 
 
-def test_no_suspect_gets_a_chance_where_the_rate_is_unknown(cli, mixed):
-    for kinds, is_known in (
-        (mixed["kind"], True),
-        (mixed["kind"].sample(frac=1, random_state=5), False),
-    ):
-        mixed.assign(kind=kinds.to_numpy()).to_csv("in.csv", index=False)
-        said = cli("score", "in.csv", "-t", "kind").stdout
-        cli("report", "in.csv", "-t", "kind", "--model", "tree")
-        page = Path("report.html").read_text("utf-8")
-        assert 'class="suspect"' in page and ("%</span></span>" in page) == is_known
-        assert (" ?  " not in said) == is_known
+@pytest.mark.parametrize(("gap", "is_known"), [(8, True), (1, False)])
+def test_suspects_get_a_chance_only_where_the_rate_is_known(cli, gap, is_known):
+    y = np.arange(400) % 2
+    x = np.random.default_rng(0).normal(size=400) + gap * y
+    y[:10] = 1 - y[:10]
+    pd.DataFrame({"x": x, "y": y}).to_csv("in.csv", index=False)
+    assert (" ?  " not in cli("score", "in.csv", "-t", "y").stdout) == is_known
+    cli("report", "in.csv", "-t", "y", "--model", "tree")
+    page = Path("report.html").read_text("utf-8")
+    assert 'class="suspect"' in page and ("%</span></span>" in page) == is_known
 
 
 def test_fail_above(cli, pets):
