@@ -19,7 +19,7 @@ NOTICE_CODES = frozenset(
     "several-sheets skipped-files skipped-measure small-class stray-cells two-readings "
     "unlabelled unlike-reference unused-option verified-absent verified-by-position vouching "
     "withheld written-as-text bad-stretch copying labelling-column placeholder-class "
-    "repeated-votes target-type common-value rare-tags misspelt short-rows".split()
+    "repeated-votes target-type common-value rare-tags misspelt short-rows totals-row".split()
 )
 # Code that may stand between a user's call and a warning.
 _LIBRARIES = {"hostile_filter", "sklearn", "imblearn", "joblib"}

@@ -10,6 +10,7 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
+from hostile_filter._files.totals import totals_notices
 from hostile_filter._inputs.frames import (
     AnySpellings,
     Layout,
@@ -85,7 +86,8 @@ def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     text = (
         f"Left out the fields beside the label, which describe the annotation: {quoted(unused, 3)}."
     )
-    notices = source.notices + [Notice("left-out", text)] * bool(unused) + table.notices(ADVICE)
+    notices = source.notices + totals_notices(frame) + [Notice("left-out", text)] * bool(unused)
+    notices += table.notices(ADVICE)
     gaps = _verified_gaps(source, table, layout)
     return Dataset(source, table, layout, spellings, notices, None, gaps)
 
@@ -118,7 +120,7 @@ def load_with_reference(
     if layout.verified_column is not None:
         verified = frame[find_column(layout.verified_column, frame)]
         table = table.with_verified(verified, verified.index)
-    notices = source.notices + table.notices(ADVICE)
+    notices = source.notices + totals_notices(frame) + table.notices(ADVICE)
     if source.target not in frame:
         text = f"'{path}' has no column '{source.target}', so its rows get only suggestions."
         if near := close_names(source.target, frame.columns):

@@ -298,3 +298,14 @@ def test_two_names_of_one_file(cli, pets):
     with patch.object(_saving, "_ignores_case", return_value=True):
         assert "is also another output" in cli.error(*both)
     cli(*both)
+
+
+@pytest.mark.parametrize("label", ["Total", None])
+def test_a_row_of_totals_is_named(cli, pets, mixed, label):
+    assert "totals-row" not in cli.json("score", pets, "-t", "kind")["notice_codes"]
+    totals = mixed[["size", "weight", "depth"]].sum().round(1).to_frame().T.assign(kind=label)
+    pd.concat([mixed, totals]).to_csv("in.csv", index=False)
+    assert (
+        "Row 201 was read as data, but holds the totals"
+        in cli("score", "in.csv", "-t", "kind").stderr
+    )
