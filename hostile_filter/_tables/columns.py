@@ -1,5 +1,6 @@
 """Decide what each column is, and read its cells accordingly."""
 
+import hashlib
 from collections import Counter
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field, replace
@@ -216,13 +217,19 @@ def _distinct(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
         and cells.dtype != "category"
         and types.infer_dtype(cells) != "string"
     ):
-        cells = cells.astype(object).map(
-            text_of, na_action="ignore"
-        )  # Lists and dicts cannot be hashed.
+        # Lists and dicts cannot be hashed.
+        cells = cells.astype(object).map(_bounded_text, na_action="ignore")
     codes, distinct = pd.factorize(cells)
     spellings = pd.Series(np.asarray(distinct) if cells.dtype == "category" else distinct)
     # A gap turns whole numbers into floats, and 3.0 must still be the level 3.
     return codes, (spellings.map(text_of) if spellings.dtype.kind == "f" else spellings).astype(str)
+
+
+def _bounded_text(cell: object) -> str:
+    """An image or a sound says only which cells are the same. As text it could fill the memory."""
+    if isinstance(cell, bytes) and b"\0" in cell:
+        return hashlib.sha256(cell).hexdigest()
+    return cell if isinstance(cell, str) else clipped(text_of(cell))
 
 
 def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -18,6 +18,8 @@ from hostile_filter import _saving, score_labels
 from hostile_filter._files import arrow, formats
 from hostile_filter._files.review_rows import RowFinder
 from hostile_filter._files.source import ReadOptions, Source
+from hostile_filter._tables.columns import read_column
+from hostile_filter._tables.roles import Role
 
 CLEAN = "-t", "kind", "-o"
 
@@ -309,3 +311,11 @@ def test_a_row_of_totals_is_named(cli, pets, mixed, label):
         "Row 201 was read as data, but holds the totals"
         in cli("score", "in.csv", "-t", "kind").stderr
     )
+
+
+def test_images_are_no_text_and_are_never_spelt_out(mixed):
+    rng = np.random.default_rng(0)
+    images = pd.Series([rng.bytes(20_000) for _ in range(len(mixed))])
+    assert read_column("image", images).role is Role.IDENTIFIER
+    records = read_column("image", images.map(lambda each: {"bytes": each}), Role.CATEGORY)
+    assert len(records.levels) == len(mixed) and max(map(len, records.levels)) < 5_000
