@@ -1,8 +1,9 @@
-"""Write `cli.md` and `api.md` from the code. Run it after changing an option or a docstring."""
+"""Write the reference pages from the code. Run it after changing an option or a docstring."""
 
 import dataclasses
 import inspect
 import re
+import runpy
 from pathlib import Path
 
 import click
@@ -10,12 +11,13 @@ import click
 import hostile_filter
 from hostile_filter import distributed, measures, plot
 from hostile_filter._cli.main import main
+from hostile_filter._notice_codes import NOTICE_CODES
 
 CLI_INTRODUCTION = """# Command line
 
 Results go to standard output; notices and progress go to standard error. `-` as a file is standard
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
-nothing else; every object has `notices` and their [`notice_codes`](cleaning.md#notices). Beside each
+nothing else; every object has `notices` and their [`notice_codes`](notices.md). Beside each
 `noise_rate` stand `can_tell`, `noise_interval` and the number of rows `checked`. The exit status is 0 on
 success, 1 for bad data, 2 for a wrong call and 3 for a failed [gate](batches.md#the-gate).
 Every command takes `-h`, and `hostile-filter --version` prints the version.
@@ -29,19 +31,27 @@ Every command takes `-h`, and `hostile-filter --version` prints the version.
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |
 | `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `pooled`, `similar` |
 | `evaluate` | `verdict`, `summary`, `metric`, `worse`, `results` (`action`, each metric, `predicted`) |
-| `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions`; [others](batches.md#the-report) with `--reference` |
+| `report` | `verdict`, `evaluation`, `suspects`, `classes`, `features`, `columns`, `settings`, `versions`; with `--reference`, those of `score` and `headline`, `faults`, `classes`, `columns` |
 
-With [annotators or votes](votes.md), `clean`, `score` and `report` also have `votes` (their number), `annotators`
+With [annotators or votes](labels.md#votes), `clean`, `score` and `report` also have `votes` (their number), `annotators`
 (`name`, `labels`, `noise_rate`, `low`, `high`, `confuses`) and `stretch`. A suspect has its `item` and its `votes`
 (`row`, `annotator`, `label`). `score --to-label` fills `to_label` (`row`, `item`, `votes`, `suggestion`, `confidence`).
 
-Those three commands also give the `target_type`. With [numbers](numbers.md), a suspect has `expected`, `expected_range` and `slip`,
+Those three commands also give the `target_type`. With [numbers](labels.md#numbers), a suspect has `expected`, `expected_range` and `slip`,
 a suggestion has `expected_range`, and the `results` of `evaluate` have `mean_error`, `median_error` and `rms_error`.
 """  # noqa: E501
 API_INTRODUCTION = """# Python API
 
 Everything that is not on this page is private. Bad data raises `ValueError`, and notices are
 warnings of the class `DataWarning`.
+"""
+NOTICES_INTRODUCTION = """# Notices
+
+In Python these are warnings of the class `DataWarning`, each with a `code`. In JSON,
+`notice_codes` runs parallel to `notices`. The codes are permanent; the wording is not.
+
+| Code | Meaning |
+| --- | --- |
 """
 
 
@@ -119,7 +129,18 @@ def api_page() -> str:
     return "\n".join(parts)
 
 
-PAGES = {"cli.md": cli_page, "api.md": api_page}
+def notices_page() -> str:
+    rows = (f"| `{code}` | {meaning} |\n" for code, meaning in NOTICE_CODES.items())
+    return NOTICES_INTRODUCTION + "".join(rows)
+
+
+def options_page() -> str:
+    return runpy.run_path(str(Path(__file__).with_name("combinations.py")))["page"]()
+
+
+PAGES = {
+    "cli.md": cli_page, "api.md": api_page, "notices.md": notices_page, "options.md": options_page,
+}  # fmt: skip
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -9,18 +9,9 @@ from importlib import import_module
 from types import ModuleType
 from typing import Self
 
+from hostile_filter._notice_codes import NOTICE_CODES
+
 CANNOT_TELL = "cannot-tell"
-NOTICE_CODES = frozenset(
-    "cannot-tell cannot-tell-class category-loss class-floor class-shift classes-disagree "
-    "columns-differ conflicts copies cut-times ensemble-used fewer-removed groups-unused "
-    "heavy-loss in-sample leak left-out merged-labels merged-levels near-copies new-class "
-    "no-decisions no-interval no-useful-feature no-verdict repeated-header repeats-reference "
-    "review-absent review-kept review-label-edited row-weights sampled second-header "
-    "several-sheets skipped-files skipped-measure small-class stray-cells two-readings "
-    "unlabelled unlike-reference unused-option verified-absent verified-by-position vouching "
-    "withheld written-as-text bad-stretch copying labelling-column placeholder-class "
-    "repeated-votes target-type common-value rare-tags misspelt short-rows totals-row".split()
-)
 # Code that may stand between a user's call and a warning.
 _LIBRARIES = {"hostile_filter", "sklearn", "imblearn", "joblib"}
 
@@ -77,7 +68,7 @@ def check_codes(codes: Iterable[str]) -> None:
     """A misspelt code would never match, and so would let everything pass."""
     for code in (code for code in codes if code not in NOTICE_CODES):
         near = get_close_matches(str(code), NOTICE_CODES)
-        hint = f"Did you mean {quoted(near)}?" if near else "The page on cleaning lists the codes."
+        hint = f"Did you mean {quoted(near)}?" if near else "The page on notices lists the codes."
         raise ValueError(f"No notice has the code '{code}'. {hint}")
 
 

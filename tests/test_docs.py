@@ -7,17 +7,18 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from hostile_filter._messages import NOTICE_CODES
+from hostile_filter._notice_codes import NOTICE_CODES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-OURS = "hostile-filter|^[|] (100|100,000 × 20: cleanlab, forest) "
-PEERS = "cleanlab, forest|cleanlab's list|forest importance"
+TIMED = "^[|] 100,000 × 20: cleanlab, boosting "
+OURS, PEERS = f"hostile-filter|{TIMED}", f"cleanlab, forest|cleanlab's list|{TIMED}"
 
 
 def links(text):
@@ -36,7 +37,7 @@ def blocks(page, language):
     return re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("name", ["cli.md", "api.md"])
+@pytest.mark.parametrize("name", ["cli.md", "api.md", "notices.md", "options.md"])
 def test_the_references_are_current(name):
     generated = runpy.run_path(str(ROOT / "docs/generate.py"))["PAGES"][name]()
     assert (ROOT / "docs" / name).read_text("utf-8") == generated, "run: python docs/generate.py"
@@ -57,25 +58,40 @@ def test_links_lead_somewhere(page):
 
 
 def test_the_readmes_figures_are_the_benchmark_pages():
-    """A row's figures stand in the section that it links to; the peer's in a line that names it."""
-    rows = [line for line in sections(PAGES[0])["how-well-it-works"].splitlines() if links(line)]
-    compared = 0
-    for row in (row for row in rows if row.startswith("|")):
-        ((name, anchor),) = links(row)
+    """A claim's figures stand in the section that it links to, in lines that name the two tools."""
+    claims = sections(PAGES[0])["how-well-it-works"].split("\n- ")[1:]
+    assert len(claims) == 3
+    for claim in claims:
+        ((name, anchor),) = links(claim)
         lines = sections(ROOT / name)[anchor].splitlines()
-        for cell, names in zip(row.split("|")[2:4], (OURS, PEERS), strict=True):
-            for figure in re.findall(r"[0-9][0-9.]*", cell):
-                assert any(f"| {figure} |" in line and re.search(names, line) for line in lines), (
-                    row
-                )
-                compared += 1
-    assert compared >= 12
+        for figure, names in zip(re.findall(r"\d+\.\d+", claim), (OURS, PEERS), strict=True):
+            assert any(f"| {figure} |" in e and re.search(names, e) for e in lines), claim
+
+
+def test_the_readmes_command_for_each_kind_of_label_runs(cli, mixed):
+    rank = mixed["size"].rank(pct=True)
+    frame = mixed.drop(columns=["id", "kind"])
+    tables = {
+        "data": frame.assign(
+            label=mixed["kind"], grade=pd.cut(rank, 3, labels=["poor", "fair", "good"])
+        ),
+        "homes": frame.assign(price=(1_000 * (rank + 1)).round()),
+        "tickets": frame.assign(tags=mixed["kind"] + "#" + mixed["town"]),
+        "votes": frame.assign(label=mixed["kind"], item=frame.index).merge(
+            pd.Series(["first", "second"], name="worker"), how="cross"
+        ),
+        "trusted": frame.assign(label=np.where(rank > 0.5, "dog", "cat")),
+    }
+    for name, table in (tables | {"batch": tables["trusted"][::2]}).items():
+        table.to_csv(f"{name}.csv", index=False)
+    commands = re.findall(r"\| `(.*)` \|", sections(PAGES[0])["what-do-you-have"])
+    assert len(commands) == 8 and all(cli(*shlex.split(each)).stdout for each in commands)
 
 
 def test_the_readmes_first_command_prints_what_it_shows_and_finds_the_flipped_rows(cli):
     Path("examples").symlink_to(ROOT / "examples")
     words = shlex.split(blocks(PAGES[0], "sh")[0].rpartition("&& hostile-filter ")[2])
-    assert cli(*words).stdout in blocks(PAGES[0], "text")[0]
+    assert re.search("It prints `(.*?)`", PAGES[0].read_text("utf-8"))[1] in cli(*words).stdout
     maker = runpy.run_path(str(ROOT / "examples/make_table.py"))
     wine = pd.read_csv("examples/wine.csv")
     pd.testing.assert_frame_equal(wine, maker["wine_with_wrong_labels"](), check_dtype=False)
@@ -106,9 +122,6 @@ def test_the_shell_example(monkeypatch):
 
 
 def test_every_notice_code_is_documented_and_known_to_the_gate():
-    lines = sections(ROOT / "docs/cleaning.md")["notices"].splitlines()
-    cells = " ".join(line.split("|")[1] for line in lines if line.startswith("|"))
-    assert set(re.findall("`(.*?)`", cells)) == NOTICE_CODES
     modules = (path for path in (ROOT / "hostile_filter").rglob("*.py") if path.name != "gate.py")
     source = "".join(path.read_text("utf-8") for path in modules)
-    assert set(re.findall(r'[nN]otice\(\s*"([a-z-]+)"', source)) <= NOTICE_CODES
+    assert set(re.findall(r'[nN]otice\(\s*"([a-z-]+)"', source)) <= set(NOTICE_CODES)

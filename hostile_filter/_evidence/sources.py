@@ -1,4 +1,9 @@
-"""The sources that the model draws on, and all that they say about some rows."""
+"""The sources that the model draws on, and all that they say about some rows.
+
+Each source gives class shares, and each set of shares is a channel. The pool weighs the channels,
+so a source needs no calibration. Whatever learns from labels scores only the folds that it has not
+seen.
+"""
 
 from dataclasses import dataclass
 

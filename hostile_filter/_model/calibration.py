@@ -2,6 +2,11 @@
 
 The noise of a record depends on the true class alone. People's errors follow the features too, so
 that a whole region can carry the wrong label while nothing in it looks hostile.
+
+The logit of `logit.py` is fitted under several priors: the labels are right, the model is about
+right, or the errors are people's. Each is tried with a careful and a fallible reviewer, and the
+fits are averaged by how well they explain the answers. `judged` uses the last prior alone. The
+interval adds the weights' uncertainty, the spread between the fits and chance among the rows.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,15 @@
 """Fit the annotators' matrices to the votes and the surroundings, by expectation-maximisation.
 
 P(true class | row) ∝ surroundings(class) × Π over the row's votes of P(vote | class, annotator)
+
+This is the method of Dawid and Skene (1979), with these changes:
+
+- Each matrix is shrunk toward a shared one. That is half even, or a rare class would take over the
+  others' hard items.
+- An item is left out of the matrices that weigh its votes, so no vote vouches for itself.
+- The surroundings get a power from 0 to 1, by how well they predict the votes.
+- Someone who mostly gets items of one class is a sign of that class, and no spammer.
+- A hard item misleads everyone, so the log odds are tempered. That never changes a label.
 """
 
 from dataclasses import dataclass

@@ -1,6 +1,10 @@
 """How often a number is right, another row's, wild, a placeholder, or off by a factor.
 
 P(kind | value, surroundings) ∝ share(kind) × P(value | kind, surroundings)
+
+A right value follows Student's t around its expected value, and another row's follows all right
+values. A wild one follows a wide Cauchy distribution. The shares are fitted by expectation-
+maximisation. Checked rows teach as they do for classes, with right and wrong as the two classes.
 """
 
 from dataclasses import dataclass, field, replace

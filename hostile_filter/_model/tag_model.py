@@ -1,4 +1,9 @@
-"""The fitted model for tags: one account with noise, one without, and the belief in each."""
+"""The fitted model for tags: one account with noise, one without, and the belief in each.
+
+One set of clusters and trees serves all tags. Each tag is a two-class `TagRecord`, and `TagLoss`
+draws their rates together. A row's error probability is that of any wrong tag, and its hostility is
+the highest among its tags.
+"""
 
 from dataclasses import dataclass, replace
 from typing import Self

@@ -1,4 +1,9 @@
-"""Does cleaning help? Cross-validate with and without it, cleaning the training folds only."""
+"""Does cleaning help? Cross-validate with and without it, cleaning the training folds only.
+
+Copies count once, and a group stays within one fold. Checked labels replace the given ones in the
+test folds. With a fair sample, the cleaning is also tried on that sample, a fifth of it hidden at a
+time.
+"""
 
 import warnings
 from dataclasses import replace

@@ -1,4 +1,8 @@
-"""Classes in an order. A step to a neighbour is mostly overlap, and a far jump is an error."""
+"""Classes in an order. A step to a neighbour is mostly overlap, and a far jump is an error.
+
+A regression on the rank is one more source of evidence, and `Blur` spreads each grade over its
+neighbours. The doubts and the gate count only far grades as contradictions.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -1,4 +1,9 @@
-"""Score a table, raise every doubt about the result, and let checked rows settle what they can."""
+"""Score a table, raise every doubt about the result, and let checked rows settle what they can.
+
+A doubt is a reason not to take the scores at their word. It gives a notice, and may name rows or
+classes that no threshold then flags. Each has its own module. Votes that disagree lift the doubts
+about the features.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace

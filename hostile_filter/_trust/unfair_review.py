@@ -1,4 +1,9 @@
-"""Answers always stand for their own rows. Only a fair sample speaks for the others."""
+"""Answers always stand for their own rows. Only a fair sample speaks for the others.
+
+The same table and seed list the same rows, and a review file records each row's place. The sample
+runs down that list while most rows are answered. If the list is lost, the checked rows must spread
+as a random draw would: over the classes, over hostility, and over the places in today's list.
+"""
 
 from typing import NamedTuple
 

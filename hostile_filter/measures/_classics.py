@@ -75,11 +75,30 @@ class Classics:
 def hardness(X: Any, y: Any, *, scale: bool = True) -> pd.DataFrame:
     """Compute the classic measures of each row. In every column, higher is harder.
 
+    A row's enemies have another label. Its local set is the rows nearer than its nearest enemy.
+
+    - kDN, N2, LSC: the row's own value of that measure.
+    - N1: the enemies that the spanning tree joins to it.
+    - LSR: 1 / (1 + the radius of its local set).
+    - U: one minus the share of all local sets that hold it.
+    - H: the rows whose nearest enemy it is.
+    - F1: the share of features in whose overlap it lies.
+    - F2, F3, F4: the least, mean and greatest of 1 / (1 + d) over the features, where d is its
+      distance from the overlap's middle, in widths of the overlap. Without overlap that is 0.
+    - L1: its distance from the linear border, which is negative on the right side.
+    - DS: one minus the size of its leaf over the largest leaf's, in a tree with pure leaves.
+    - DCP: the share of enemies in its leaf, after C4.5's pruning at 25% confidence.
+    - TDP, TDU: its leaf's depth over the greatest, in the pruned and the unpruned tree.
+    - CL: one minus its class's share of the likelihoods under naive Bayes, with Gaussian kernels
+      of Silverman's bandwidth.
+    - CLD: (1 - (that share - the best other class's)) / 2.
+
+    With more than two classes, F1 to F4 are means over the other classes, and L1 is the worst.
+
     Returns
     -------
     DataFrame
-        On the index of `X`, with the columns kDN, N1, N2, LSC, LSR, U, H, F1, F2, F3, F4, L1, DS,
-        DCP, TDP, TDU, CL and CLD.
+        On the index of `X`.
 
     Examples
     --------

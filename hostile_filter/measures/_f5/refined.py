@@ -1,4 +1,10 @@
-"""F5 proposes and hostility chooses: a ranking that sees how columns work together."""
+"""F5 proposes and hostility chooses: a ranking that sees how columns work together.
+
+Columns that are related to the label beyond chance rank before all others. At each of the first
+places, F5's best columns and the pairs are each clustered with the columns already chosen, and the
+lowest leave-one-out Brier score wins. The cut takes the fewest related columns on which trees do
+nearly as well as on any larger number.
+"""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,10 @@
-"""Tolerant F5: greedy rounds in which discriminated rows fade instead of leaving."""
+"""Tolerant F5: greedy rounds in which discriminated rows fade instead of leaving.
+
+Pure runs make a poor ranker: a binary feature rarely has one, and one wrong label cuts a run in
+two. So an interval may hold other classes, at a cost. A round takes the column with the best mean
+gain beyond chance. Without refining, the automatic cut falls where no gain passes the Benjamini-
+Hochberg bar.
+"""
 
 from collections.abc import Sequence
 

@@ -1,0 +1,95 @@
+"""What each notice means. The codes are permanent; the wording is not."""
+
+NOTICE_CODES = {
+    "bad-stretch": "Errors rose for a time.",
+    "cannot-tell": "The noise rate may be far too low. Mend the cause, or check a sample.",
+    "cannot-tell-class": (
+        "A class or tag is too rare or too like the others, so it is never flagged. Add features, "
+        "or check a sample."
+    ),
+    "category-loss": (
+        "Most of one outcome within a category is flagged. It may be rare but real, so review it."
+    ),
+    "class-floor": "Flagged rows stay, so that no class falls below its floor.",
+    "class-shift": "A batch has other class shares than its reference, and its features agree.",
+    "classes-disagree": (
+        "A batch's labels go against its features for a whole class. The gate fails."
+    ),
+    "columns-differ": "A batch's cells are unlike its reference's. The gate fails.",
+    "common-value": "Many numbers are exactly the same. If that means no value, use --unlabelled.",
+    "conflicts": "Identical rows differ in label. An even split removes none; score lists them.",
+    "copies": "Some rows are exact copies, which count once.",
+    "copying": "Two annotators agree even on their errors, and count as about one.",
+    "cut-times": "The output's format cuts some times short. Write the input's own format.",
+    "ensemble-used": "The table is too large for the paper's hostility.",
+    "fewer-removed": "Fewer rows go than were asked for, so that no class falls below its floor.",
+    "groups-unused": "The method 'paper' ignores groups and copies.",
+    "heavy-loss": "Over half of a class is flagged. Review those rows.",
+    "in-sample": (
+        "The given probabilities seem to have seen the labels. Make them by cross-validation."
+    ),
+    "labelling-column": (
+        "A column seems to say who labelled a row, when, or which item it is. Give it to that "
+        "option."
+    ),
+    "leak": (
+        "One column settles the label, and is still used. Leave it out, unless it is a true rule."
+    ),
+    "left-out": "Some columns are not used. Give one a role to use it.",
+    "merged-labels": "Spellings were read as one class. Give --exact if they differ on purpose.",
+    "merged-levels": "Spellings were read as one level. Give --exact if they differ on purpose.",
+    "misspelt": "A rare label is nearly the same as a common one. Mend its spelling.",
+    "near-copies": "Rows are nearly repeated, and hide each other's errors. Name their group.",
+    "new-class": "A batch has a class that its reference lacks. The gate fails.",
+    "no-decisions": "The review files have no decision.",
+    "no-interval": (
+        "The checked rows are too few, or no fair sample. Answer every row that is asked."
+    ),
+    "no-useful-feature": "No feature beats chance.",
+    "no-verdict": "The table is too small to test cleaning on.",
+    "placeholder-class": (
+        "A class such as -1 lies among all the others, and is not flagged. If it means no label, "
+        "use --unlabelled."
+    ),
+    "rare-tags": "Some tags are too rare to judge, and are left alone.",
+    "repeated-header": "Repeats of the header were skipped.",
+    "repeated-votes": "An annotator voted twice on an item. The later vote counts.",
+    "repeats-reference": (
+        "The reference holds some rows of the batch. In a test set they flatter a model."
+    ),
+    "review-absent": "A review file has rows that the table lacks.",
+    "review-kept": "A review file was copied, to save its answers.",
+    "review-label-edited": "A review file's labels were edited.",
+    "row-weights": "The file's row weights are not used.",
+    "sampled": "The evaluation used a part of the table.",
+    "second-header": (
+        "Rows under the header look like part of it. If they were read as data, delete them."
+    ),
+    "several-sheets": "The workbook has other sheets. Choose one with --sheet.",
+    "short-rows": (
+        "Many rows have fewer cells than the header. Check that only their last cells are missing."
+    ),
+    "skipped-files": "The folder has files that are not Parquet.",
+    "skipped-measure": "The table is past the limit of a measure.",
+    "small-class": "A class is too small for the evaluation, and is left out of it.",
+    "stray-cells": "Some cells do not fit their column, and were read as missing or unseen.",
+    "target-type": "The target may be numbers or tags. Say so with --target-type.",
+    "totals-row": "The last row holds the sums of the others. Delete it.",
+    "two-readings": (
+        "A column of numbers or dates fits two readings. The notice says which was taken."
+    ),
+    "unlabelled": "Some rows have no label. They get suggestions, and pass through.",
+    "unlike-reference": "Some rows of the batch are unlike the reference, and are not scored.",
+    "unused-option": "An option does not count beside the others. Leave one out.",
+    "verified-absent": "Some checked rows are not in the table. Pass them on the index of X.",
+    "verified-by-position": (
+        "The checked rows were matched by position. Pass only those rows, on the index of X."
+    ),
+    "vouching": (
+        "A low noise rate rests on a few columns. Leave them out, unless they are honest features."
+    ),
+    "withheld": "Rows above the threshold stay, because their scores are in doubt. Check them.",
+    "written-as-text": (
+        "The output's format has no type for a column. Write the input's own format."
+    ),
+}
