@@ -15,6 +15,10 @@ ENOUGH_ROWS, ROWS_PER_COLUMN = 10_000, 100
 WIDE = 48
 # The most relevant coordinates that a dense model reads. Its cost grows with their cube.
 MAX_INPUTS = 512
+# Beyond that, distances come from this many coordinates, and as many random sums of the others.
+SKETCH = 128
+# Of more coordinates, only those whose means or spreads differ most between the classes are tested.
+MAX_TESTED = 2_000
 # Hierarchies × rows to spend. A small table needs many hierarchies, and can afford them.
 EFFORT, MIN_HIERARCHIES, MAX_HIERARCHIES = 1_000_000, 3, 48
 # The folds are dealt anew after this many hierarchies, so that no one deal decides a row's fate.

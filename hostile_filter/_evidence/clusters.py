@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter._evidence.interface import Context, Rows
+from hostile_filter._evidence.sketch import sketch
 from hostile_filter._partitions.hierarchy import Hierarchy, Votes, bisect
 from hostile_filter._runtime.threads import run_all
 
@@ -46,8 +47,9 @@ def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
         return [(weights.astype(np.float32), seed) for seed in rng.integers(2**62, size=count)]
 
     def grow(job: tuple[np.ndarray, int]) -> Hierarchy:
+        points, weights = sketch(rows.points, *job)
         leaf_of, layers = bisect(
-            rows.points, n_leaves, job[1], job[0],
+            points, n_leaves, job[1], weights,
             sigma=context.sigma, n_layers=context.n_layers, n_training=rows.n_training,
         )  # fmt: skip
         return Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter import _tuning as tuning
-from hostile_filter._evidence.interface import Fold, Rows
+from hostile_filter._evidence.interface import Fold, Rows, some_cells
 from hostile_filter._intervals.binning import bin_values
-from hostile_filter._intervals.chance import merit_alone
+from hostile_filter._intervals.chance import Merit, merit_alone
 from hostile_filter._runtime.arrays import COPIED_CELLS, slices
 from hostile_filter._runtime.threads import run_all
 
@@ -65,11 +65,31 @@ def coordinate_relevance(
 ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
     """Return how surely each coordinate beats chance, and the coordinates best first."""
     codes = np.unique(codes[training], return_inverse=True)[1].astype(np.int32)
-    merits = run_all(
-        lambda at: merit_alone(bin_values(points[training, at].T.copy()), codes, redundancy**0.5),
-        slices(points.shape[1], COPIED_CELLS // len(training)),
-        n_jobs,
-    )
-    sure = (np.concatenate([each.surprise for each in merits]) - 1).clip(0, tuning.SURELY_RELEVANT)
-    net = np.concatenate([each.net for each in merits])
+    tested = _worth_testing(points, codes, training)
+
+    def merit(at: slice) -> Merit:
+        cells = some_cells(points, training, tested[at])
+        return merit_alone(bin_values(cells.T), codes, redundancy**0.5)
+
+    merits = run_all(merit, slices(len(tested), COPIED_CELLS // len(training)), n_jobs)
+    sure, net = np.zeros(points.shape[1]), np.full(points.shape[1], -np.inf)
+    sure[tested] = np.concatenate([each.surprise for each in merits]) - 1
+    net[tested] = np.concatenate([each.net for each in merits])
+    sure = sure.clip(0, tuning.SURELY_RELEVANT)
     return sure / (sure.max() or 1) + tuning.RELEVANCE_FLOOR, np.argsort(-net, kind="stable")
+
+
+def _worth_testing(points: np.ndarray, codes: np.ndarray, training: np.ndarray) -> np.ndarray:
+    """Binning a coordinate costs many times as much as averaging it."""
+    if points.shape[1] <= tuning.MAX_TESTED:
+        return np.arange(points.shape[1])
+    sizes = np.bincount(codes)
+    members = np.eye(len(sizes), dtype=np.float32)[codes].T
+
+    def explained(cells: np.ndarray) -> np.ndarray:
+        cells = cells - cells.mean(axis=0)
+        return (1 / sizes) @ (members @ cells) ** 2 / (np.einsum("rc,rc->c", cells, cells) + 1e-30)
+
+    blocks = (points[training, at] for at in slices(points.shape[1], 64))
+    differences = np.concatenate([explained(each) + explained(np.abs(each)) for each in blocks])
+    return np.sort(np.argsort(-differences, kind="stable")[: tuning.MAX_TESTED])

@@ -145,16 +145,32 @@ def bisect(
     return leaf_of, kernel.number_clusters(np.concatenate(all_opens), n_layers)
 
 
+class Planes(NamedTuple):
+    """A tree of planes that cuts the space into parts, in which any row finds its own."""
+
+    planes: np.ndarray
+    children: np.ndarray
+    n_parts: int
+
+    @classmethod
+    def fit(cls, sample: np.ndarray, weights: np.ndarray, count: int, seed: int) -> "Planes":
+        count = min(int(count), MAX_SUBTREES)
+        planes, limits = np.zeros((count, sample.shape[1] + 1), np.float32), np.ones(1, np.int64)
+        _, opens, children = kernel.bisect(
+            sample, len(sample), weights, count, limits, seed, planes
+        )
+        return cls(planes, children, len(opens))
+
+    def part_of(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray(kernel.descend_planes(points, self.planes, self.children))
+
+
 def _subtrees(
     points: np.ndarray, n_training: int, weights: np.ndarray, count: int, rng: np.random.Generator
 ) -> list[np.ndarray]:
     """Return the rows of each subtree, in order. Each has training rows."""
     sample = points.take(rng.integers(n_training, size=SUBTREE_SAMPLE * count), 0)
-    planes, seed = np.empty((count, points.shape[1] + 1), np.float32), int(rng.integers(2**62))
-    children = kernel.bisect(
-        sample, len(sample), weights, count, np.ones(1, np.int64), seed, planes
-    )[2]
-    subtree_of = kernel.descend_planes(points, planes, children)
+    subtree_of = Planes.fit(sample, weights, count, int(rng.integers(2**62))).part_of(points)
     found = np.split(np.argsort(subtree_of, kind="stable"), np.bincount(subtree_of).cumsum()[:-1])
     # Rounding could send a subtree's only training rows away; its others then join the first.
     strays = [rows for rows in found if len(rows) and rows[0] >= n_training]

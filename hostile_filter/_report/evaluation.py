@@ -89,14 +89,18 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
             analysis = analyse(table.take(train), inner, replace(asked, action="remove"))
         can_tell.append(analysis.summary.can_tell)
 
+        uncleaned = predict(train, given[train], test, None)
+
         def trained(action: str) -> np.ndarray:
             if action == "none":
-                return predict(train, given[train], test, None)
+                return uncleaned
             rule = analysis.summary.rule
             rule = replace(rule, settings=replace(asked, action=action))
             decision = rule.for_whole_table(analysis.scores)[1]
             cleaned = analysis.scores.after(decision)
             cleaned = np.unique(codes[train])[cleaned] if labels.has_classes else cleaned
+            if action != "reweight" and not (decision.dropped | decision.changed).any():
+                return uncleaned
             if action != "reweight":
                 return predict(train[~decision.dropped], cleaned[~decision.dropped], test, None)
             if trial.takes_weights:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from sklearn.metrics import average_precision_score, roc_auc_score
 
 from hostile_filter._targets.numbers import bounded
 
@@ -29,6 +28,19 @@ class Metric:
 def _balanced_accuracy(proba: np.ndarray, codes: np.ndarray) -> float:
     right = proba.argmax(axis=1) == codes
     return float(np.mean([right[codes == label].mean() for label in np.unique(codes)]))
+
+
+def auc(is_member: np.ndarray, scores: np.ndarray) -> float:
+    """scikit-learn spends a millisecond on checks for each class, which adds up to many seconds."""
+    others, own = np.sort(scores[~is_member]), scores[is_member]
+    below = others.searchsorted(own, "left") + others.searchsorted(own, "right")
+    return float(below.mean() / 2 / len(others))
+
+
+def average_precision(is_member: np.ndarray, scores: np.ndarray) -> float:
+    own = np.sort(scores[is_member])
+    found, flagged = (len(each) - each.searchsorted(own) for each in (own, np.sort(scores)))
+    return float((found / flagged).mean())
 
 
 def _one_against_the_rest(score: Callable[..., float]) -> Callable[[np.ndarray, np.ndarray], float]:
@@ -69,10 +81,8 @@ METRICS = {
     "accuracy": Metric(
         "accuracy", lambda p, y: float((p.argmax(axis=1) == y).mean()), needs_probabilities=False
     ),
-    "auc": Metric("AUC", _one_against_the_rest(roc_auc_score)),
-    "average_precision": Metric(
-        "average precision", _one_against_the_rest(average_precision_score)
-    ),
+    "auc": Metric("AUC", _one_against_the_rest(auc)),
+    "average_precision": Metric("average precision", _one_against_the_rest(average_precision)),
     "brier": Metric("Brier score", _brier, sign=-1),
     "log_loss": Metric("log loss", _log_loss, sign=-1),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, Literal
 
 import numpy as np
@@ -23,7 +24,9 @@ MAX_ONE_HOT = 32
 SPARSE_COMPONENTS = 96
 # A cell this many typical deviations from the median has no say in the column's scale.
 OUTLIER = 1_000
-FIT_ROWS = 10_000
+# The scales are fitted to so many rows, or cells, but to at least the fewest rows.
+FIT_ROWS, FIT_CELLS, FEWEST_FIT_ROWS = 10_000, 20_000_000, 1_000
+TILE_WIDTH = 64
 # Within this many typical deviations of the median, robust scaling is close to linear.
 KNEE = 1.5
 
@@ -134,8 +137,10 @@ class Encoder:
         Beside other columns it is a source of evidence only, so that useless text does no harm.
         """
         n_rows, scale = len(table.rows), scaling != "none"
+        width = 1 if table.wide_sparse is not None else len(table.columns) or 1
+        most = int(np.clip(FIT_CELLS // width, FEWEST_FIT_ROWS, FIT_ROWS))
         # Evenly spaced rows could fall in step with a pattern in the table.
-        sample = np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, FIT_ROWS), False))
+        sample = np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, most), False))
         encoder = cls([Vocabulary.fit(column.levels) for column in table.texts], None, [])
         if table.wide_sparse is not None:
             encoder = replace(encoder, directions=_Directions.fit(table.wide_sparse, scale, scale))
@@ -168,16 +173,22 @@ class Encoder:
             return np.zeros((len(table.rows), 1), dtype)
         points: np.ndarray = np.empty((len(table.rows), width), dtype)
 
-        def write(rows: slice) -> None:
-            block: np.ndarray = np.empty((width, rows.stop - rows.start), dtype)
-            start = 0
-            for code, column in zip(self.codes, columns, strict=True):
-                code.write(column.values[rows], block[start : start + code.width])
-                start += code.width
-            points[rows] = block.T
+        starts = np.cumsum([0, *(code.width for code in self.codes)]).tolist()
 
-        block_rows = int(np.clip(COPIED_CELLS // max(width, 1), 500, 25_000))
-        run_all(write, slices(len(points), block_rows), n_jobs, "Encoding")
+        def write(tile: tuple[slice, slice]) -> None:
+            rows, some = tile
+            first, last = starts[some.start], starts[some.stop]
+            block: np.ndarray = np.empty((last - first, rows.stop - rows.start), dtype)
+            for at in range(some.start, some.stop):
+                own = block[starts[at] - first : starts[at + 1] - first]
+                self.codes[at].write(columns[at].values[rows], own)
+            points[rows, first:last] = block.T
+
+        # A tile is long enough to be worth a call for each column, and quick to turn over.
+        across = slices(len(columns), TILE_WIDTH * len(columns) // width)
+        widest = max(starts[some.stop] - starts[some.start] for some in across)
+        down = slices(len(points), int(np.clip(COPIED_CELLS // widest, 500, 25_000)))
+        run_all(write, list(product(down, across)), n_jobs, "Encoding")
         return points
 
 

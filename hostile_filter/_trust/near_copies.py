@@ -12,6 +12,7 @@ import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Rows
+from hostile_filter._evidence.sketch import sketch
 from hostile_filter._messages import Notice
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
@@ -82,12 +83,12 @@ def neighbours(
     width = MAX_CANDIDATES // (4 if rows.n_training > tuning.ENOUGH_ROWS else 1)
     starts = (places - width // 2).clip(0, max(rows.n_training - width, 0))
     groups = np.arange(rows.n_training) if rows.groups is None else rows.groups
-    found = {}
+    found, points = {}, sketch(rows.points, np.ones(rows.points.shape[1], np.float32), 0)[0]
     for row, start in zip(wanted, starts, strict=True):
         others = by_leaf[start : start + width]
         others = others[groups[others] != groups[row]]
         if len(others) >= WIDER.stop:
-            offsets = rows.points.take(others, axis=0) - rows.points[row]
+            offsets = points.take(others, axis=0) - points[row]
             distances = np.einsum("ij,ij->i", offsets, offsets)
             reach = np.partition(distances, WIDER.stop - 1)[WIDER.stop - 1]
             near = np.flatnonzero(distances <= reach)

@@ -1,8 +1,9 @@
 """`audit`: everything that is known about a table's labels, in one summary."""
 
 import html
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from typing import Any, Literal
 
@@ -21,18 +22,22 @@ from hostile_filter._report.findings import (
     AuditFindings,
     AuditSettings,
     ClassSummary,
+    Curve,
+    Evaluation,
     as_json,
     plain,
 )
 from hostile_filter._report.regression_trial import trial_for
 from hostile_filter._report.trial import Trial
 from hostile_filter._report.trust import answer_on
+from hostile_filter._runtime.progress import reporting_to
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas
 from hostile_filter._targets.kinds import TargetType
 from hostile_filter.measures._f5.ranking import Ranker
-from hostile_filter.measures._f5.selection import choose_features
+from hostile_filter.measures._f5.selection import Choice, choose_features
 from hostile_filter.measures._hostility.result import summarise
 
 ADVICE = "To use one, name it in categorical= or numeric=."
@@ -209,18 +214,13 @@ def examine(
     scored, summary = analysis.scored, analysis.summary
     levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)
     ranker = Ranker(n_jobs=settings.n_jobs, random_state=settings.random_state, takes_text=True)
-    choice = choose_features(table, ranker) if table.has_features else None
-    notices = subject.notices + analysis.summary.notices + (choice.notices if choice else [])
-    try:
-        evaluation = evaluate(table, settings, asked, trial)
-        notices += [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
-    except DataError as too_small:
-        evaluation = None
-        notices.append(Notice("no-verdict", str(too_small)))
-    try:
-        curve = feature_curve(table, ranker, also=choice.count)[0] if choice else None
-    except DataError:  # The verdict's notice or the list of columns shows why.
-        curve = None
+    # Five folds never share out evenly, so each job fills the other's idle time.
+    jobs: list[Callable[[], Any]] = [
+        partial(_verdict, table, settings, asked, trial),
+        partial(_features, table, ranker),
+    ]
+    (evaluation, on_verdict), (choice, curve) = run_all(lambda job: job(), jobs, settings.n_jobs)
+    notices = subject.notices + summary.notices + (choice.notices if choice else []) + on_verdict
 
     sizes, after = summary.by_class["rows"], summary.by_class["rows afterwards"]
     counts = summary.by_class[["mislabelled", "ambiguous", "flagged"]].assign(
@@ -286,3 +286,24 @@ def examine(
     return findings, page.Subjects(
         table, levels, marked, choice.ranking.rounds if choice else None, analysis.scores
     )
+
+
+def _verdict(
+    table: Table, settings: Settings, asked: DecisionSettings, trial: Trial
+) -> tuple[Evaluation | None, list[Notice]]:
+    try:
+        evaluation = evaluate(table, settings, asked, trial)
+    except DataError as too_small:
+        return None, [Notice("no-verdict", str(too_small))]
+    return evaluation, [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
+
+
+def _features(table: Table, ranker: Ranker) -> tuple[Choice | None, Curve | None]:
+    if not table.has_features:
+        return None, None
+    with reporting_to(None):
+        choice = choose_features(table, ranker)
+        try:
+            return choice, feature_curve(table, ranker, also=choice.count)[0]
+        except DataError:  # The verdict's notice or the list of columns shows why.
+            return choice, None

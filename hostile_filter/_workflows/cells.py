@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import pairwise_distances_argmin
 
 from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.conflicts import conflict_sets
@@ -27,7 +26,7 @@ from hostile_filter._messages import Notice, require
 from hostile_filter._model.model import Model
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
-from hostile_filter._partitions.hierarchy import bisect
+from hostile_filter._partitions.hierarchy import Planes
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import serial_blas
 from hostile_filter._tables.columns import Style, read_column
@@ -162,7 +161,7 @@ class _Worker:
     # The kind of labels, with no rows, and the doubts about whole classes.
     labels: Labels
     doubts: list[Doubt]
-    centres: np.ndarray
+    cells: Planes
     seed: int
 
 
@@ -198,7 +197,7 @@ def score_in_cells(
     cells = _regroup(
         dd.from_delayed(placed, _place(table.meta[names], worker, 0, 0)),
         "cell",
-        len(worker.centres),
+        worker.cells.n_parts,
     )
     scored = [dask.delayed(_score_cell)(cell, shared) for cell in cells]
     results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
@@ -242,19 +241,16 @@ def _learn(
     scored, doubts = score_and_doubt(sample, settings)
     assert isinstance(scored, ModelledTable)
     model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
-    cell_of = bisect(points, n_cells, seed, model.relevance)[0]
-    centres = pd.DataFrame(points).groupby(cell_of).mean().to_numpy(np.float32)
+    cells = Planes.fit(points, model.relevance, n_cells, seed)
     learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate.deviation)
-    return _Worker(reader, encoder, model, labels, doubts, centres, seed), learnt
+    return _Worker(reader, encoder, model, labels, doubts, cells, seed), learnt
 
 
 def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.DataFrame:
     """Encode a partition's labelled rows, and name the cell that each belongs to."""
     table = worker.reader.read(part, start)
-    points, cells = worker.encoder.points(table), np.empty(0)
-    if len(points):
-        weights = np.sqrt(worker.model.relevance)
-        cells = pairwise_distances_argmin(points * weights, worker.centres * weights)
+    points = worker.encoder.points(table)
+    cells = worker.cells.part_of(points)
     placed = (
         pd.DataFrame(points)
         .add_prefix("x")

@@ -1,17 +1,20 @@
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.special import expit
 from sklearn import metrics
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
+from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 from hostile_filter import audit
 from hostile_filter._report import evaluation
-from hostile_filter._report.metrics import METRICS
+from hostile_filter._report.metrics import METRICS, auc, average_precision
 
 
 def table(gap, noise, n=300):
@@ -164,3 +167,11 @@ def test_checked_labels_of_one_class_get_a_message(cli, mixed):
     mixed.assign(gold="cat").to_csv("in.csv", index=False)
     words = "in.csv", "-t", "kind", "--verified-column", "gold", "--model", "logistic"
     assert "every row is of class 'cat'" in cli.error("evaluate", *words)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 5)), max_size=30))
+def test_the_ranking_metrics_are_scikit_learns(pairs):
+    is_member, scores = map(np.array, zip(*pairs, (True, 2), (False, 3), strict=True))
+    assert auc(is_member, scores) == pytest.approx(roc_auc_score(is_member, scores))
+    wanted = average_precision_score(is_member, scores)
+    assert average_precision(is_member, scores) == pytest.approx(wanted)
