@@ -67,8 +67,8 @@ def report(
     from hostile_filter._report.hiding import without_values
     from hostile_filter._report.regression_trial import trial_for
     from hostile_filter._saving import save
-    from hostile_filter._workflows.audit import Subject, examine
     from hostile_filter._workflows.batch_report import Names, compare
+    from hostile_filter._workflows.examining import Subject, examine
 
     output = output or (None if shared["as_json"] else "report.html")
     run = Invocation(outputs=(output,), **shared)

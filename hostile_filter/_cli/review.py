@@ -1,27 +1,19 @@
 """The `review` command."""
 
-import shutil
-import string
 import sys
-import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from hostile_filter._cli import labelling, options, wording
-from hostile_filter._cli.review_tags import Toggles, matching
+from hostile_filter._cli import options, wording
+from hostile_filter._cli.review_screen import ask, standing_in_words
 from hostile_filter._files.review_names import is_page
-from hostile_filter._messages import counted, listed, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Name
-    from hostile_filter._workflows.reviewing import Question, Review, Standing
 
-NUMBERED_CLASSES, PAGE_ROWS = 9, 100
-# The lines of the screen that the row's values cannot have.
-OTHER_LINES = 13
+PAGE_ROWS = 100
 
 
 @click.command()
@@ -70,7 +62,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
         question = session.question()
     screen = run.screen()
     try:
-        while question and _ask(screen, session, question):
+        while question and ask(screen, session, question):
             question = session.question()
     except (KeyboardInterrupt, EOFError, click.Abort):
         pass  # Every answer is saved already.
@@ -83,7 +75,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
     )
 
     def show(terminal: "Terminal", _: ReviewSummary) -> None:
-        terminal.say(_standing(standing))
+        terminal.say(standing_in_words(standing))
         if Path(output).exists():
             terminal.say(f"The answers are in {output}. To apply them and mend the other rows:")
             terminal.say(f"  {wording.clean_command([*others, output])}")
@@ -102,156 +94,3 @@ def _write_page(output: str, reviewer: str, shared: dict[str, Any]) -> None:
         findings = scoring.score(dataset, run.settings, listing, Demands(), output)
     count = len(findings.suspects or findings.suggestions)
     run.finish(findings, lambda terminal, _: wording.say_review_written(terminal, count, output))
-
-
-def _ask(screen: "Terminal", session: "Review", question: "Question") -> bool:
-    """Show one row and act on one key. Return False to quit."""
-    from hostile_filter._files import review_words as words
-
-    said = {"k": words.RIGHT, "d": words.WRONG_CLASS_UNKNOWN, "?": words.UNSURE}
-    if question.row.tags is not None:
-        return _ask_tags(screen, session, question, said)
-    screen.clear()
-    _show_row(screen, session, question)
-    numbered, unknown = _class_keys(session, question), "class" if session.classes else "value"
-    screen.say(f"k  the label is right    d  it is wrong, {unknown} unknown    ?  unsure")
-    if session.classes:
-        classes = [f"{key} {short(str(name), 20)!r}" for key, (_, name) in numbered.items()]
-        likeliest = short(str(question.others[0][1]), 20)
-        classes += ["c another"] * (len(numbered) < len(question.others))
-        screen.say(f"It should be:  {'   '.join(classes)}   (a: {likeliest!r})")
-    else:
-        screen.say("c  type the true value")
-    screen.say(_standing(session.latest_standing()))
-    screen.say("m  the whole row    s  skip    u  undo    q  quit")
-    while True:
-        key = click.getchar().lower()[:1]
-        if key in ("q", ""):
-            return False
-        if key in said:
-            session.say(question, said[key])
-        elif key in numbered:
-            session.relabel(question, numbered[key][0])
-        elif key == "a" and session.classes:
-            session.relabel(question, question.others[0][0])
-        elif key == "c":
-            (_type_a_class if session.classes else _type_a_number)(screen, session, question)
-        elif key == "s":
-            session.skip()
-        elif key == "u":
-            session.undo()
-        elif key == "m":
-            _show_whole_row(screen, question)
-        else:
-            continue
-        return True
-
-
-def _ask_tags(
-    screen: "Terminal", session: "Review", question: "Question", said: dict[str, str]
-) -> bool:
-    toggles, standing = Toggles(question), _standing(session.latest_standing())
-    while True:
-        screen.clear()
-        _show_row(screen, session, question)
-        screen.say("k  the tags are right    d  remove the row    ?  unsure")
-        toggles.show(screen)
-        screen.say(standing)
-        screen.say("m  the whole row    s  skip    u  undo    q  quit")
-        if (key := click.getchar().lower()[:1]) in ("q", ""):
-            return False
-        if key in "\r\nk" and toggles.is_changed:
-            session.retag(question, toggles.tags)
-        elif key in said:
-            session.say(question, said[key])
-        elif key in "su":
-            (session.skip if key == "s" else session.undo)()
-        elif key == "m":
-            _show_whole_row(screen, question)
-            continue
-        else:
-            toggles.press(screen, key)
-            continue
-        return True
-
-
-def _class_keys(session: "Review", question: "Question") -> dict[str, tuple[int, "Name"]]:
-    """A class keeps its key from row to row, unless there are more classes than digits."""
-    names = [str(name) for name in session.classes]
-    if all(len(name) == 1 and name in string.digits for name in names):
-        return {names[code]: (code, name) for code, name in sorted(question.others)}
-    if len(names) <= NUMBERED_CLASSES:
-        return {str(code + 1): (code, name) for code, name in sorted(question.others)}
-    return {str(at): each for at, each in enumerate(question.others[:NUMBERED_CLASSES], 1)}
-
-
-def _type_a_class(screen: "Terminal", session: "Review", question: "Question") -> None:
-    while typed := click.prompt(
-        "Class, or Enter to go back", "", show_default=False, err=True
-    ).strip():
-        codes, names = map(list, zip(*question.others, strict=True))
-        if len(found := matching(typed, names)) == 1:
-            return session.relabel(question, codes[found[0]])
-        screen.say(f"That fits {listed([names[at] for at in found], 10) or 'no other class'}.")
-    return None
-
-
-def _type_a_number(screen: "Terminal", session: "Review", question: "Question") -> None:
-    while typed := click.prompt("Value, or Enter to go back", "", show_default=False, err=True):
-        if session.correct(question, typed.strip()):
-            return
-        screen.say("That is no number.")
-
-
-def _show_row(screen: "Terminal", session: "Review", question: "Question") -> None:
-    width, height = shutil.get_terminal_size()
-    row, room = question.row, max(height - OTHER_LINES, 6)
-    named, texts, others = session.columns
-    ids = "".join(f", {name} {short(row.values[name], 20)}" for name in named)
-    screen.say(f"{labelling.introduced(row)}{ids}.", bold=True)
-    screen.say(
-        f"{row.reason}." + " The rows beside it are the reference's." * session.has_reference
-    )
-    screen.say()
-    most_lines = max(
-        (room - len(question.similar)) * (1 if others else 2) // (2 * len(texts) or 1), 2
-    )
-    for name in texts:
-        for line in textwrap.wrap(f"{name}: {row.values[name]}", width - 1, max_lines=most_lines):
-            screen.say(line)
-            room -= 1
-        for similar in question.similar:
-            line = f"  like row {similar.row} ('{similar.label}'): {similar.values[name]}"
-            screen.say(short(line, width - 1))
-            room -= 1
-    if others:
-        shown = others[: max(room - 1, 4)]
-        wording.say_side_by_side(screen, row, question.similar, shown, (width - 24) // 4)
-        if len(shown) < len(others):
-            screen.say(f"{counted(len(others) - len(shown), 'more column')}: press m.")
-    screen.say()
-
-
-def _show_whole_row(screen: "Terminal", question: "Question") -> None:
-    width, height = shutil.get_terminal_size()
-    cells = (f"{name}: {value}" for name, value in question.row.values.items())
-    lines = [
-        line for cell in cells for line in textwrap.wrap(cell, width - 1, subsequent_indent="  ")
-    ]
-    for start in range(0, len(lines), room := max(height - 2, 1)):
-        screen.clear()
-        for line in lines[start : start + room]:
-            screen.say(line)
-        is_last = start + room >= len(lines)
-        screen.say("any key  back" if is_last else "m  more    any other key  back", bold=True)
-        if click.getchar().lower() != "m":
-            return
-
-
-def _standing(standing: "Standing") -> str:
-    counts = f"{standing.checked:,} checked, {standing.wrong:,} wrong."
-    if standing.noise_rate is None:
-        return f"{counts} Cannot tell the table's share of wrong labels yet."
-    rate = wording.rate(standing.noise_rate, standing.noise_interval)
-    caveat = "" if standing.noise_interval else ", with no interval yet"
-    return f"{counts} In the table: {rate}{caveat}."

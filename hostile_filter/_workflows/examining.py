@@ -1,0 +1,150 @@
+"""Gather all the findings about a table, for `audit` and for `report`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import CANNOT_TELL, DataError, Notice
+from hostile_filter._model.settings import Settings
+from hostile_filter._report import explanations, labelling, page, summaries
+from hostile_filter._report.curve import feature_curve
+from hostile_filter._report.evaluation import evaluate
+from hostile_filter._report.findings import (
+    AuditFindings,
+    AuditSettings,
+    ClassSummary,
+    Curve,
+    Evaluation,
+    plain,
+)
+from hostile_filter._report.trial import Trial
+from hostile_filter._report.trust import answer_on
+from hostile_filter._runtime.progress import reporting_to
+from hostile_filter._runtime.threads import run_all
+from hostile_filter.measures._f5.ranking import Ranker
+from hostile_filter.measures._f5.selection import Choice, choose_features
+from hostile_filter.measures._hostility.result import summarise
+
+
+@dataclass(frozen=True)
+class Subject:
+    """A table, and what is known of where it came from."""
+
+    table: Table
+    cells: explanations.Cells
+    n_rows: int
+    notices: list[Notice]
+    name: str | None = None
+    command: str | None = None
+    review_command: str | None = None
+
+
+def examine(
+    subject: Subject, settings: Settings, asked: DecisionSettings, trial: Trial, top: int
+) -> tuple[AuditFindings, page.Subjects]:
+    table = subject.table
+    analysis = analyse(table, settings, asked)
+    scored, summary = analysis.scored, analysis.summary
+    levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)
+    seed = settings.random_state
+    if not isinstance(seed, Integral):  # The jobs below must not draw on one shared state.
+        seed = int(settings.generator().integers(2**31))
+    ranker = Ranker(n_jobs=settings.n_jobs, random_state=seed, takes_text=True)
+    # Five folds never share out evenly, so each job fills the other's idle time.
+    jobs: list[Callable[[], Any]] = [
+        partial(_verdict, table, settings, asked, trial),
+        partial(_features, table, ranker),
+    ]
+    (evaluation, on_verdict), (choice, curve) = run_all(lambda job: job(), jobs, settings.n_jobs)
+    notices = subject.notices + summary.notices + (choice.notices if choice else []) + on_verdict
+
+    sizes, after = summary.by_class["rows"], summary.by_class["rows afterwards"]
+    counts = summary.by_class[["mislabelled", "ambiguous", "flagged"]].assign(
+        share_before=sizes / sizes.sum(),
+        share_after=after / after.sum(),
+    )
+    classes = zip(
+        summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
+    )
+    wrong = int(counts["mislabelled"].sum())
+    suspects = explanations.describe(analysis, analysis.scores.suspects(top))
+    suspects = explanations.with_ids(suspects, table, subject.cells)
+    verdict = evaluation.verdict if evaluation else "cannot tell"
+    unit = "votes" if table.labels.items else "rows" if table.labels.kind == "tags" else "labels"
+    findings = AuditFindings(
+        answer=answer_on(
+            summary.rate.share,
+            summary.rate.interval,
+            summary.can_tell,
+            unit,
+            int(summary.total("checked")),
+            verdict,
+        ),
+        notices=notices,
+        name=subject.name,
+        target=table.labels.name,
+        verdict=verdict,
+        headline=summaries.headline(wrong, table, summary.can_tell),
+        rows=subject.n_rows,
+        unlabelled=subject.n_rows - len(table.rows),
+        mislabelled=wrong,
+        ambiguous=int(counts["ambiguous"].sum()),
+        flagged=int(counts["flagged"].sum()),
+        noise_rate=summary.rate.share,
+        can_tell=summary.can_tell,
+        noise_interval=summary.rate.interval,
+        checked=int(summary.total("checked")),
+        remaining_errors=summary.total("errors afterwards"),
+        hostility=levels.dataset,
+        evaluation=evaluation,
+        suspects=explanations.with_values(suspects, subject.cells),
+        conflicts=summaries.conflicts(summary),
+        classes=[ClassSummary(**vars(hostility), **own) for hostility, own in classes],
+        features=summaries.features(table, choice) if choice else [],
+        curve=curve,
+        columns=summaries.column_uses(table.columns),
+        settings=AuditSettings(
+            settings.method,
+            asked.delta,
+            settings.sigma,
+            plain(settings.random_state),
+            trial.name,
+            trial.metric,
+            asked.threshold,
+            asked.action,
+        ),
+        command=subject.command,
+        review_command=subject.review_command,
+        versions=summaries.versions(),
+        **labelling.findings(scored),
+    )
+    marked = analysis.scores.mislabelled if table.labels.items else analysis.decision.flagged
+    return findings, page.Subjects(
+        table, levels, marked, choice.ranking.rounds if choice else None, analysis.scores
+    )
+
+
+def _verdict(
+    table: Table, settings: Settings, asked: DecisionSettings, trial: Trial
+) -> tuple[Evaluation | None, list[Notice]]:
+    try:
+        evaluation = evaluate(table, settings, asked, trial)
+    except DataError as too_small:
+        return None, [Notice("no-verdict", str(too_small))]
+    return evaluation, [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
+
+
+def _features(table: Table, ranker: Ranker) -> tuple[Choice | None, Curve | None]:
+    if not table.has_features:
+        return None, None
+    with reporting_to(None):
+        choice = choose_features(table, ranker)
+        try:
+            return choice, feature_curve(table, ranker, also=choice.count)[0]
+        except DataError:  # The verdict's notice or the list of columns shows why.
+            return choice, None
