@@ -311,7 +311,8 @@ def classics() -> None:
 def shell() -> None:
     X, y, _ = table(1_000_000)
     with tempfile.TemporaryDirectory() as folder:
-        paths = {n: saved(folder, str(n), X[:n], y[:n]) for n in (200, 5000, 50_000, 10**5, 10**6)}
+        sizes = 200, 1500, 5000, 50_000, 10**5, 10**6
+        paths = {n: saved(folder, str(n), X[:n], y[:n]) for n in sizes}
 
         def run(name: str, n_rows: int, repeats: int = 3) -> float:
             output = {"clean": "out.csv", "report": "out.html"}.get(name)
@@ -325,16 +326,16 @@ def shell() -> None:
             return timed(command, *words, NUMBA_CACHE_DIR=folder, repeats=repeats)[0]
 
         first = run("clean", 200, repeats=1)
-        added = run("clean", 10**6) - timed(ours, X, y, repeats=3)[0]
         pairs = {
             "clean, 200 rows: import pandas": (
                 run("clean", 200, 7),
                 timed(python, "import pandas", repeats=7)[0],
             ),
-            "what clean adds to the filter, 1,000,000 rows: read_csv": (
-                added,
-                timed(pd.read_csv, paths[10**6], repeats=3)[0],
+            "clean, 1,000,000 rows: the filter": (
+                run("clean", 10**6),
+                timed(ours, X, y, repeats=3)[0],
             ),
+            "report, 1,500 rows: clean": (run("report", 1500), run("clean", 1500)),
             "report, 100,000 rows: clean": (run("report", 10**5), run("clean", 10**5)),
             "measure, 50,000 rows: 5,000 rows": (run("measure", 50_000), run("measure", 5000)),
         }
