@@ -107,10 +107,14 @@ def reviewed(case: generator.Case) -> dict:
     others = ~np.isin(case.originals, case.originals[~np.isnan(verified)])
     done, without = (harm(case, each, others) for each in (labels, cleaned(case, action=action)[1]))
     found = {"harmful review": done >= 0.02, "harm added": done - max(without, 0) >= 0.02}
-    if cleaner.noise_interval_:
-        low, high = cleaner.noise_interval_
-        found["interval holds"] = low <= case.wrong.mean() <= high
-    return found
+    return found | interval(case, cleaner)
+
+
+def interval(case: generator.Case, cleaner: HostilityFilter) -> dict:
+    if not cleaner.noise_interval_:
+        return {}
+    low, high = cleaner.noise_interval_
+    return {"interval holds": low <= case.wrong.mean() <= high}
 
 
 def with_options(case: generator.Case) -> dict:

@@ -59,9 +59,12 @@ def test_no_review_makes_things_worse_unless_every_sample_teaches():
 
 
 def test_intervals_hold_unless_they_are_halved():
+    cases = [generator.draw(seed, review="asked", n_rows=200, n_checked=40) for seed in SMALL[:24]]
+    reviews = [(case, generator.review(case, promises.score)) for case in cases]
+
     def failures():
-        fixed = {"review": "asked", "n_rows": 200, "n_checked": 40}
-        return 1 - measured(promises.reviewed, 24, **fixed)["interval holds"]
+        found = [promises.interval(e, promises.cleaned(e, answers)[0]) for e, answers in reviews]
+        return 1 - pd.DataFrame(found)["interval holds"]
 
     assert not breaks(failures(), 0.13)
     with patch.object(tuning, "WIDENING", tuning.WIDENING / 2):

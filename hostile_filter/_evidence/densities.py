@@ -26,7 +26,8 @@ def _fit(rows: Rows, fold: Fold) -> Callable[[np.ndarray], np.ndarray]:
     cells, columns, centre, size = fold.inputs(rows.points)
     codes, weights = rows.codes[fold.training_rows], fold.relevance[columns]
     scatter = (cells.T @ cells) * np.outer(weights, weights)
-    directions = linalg.eigh(scatter)[1][:, -tuning.WIDE :] * weights[:, None]
+    largest = max(len(scatter) - tuning.WIDE, 0), len(scatter) - 1
+    directions = linalg.eigh(scatter, subset_by_index=largest)[1] * weights[:, None]
     seen, width = (cells @ directions.astype(np.float32)).astype(float), directions.shape[1]
 
     sizes = np.bincount(codes, minlength=len(rows.prior))

@@ -63,6 +63,8 @@ def test_its_review_files_apply(cli, stored, review):
 
 
 def test_its_pickled_pipeline_predicts_and_fits_again(stored, release):
+    if b"StringDtype" in Path("pipeline.pickle").read_bytes() and pd.__version__ < "2.3":
+        pytest.skip("pandas 3 wrote this pickle, and pandas 2.2 cannot read its type for text")
     X, y = stored.iloc[:, :3].to_numpy(), stored["kind"].to_numpy(str)
     pipeline, released = pickle.loads(Path("pipeline.pickle").read_bytes()), RELEASES[release]
     assert "".join(label[0] for label in pipeline.predict(X)) == released["predictions"]
