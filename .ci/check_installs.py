@@ -36,9 +36,10 @@ def check(requirement: str, folder: Path) -> None:
     subprocess.run([*install, "jinja2", "matplotlib"], check=True)
     for path in filter(Path.is_dir, environment.rglob("*")):
         path.chmod(path.stat().st_mode & ~(stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH))
-    for words in (["clean", "-o", "clean.csv"], ["rank"], ["report"]):
+    for words in (["clean", "-o", "clean.csv"], ["review", "-o", "review.html"], ["report"]):
         result = run(*words)
         assert result.returncode == 0, result.stderr
+    assert "function showRow" in (work / "review.html").read_text("utf-8")
     assert (work / "report.html").exists() and not list(environment.rglob("*.nbi"))
     print(f"ok: {requirement}", flush=True)
 
