@@ -120,7 +120,7 @@ def api_page() -> str:
                 parts.append(f"```text\n{name}{signature(member)}\n```\n")
             parts.append(markdown(member.__doc__) + "\n")
             methods = [
-                f"- `{key}{signature(method)}`: {method.__doc__}"
+                f"- `{key}{signature(method)}`: {' '.join(method.__doc__.split())}"
                 for key, method in (vars(member) if inspect.isclass(member) else {}).items()
                 if inspect.isfunction(method) and method.__doc__ and not key.startswith("_")
             ]
