@@ -28,6 +28,7 @@ def test_the_commands_work(cli, public_data, name, monkeypatch):
     monkeypatch.setattr(evaluation, "MAX_ROWS", 300)
     monkeypatch.setattr(curve, "MAX_ROWS", 300)
     monkeypatch.setattr(evaluation, "MANY_ROWS", 0)
+    monkeypatch.setattr("hostile_filter.measures._f5.judge.SAMPLE_ROWS", 300)
     monkeypatch.setattr(_neighbourhood, "MAX_ROWS_FOR_PAIRS", 2000)
     path = public_data / "tables" / name
     table, out, gone = (path, "-t", *TARGETS[name]), Path(f"out{path.suffix}"), f"gone{path.suffix}"
