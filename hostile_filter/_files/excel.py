@@ -33,7 +33,10 @@ def read_excel(data: bytes, options: ReadOptions) -> Source:
                 "Save the sheet as CSV or Parquet."
             )
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
-        sheets = {name: book.get_sheet_by_name(name) for name in _wanted(book, options)}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False)
+            for name in _wanted(book, options)
+        }
     except (zipfile.BadZipFile, calamine.CalamineError) as error:
         raise DataError(
             f"The file is no readable xlsx workbook ({error}). Save it again."
