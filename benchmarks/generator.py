@@ -223,7 +223,9 @@ def _frame(recipe: Recipe, points: np.ndarray, rng: np.random.Generator) -> pd.D
     levels = np.floor(points / 2).astype(int)
     gone = rng.random(points.shape) < recipe.missing
     if recipe.cells == "text":
-        words = np.char.add(np.char.add(_stems(width), "_"), levels.astype(str))[:, :N_WORDS]
+        # A sign or an underscore would cut the word in two, and part the level from its column.
+        marked = np.char.add(_stems(width), np.where(levels < 0, "n", "p"))
+        words = np.char.add(marked, np.abs(levels).astype(str))[:, :N_WORDS]
         padding = _stems(40)[rng.integers(40, size=(n_rows, 7))]
         words = np.hstack([np.where(gone[:, :N_WORDS], "", words), padding])
         return pd.DataFrame({"text": [" ".join(row) for row in words]})

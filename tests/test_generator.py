@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import generator
+from hostile_filter._tables.text import words
 
 PLAIN = {"n_rows": 600, "dependence": "none", "giveaway": "none", "cells": "numbers"}
 
@@ -40,3 +41,9 @@ def test_an_honest_batch_has_the_classes_of_its_reference():
     reference, batch = generator.batch(recipe)
     first, second = (case.X.groupby(case.given).mean().iloc[0] for case in (reference, batch))
     assert not batch.wrong.any() and np.abs((first - second) / reference.X.std()).max() < 0.5
+
+
+def test_each_word_of_a_text_names_one_level_of_one_column():
+    case = generator.draw(1, **PLAIN | {"cells": "text"}, missing=0, n_columns=1)
+    written = {text.split()[0] for text in case.X["text"]}
+    assert len(written) > 3 and all(words(word) == [word] for word in written)
