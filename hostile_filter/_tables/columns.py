@@ -24,7 +24,7 @@ from hostile_filter._tables.roles import (
     numbers_identify,
     role_of_levels,
 )
-from hostile_filter._tables.text import clipped
+from hostile_filter._tables.text import MAX_CHARACTERS, clipped
 from hostile_filter._tables.vectors import read_vectors, reread_vectors
 
 # The codes of a category's missing cells, and of levels that its first rows did not have.
@@ -229,7 +229,11 @@ def _bounded_text(cell: object) -> str:
     """An image or a sound says only which cells are the same. As text it could fill the memory."""
     if isinstance(cell, bytes) and b"\0" in cell:
         return hashlib.sha256(cell).hexdigest()
-    return cell if isinstance(cell, str) else clipped(text_of(cell))
+    text = cell if isinstance(cell, str) else text_of(cell)
+    if isinstance(cell, str) or len(text) <= MAX_CHARACTERS:
+        return text
+    # Cells that differ only in the part that is cut must stay apart.
+    return clipped(f"{text} {hashlib.sha256(text.encode(errors='replace')).hexdigest()[:16]}")
 
 
 def _spread(per_spelling: np.ndarray, codes: np.ndarray) -> np.ndarray:

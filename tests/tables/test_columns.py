@@ -132,3 +132,8 @@ def test_any_text_gets_a_role_and_is_read_again_alike(cells):
         column = read_column("x", pd.Series(cells * 2), role)
         if column.is_scalar:
             np.testing.assert_array_equal(column.reread(pd.Series(cells * 2)).values, column.values)
+
+
+def test_long_records_that_differ_only_in_the_middle_stay_apart():
+    records = [{"a": "x" * 5_000, "b": at, "c": "y" * 5_000} for at in (1, 2, 1)]
+    assert read_column("x", pd.Series(records), Role.CATEGORY).values.tolist() == [0, 1, 0]
