@@ -72,14 +72,14 @@ def test_losing_a_worker_changes_nothing(client, noisy, scored, monkeypatch, tmp
     marker = tmp_path / "killed"
 
     def die_once_at_the_third_cell(cell, model):
-        from hostile_filter._workflows.cells import _score_cell  # The worker's own, unpatched.
+        from hostile_filter._workflows.cell_tasks import score_cell
 
         if cell.index[0] == 2 and not marker.exists():
             marker.touch()
             os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
-        return _score_cell(cell, model)
+        return score_cell(cell, model)
 
-    monkeypatch.setattr(cells, "_score_cell", die_once_at_the_third_cell)
+    monkeypatch.setattr(cells, "score_cell", die_once_at_the_third_cell)
     again = distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES).compute()
     assert marker.exists()
     pd.testing.assert_frame_equal(again, scored, check_exact=True)

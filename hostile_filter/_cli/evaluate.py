@@ -33,7 +33,7 @@ def evaluate(
     from hostile_filter._cli.invocation import Invocation
     from hostile_filter._decision.settings import DecisionSettings
     from hostile_filter._report import evaluation
-    from hostile_filter._report.regression_trial import trial_for
+    from hostile_filter._report.trials import trial_for
 
     run = Invocation(**shared)
     with run.dataset() as dataset:
@@ -45,12 +45,12 @@ def evaluate(
 
 def _show(terminal: "Terminal", result: "Evaluation") -> None:
     from hostile_filter._messages import can_tell
-    from hostile_filter._report.metrics import ALL_METRICS, companion
+    from hostile_filter._report.metrics import ALL_METRICS, shown_keys
     from hostile_filter._report.verdict import figure_format
 
     if not can_tell(result.notices):
         wording.say_cannot_tell(terminal)
-    keys = result.metric.replace("-", "_"), companion(result.metric)
+    keys = shown_keys(result.metric)
     rows, form = [], figure_format(result.results[0])
     for entry in result.results:
         row = [entry.action]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import labelling, options, wording
+from hostile_filter._cli.wording import probability
 from hostile_filter._messages import counted
 
 if TYPE_CHECKING:
@@ -43,7 +44,6 @@ def explain(row: int, **shared: Any) -> None:
 
 
 def _show(terminal: "Terminal", result: "Explanation") -> None:
-    from hostile_filter._cli.terminal import probability
 
     terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")

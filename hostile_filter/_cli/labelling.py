@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from hostile_filter._cli.wording import probability
 from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
@@ -70,7 +71,6 @@ def say_more_tags(terminal: "Terminal", count: int) -> None:
 
 
 def say_changes(terminal: "Terminal", result: "Suspect") -> None:
-    from hostile_filter._cli.terminal import probability
 
     terminal.say(f"Chance that some tag is wrong: {probability(result.error_probability)}.")
     terminal.say()
@@ -116,7 +116,6 @@ def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
 
 
 def sureness(suggestion: "Suggestion") -> str:
-    from hostile_filter._cli.terminal import probability
 
     reach = " for {} to {}".format(*suggestion.expected_range) if suggestion.expected_range else ""
     return probability(suggestion.confidence) + reach

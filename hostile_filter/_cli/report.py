@@ -65,7 +65,7 @@ def report(
     from hostile_filter._report import page
     from hostile_filter._report.findings import Report
     from hostile_filter._report.hiding import without_values
-    from hostile_filter._report.regression_trial import trial_for
+    from hostile_filter._report.trials import trial_for
     from hostile_filter._saving import save
     from hostile_filter._workflows.batch_report import Names, compare
     from hostile_filter._workflows.examining import Subject, examine

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from hostile_filter._cli import labelling, options, wording
+from hostile_filter._cli.wording import probability
 from hostile_filter._messages import NothingToScoreError, counted, listed, printable
 
 if TYPE_CHECKING:
@@ -150,7 +151,6 @@ def _suggested(suspect: "Suspect") -> object:
 
 
 def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
-    from hostile_filter._cli.terminal import probability
 
     if result.can_tell is False:
         wording.say_cannot_tell(terminal)

@@ -101,8 +101,3 @@ def _text(cell: object) -> Text:
     return Text(
         "\n".join(printable(str(line)) for line in (cell if isinstance(cell, list) else [cell]))
     )
-
-
-def probability(value: float) -> str:
-    """Never round a probability up to certainty."""
-    return ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"

@@ -66,6 +66,11 @@ def say_review_written(terminal: "Terminal", count: int, path: str) -> None:
     return terminal.say(f"  {clean_command([*earlier, answers_name(path)])}")
 
 
+def probability(value: float) -> str:
+    """Never round a probability up to certainty."""
+    return ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
+
+
 def rate(share: float, interval: tuple[float, float] | None) -> str:
     return f"{share:.1%}" + (
         f" (90% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
@@ -98,30 +103,29 @@ def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: st
     given = click.get_current_context().params
     if result.checked or given.get("sample"):
         return
-    if not result.can_tell:
-        terminal.say("To find out, check a sample:")
-    elif result.target_type in ("continuous", "ordered"):
-        little = (
-            "values that are only a little off"
-            if result.target_type == "continuous"
-            else "most steps to a near grade"
-        )
-        terminal.say(f"That leaves out {little}, and errors that follow the features.")
-        terminal.say("To find out, check a sample:")
-    elif result.votes:
-        terminal.say("That leaves out errors that all annotators share.")
-        terminal.say("To find out, check a sample:")
-    elif given["judged"]:
-        terminal.say("That is a rough guess for judged labels. To find out, check a sample:")
-    else:
-        terminal.say("That leaves out errors that follow the features, as people's often do.")
-        terminal.say("To find out, check a sample:")
+    if result.can_tell:
+        terminal.say(_left_out(result, given["judged"]))
+    terminal.say("To find out, check a sample:")
     if given["scheduler"]:
         terminal.say(
             "  put the true class of 100 random rows in a column, and add --verified-column"
         )
     else:
         terminal.say(f"  {review_command()}")
+
+
+def _left_out(result: "Cleaning | Scoring", is_judged: bool) -> str:
+    """Say which errors an estimate without checked rows cannot see."""
+    unseen = "errors that follow the features"
+    if result.target_type == "continuous":
+        return f"That leaves out values that are only a little off, and {unseen}."
+    if result.target_type == "ordered":
+        return f"That leaves out most steps to a near grade, and {unseen}."
+    if result.votes:
+        return "That leaves out errors that all annotators share."
+    if is_judged:
+        return "That is a rough guess for judged labels."
+    return f"That leaves out {unseen}, as people's often do."
 
 
 def say_side_by_side(

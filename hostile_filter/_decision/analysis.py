@@ -40,7 +40,6 @@ def analyse(
     if asked.delta == "minority" or asked.sampling_strategy not in ("auto", "all"):
         labels.need_classes("The minority δ" if asked.delta == "minority" else "sampling_strategy")
     scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
-    # A batch's rows have no say about each other.
     kind, rule_kind = _kinds(labels)
     scores = kind.beside(scored.scores, doubts, table.twins)
     spared = [row for doubt in doubts for row in doubt.rows]

@@ -9,6 +9,7 @@ import pandas as pd
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice
+from hostile_filter._runtime.arrays import surely_more_values
 from hostile_filter._tables.columns import MISSING, Column
 from hostile_filter._tables.roles import Role
 
@@ -62,9 +63,8 @@ def _groupings(columns: list[Column], rows: np.ndarray) -> Iterator[tuple[np.nda
         if column.role is Role.CATEGORY and len(column.levels) <= MAX_LEVELS:
             names = [f"{column.name} = {level}" for level in column.levels]
             yield column.values[rows].clip(MISSING) + 1, [f"{column.name} is missing", *names]
-        elif (
-            column.role is Role.NUMBER
-            and len(pd.unique(column.values[rows[:50]])) <= MAX_NUMBER_LEVELS
+        elif column.role is Role.NUMBER and not surely_more_values(
+            column.values, MAX_NUMBER_LEVELS
         ):
             groups, levels = pd.factorize(column.values[rows])
             if len(levels) <= MAX_NUMBER_LEVELS:

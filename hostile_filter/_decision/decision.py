@@ -7,6 +7,7 @@ the parts of a table first pool their `mildest` rows, and then each decides by i
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from numbers import Integral
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -42,6 +43,15 @@ class Decision:
         kept = (np.diff(steps, prepend=0) > 0) | (self.weights[order] == 1)
         codes = self.codes[order]
         return np.sort(order[kept | (_places_in_class(codes) < floors[codes])])
+
+
+class Mildest(NamedTuple):
+    """What the floors need to know about some rows."""
+
+    # For each class, the rows that stay anyway.
+    n_staying: np.ndarray
+    # The least suspect of the others, as many as a floor may ask for: code, position, suspicion.
+    going: pd.DataFrame
 
 
 @dataclass(frozen=True)
@@ -88,26 +98,25 @@ class Rule:
         doubted = scores.doubted & (self.settings.rule == "threshold")
         return self.eligible[scores.codes] & ~doubted & ~np.isin(positions, self.spared)
 
-    def mildest(
-        self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray
-    ) -> pd.DataFrame:
-        """Return as many of each class's least suspect rows as its floor asks for."""
+    def mildest(self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray) -> Mildest:
         goes = proposed & self.exposed(scores, positions)
-        rows = pd.DataFrame({"code": scores.codes, "goes": goes, "position": positions})
-        rows["suspicion"] = self.suspicion(scores)
-        staying = rows[~goes].groupby("code").head(self.floors_below_likely.max())
-        return self._first_to_stay(pd.concat([staying, rows[goes]]))
+        n_staying = np.bincount(scores.codes[~goes], None, len(self.floors))
+        rows = np.flatnonzero(goes & (n_staying < self.floors_below_likely)[scores.codes])
+        going = pd.DataFrame({"code": scores.codes[rows], "position": positions[rows]})
+        going["suspicion"] = self.suspicion(scores)[rows]
+        return Mildest(n_staying, self._first_to_stay(n_staying, going))
 
-    def with_floors(self, mildest: Sequence[pd.DataFrame]) -> "Rule":
-        staying = self._first_to_stay(pd.concat(mildest))
-        return replace(self, floored=staying["position"][staying["goes"]].to_numpy())
+    def with_floors(self, parts: Sequence[Mildest]) -> "Rule":
+        n_staying, going = zip(*parts, strict=True)
+        floored = self._first_to_stay(np.sum(n_staying, axis=0), pd.concat(going))
+        return replace(self, floored=floored["position"].to_numpy())
 
-    def _first_to_stay(self, rows: pd.DataFrame) -> pd.DataFrame:
-        rows = rows.iloc[np.lexsort((-rows["position"], rows["suspicion"], rows["goes"]))]
-        codes = rows["code"].to_numpy()
-        is_mild = rows["suspicion"].to_numpy() < LIKELY
+    def _first_to_stay(self, n_staying: np.ndarray, going: pd.DataFrame) -> pd.DataFrame:
+        going = going.iloc[np.lexsort((-going["position"], going["suspicion"]))]
+        codes = going["code"].to_numpy()
+        is_mild = going["suspicion"].to_numpy() < LIKELY
         floors = np.where(is_mild, self.floors_below_likely[codes], self.floors[codes])
-        return rows[_places_in_class(codes) < floors]
+        return going[n_staying[codes] + _places_in_class(codes) < floors]
 
     def decide(self, scores: Assessment, positions: np.ndarray, proposed: np.ndarray) -> Decision:
         floored = np.isin(positions, self.floored)

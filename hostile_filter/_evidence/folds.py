@@ -10,6 +10,9 @@ from hostile_filter._intervals.chance import Merit, merit_alone
 from hostile_filter._runtime.arrays import COPIED_CELLS, slices
 from hostile_filter._runtime.threads import run_all
 
+# So many rows of a very wide table stay in the cache.
+BLOCK_ROWS = 16
+
 
 def deal_folds(
     rows: Rows, sample: np.ndarray, rng: np.random.Generator, n_jobs: int | None
@@ -83,13 +86,17 @@ def _worth_testing(points: np.ndarray, codes: np.ndarray, training: np.ndarray) 
     """Binning a coordinate costs many times as much as averaging it."""
     if points.shape[1] <= tuning.MAX_TESTED:
         return np.arange(points.shape[1])
-    sizes = np.bincount(codes)
-    members = np.eye(len(sizes), dtype=np.float32)[codes].T
-
-    def explained(cells: np.ndarray) -> np.ndarray:
-        cells = cells - cells.mean(axis=0)
-        return (1 / sizes) @ (members @ cells) ** 2 / (np.einsum("rc,rc->c", cells, cells) + 1e-30)
-
-    blocks = (points[training, at] for at in slices(points.shape[1], 64))
-    differences = np.concatenate([explained(each) + explained(np.abs(each)) for each in blocks])
-    return np.sort(np.argsort(-differences, kind="stable")[: tuning.MAX_TESTED])
+    # Each sum is of the cells, and of their absolute values.
+    sums, between, squares = np.zeros((3, 2, points.shape[1]))
+    by_class = training[np.argsort(codes, kind="stable")]
+    for members in np.split(by_class, np.bincount(codes).cumsum()[:-1]):
+        own = np.zeros_like(sums)
+        for block in slices(len(members), BLOCK_ROWS):
+            cells = points.take(members[block], axis=0)
+            squares += np.einsum("rc,rc->c", cells, cells)
+            own += cells.sum(axis=0), np.abs(cells).sum(axis=0)
+        sums, between = sums + own, between + own**2 / len(members)
+    of_the_mean = sums**2 / len(training)
+    # The margin keeps rounding from making a constant coordinate look explained.
+    explained = (between - of_the_mean) / (1.0001 * squares - of_the_mean + 1e-30)
+    return np.sort(np.argsort(-explained.sum(axis=0), kind="stable")[: tuning.MAX_TESTED])

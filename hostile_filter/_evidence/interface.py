@@ -38,6 +38,10 @@ class Rows:
     def n_training(self) -> int:
         return len(self.codes)
 
+    def row_weight(self, n_sampled: int) -> float:
+        """A sample seldom holds two rows of one group, so its rows are worth more each."""
+        return 1 / (1 + (self.redundancy - 1) * n_sampled / self.n_training)
+
     def affordable(self, n_folds: int) -> int:
         """Return how many hierarchies can score each row, if every fold needs its own."""
         width = max(1, max(self.points.shape[1], len(self.prior)) / tuning.WIDE)

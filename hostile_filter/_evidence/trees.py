@@ -3,6 +3,8 @@
 A tree's nodes are clusters too. They find sharp rules, and ignore the columns that say nothing.
 """
 
+from itertools import chain
+
 import numpy as np
 
 from hostile_filter import _tuning as tuning
@@ -12,6 +14,9 @@ from hostile_filter._evidence.interface import Context, Fold, Rows
 from hostile_filter._partitions.hierarchy import Hierarchy, grow_tree
 from hostile_filter._runtime.threads import run_all
 
+# The rows that a tree learns from, a mask of those that it scores, and its seed.
+Plan = tuple[np.ndarray, np.ndarray, int]
+
 
 def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
     # With rows to spare, two folds do as well as five, and every tree scores more rows.
@@ -20,25 +25,30 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
     sizes = context.sigma ** np.arange(1.0, tuning.LAYERS + 1) * rows.redundancy
     limits = np.ceil(sizes.clip(max=most)).astype(np.int64)
 
-    def tree(points: np.ndarray, training: np.ndarray, rng: np.random.Generator) -> Hierarchy:
-        nodes = grow_tree(points, rows.codes, training, limits, int(rng.integers(2**62)))
+    def tree(points: np.ndarray, training: np.ndarray, seed: int) -> Hierarchy:
+        nodes = grow_tree(points, rows.codes, training, limits, seed)
         return Hierarchy.count(*nodes, rows.codes, len(rows.prior), rows.groups)
 
-    def on_all_columns(rng: np.random.Generator) -> list[Ensemble]:
+    def plan(rng: np.random.Generator) -> list[Plan]:
         folds = split(rows, n_folds, most, rng)
-        return [([tree(rows.points, training, rng)], held_out) for training, held_out in folds]
+        return [(*fold, int(rng.integers(2**62))) for fold in folds]
 
-    def on_best_columns(job: tuple[Fold, np.random.Generator]) -> list[Ensemble]:
+    def on_all_columns(job: Plan) -> Ensemble:
+        training, held_out, seed = job
+        return [tree(rows.points, training, seed)], held_out
+
+    def on_best_columns(job: tuple[Fold, np.random.Generator]) -> Ensemble:
         """Labels chose the columns, so the trees must keep to the same folds."""
         fold, rng = job
         points = rows.points.take(np.sort(fold.ranking[: tuning.MAX_INPUTS]), axis=1)
-        trees = [tree(points, fold.training_rows[:most], rng) for _ in range(count)]
-        return [(trees, fold.held_out)]
+        seeds = rng.integers(2**62, size=count)
+        return [tree(points, fold.training_rows[:most], seed) for seed in seeds], fold.held_out
 
-    count, folds = rows.affordable(n_folds), context.deals[0]
+    count, folds, n_jobs = rows.affordable(n_folds), context.deals[0], context.n_jobs
     if rows.points.shape[1] > tuning.MAX_TESTED and len(folds) > 1:
         jobs = list(zip(folds, context.rng.spawn(len(folds)), strict=True))
-        grown = run_all(on_best_columns, jobs, context.n_jobs, "Growing trees")
+        grown = run_all(on_best_columns, jobs, n_jobs, "Growing trees")
     else:
-        grown = run_all(on_all_columns, context.rng.spawn(count), context.n_jobs, "Growing trees")
-    return HierarchyEvidence([[tree for deal in grown for tree in deal]], rows)
+        plans = list(chain(*run_all(plan, context.rng.spawn(count), n_jobs)))
+        grown = run_all(on_all_columns, plans, n_jobs, "Growing trees")
+    return HierarchyEvidence([grown], rows)

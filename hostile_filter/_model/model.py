@@ -43,10 +43,12 @@ class Model:
         report("Pooling")
         rows, sample = evidence.rows, evidence.sample
         shares, record = evidence.shares(sample), labels.at(sample).record()
-        # A sample seldom holds two rows of one group, so its rows are worth more each.
-        row_weight = 1 / (1 + (rows.redundancy - 1) * len(sample) / rows.n_training)
+        row_weight = rows.row_weight(len(sample))
         pool, noise = fit_pool(shares, record, labels.sizes, row_weight)
-        proba = surroundings(evidence, pool, np.arange(rows.n_training))
+        if len(sample) == rows.n_training:
+            proba = pool.proba(shares)
+        else:
+            proba = surroundings(evidence, pool, np.arange(rows.n_training))
 
         def gain(shares: np.ndarray) -> np.ndarray:
             """By how many nats the shares make the sample's labels likelier than the priors do."""
@@ -54,7 +56,7 @@ class Model:
             return row_weight * np.log(own / rows.prior[rows.codes[sample]]).sum(axis=-1)
 
         table_belief = expit(gain(record.shares(noise, proba[sample])) - tuning.TABLE_BAR)
-        entropies, losses = _class_losses(labels, noise, proba)
+        entropies, losses = _class_losses(labels, noise, proba, evidence.n_jobs)
         class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
         return cls(
@@ -78,14 +80,16 @@ class Model:
 
     def posterior(self, proba: np.ndarray, labels: Labels) -> np.ndarray:
         """Return P(true class | record, surroundings) as [row, class], before any calibration."""
-        record = labels.record()
-        noisy, exact = record.likelihood(self.noise).T, record.likelihood(None).T
+        # Classes run down the first axis, because NumPy is slow to sum along a short last one.
+        record, proba = labels.record(), np.ascontiguousarray(proba.T, float)
+        noisy, exact = record.likelihood(self.noise), record.likelihood(None)
         # A sample with no errors shows only that they are rare, so that account keeps a trace.
-        common, rare = (by_bayes(proba, each) for each in (noisy, exact + tuning.FLOOR * noisy))
-        posterior = self.noise_belief * common + (1 - self.noise_belief) * rare
+        common, rare = proba * noisy, proba * (exact + tuning.FLOOR * noisy)
         # Where the surroundings say nothing of a class, the record is all that there is to go by.
-        belief = self.class_beliefs[labels.codes, None]
-        return belief * posterior + (1 - belief) * exact
+        belief = self.class_beliefs[labels.codes]
+        common *= belief * self.noise_belief / common.sum(axis=0)
+        rare *= belief * (1 - self.noise_belief) / rare.sum(axis=0)
+        return np.asarray(common + rare + (1 - belief) * exact).T
 
     def cases(self, proba: np.ndarray, labels: Labels, points: np.ndarray) -> Cases:
         record, posterior = labels.record(), self.posterior(proba, labels)
@@ -101,7 +105,7 @@ class Model:
 
     def score(
         self, proba: np.ndarray, labels: Labels, points: np.ndarray, twins: Twins,
-        shares: np.ndarray | None = None,
+        shares: np.ndarray | None = None, n_jobs: int | None = 1,
     ) -> tuple[Scores, np.ndarray]:  # fmt: skip
         """Return the scores, and how often each class is recorded in each row's surroundings.
 
@@ -120,7 +124,7 @@ class Model:
                 return self.calibration.posterior(self.cases(*own, points[block]))
             return self.posterior(*own)
 
-        return Scores.of(posterior, shares, labels.codes), shares
+        return Scores.of(posterior, shares, labels.codes, n_jobs), shares
 
 
 def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np.ndarray:
@@ -136,13 +140,18 @@ def surroundings(evidence: AllEvidence, pool: Pool, positions: np.ndarray) -> np
     return proba
 
 
-def _class_losses(labels: Labels, noise: np.ndarray, proba: np.ndarray) -> tuple[np.ndarray, ...]:
+def _class_losses(
+    labels: Labels, noise: np.ndarray, proba: np.ndarray, n_jobs: int | None
+) -> tuple[np.ndarray, np.ndarray]:
     """Return the nats that it takes to tell each class from the rest: by prior, and by shares."""
-    sizes, prior, losses = labels.sizes, labels.sizes / len(proba), np.zeros(proba.shape[1])
-    for block in row_blocks(len(proba), len(sizes)):
+    sizes, prior = labels.sizes, labels.sizes / len(proba)
+
+    def gains(block: slice) -> np.ndarray:
         part = labels.at(block)
         shares = part.record().shares(noise, proba[block]).clip(1e-7, 1 - 1e-7)
         own = shares[np.arange(len(shares)), part.codes]
-        losses -= np.ones(len(own)) @ np.log(1 - shares)
-        losses -= np.bincount(part.codes, np.log(own / (1 - own)), len(sizes))
+        as_members = np.bincount(part.codes, np.log(own / (1 - own)), len(sizes))
+        return np.asarray(np.ones(len(own)) @ np.log(1 - shares) + as_members)
+
+    losses = -np.sum(run_all(gains, row_blocks(len(proba), len(sizes)), n_jobs), axis=0)
     return -sizes * np.log(prior) - (len(proba) - sizes) * np.log1p(-prior), losses

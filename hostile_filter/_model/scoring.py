@@ -67,7 +67,9 @@ def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> Model
     if not training.has_features:
         model, proba = model.blind(), np.tile(model.pool.prior.astype(np.float32), (len(proba), 1))
     points = rows.points[: rows.n_training]
-    scores, shares = model.score(proba, training.labels, points, training.twins)
+    scores, shares = model.score(
+        proba, training.labels, points, training.twins, None, evidence.n_jobs
+    )
     places = table.copies.places if table.copies else np.arange(rows.n_training)
     return ModelledTable(
         table=table, training=training, points=rows.points, places=places,
@@ -113,7 +115,10 @@ def _by_reference(table: Table, reference: ModelledTable, settings: Settings) ->
 def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
     if training.groups and len(training.groups.sizes) == 1:
         raise DataError("Apart from copies, all rows are in one group. Group by another column.")
-    encoder, labels = Encoder.fit(training, settings.scaling), training.labels
+    encoder, labels = (
+        Encoder.fit(training, settings.scaling, n_jobs=settings.n_jobs),
+        training.labels,
+    )
     points, text = encoder.points(training, settings.n_jobs), encoder.text(training)
     prior, proba = labels.sizes / len(points), training.proba
     for more in others:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 
 from hostile_filter._runtime.arrays import generator
-from hostile_filter._tables.encoding import Scaling
+from hostile_filter._tables.codes import Scaling
 
 Method = Literal["paper", "ensemble"]
 # A hostility of exactly δ counts, however its sum was rounded.

@@ -142,8 +142,7 @@ def _fitted(groups: ModelledTable, settings: Settings) -> TagTable:
     report("Pooling the tags")
     count, rows = max(FIT_CELLS // len(judged), FIT_ROWS), evidence.rows
     sample = rng.permutation(evidence.sample)[:count]
-    row_weight = 1 / (1 + (rows.redundancy - 1) * len(sample) / rows.n_training)
-    model = TagModel.fit(loss_of(sample, known[sample], row_weight))
+    model = TagModel.fit(loss_of(sample, known[sample], rows.row_weight(len(sample))))
     pooled = _pooled(source, model, evidence.n_jobs)
     table = _scored(own, judged, model, pooled, places)
     if not groups.reference:

@@ -72,7 +72,7 @@ class Hierarchy:
         return counts[..., :-1] / counts[..., -1:]
 
 
-class Votes:
+class Ballot:
     """The class shares around some rows, averaged over hierarchies, without their own votes.
 
     Where the hierarchies know groups, the votes of a row's whole group are left out.

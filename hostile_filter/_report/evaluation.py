@@ -5,12 +5,10 @@ test folds. With a fair sample, the cleaning is also tried on that sample, a fif
 time.
 """
 
-import warnings
 from dataclasses import replace
 
 import numpy as np
 from scipy.special import stdtrit
-from sklearn.exceptions import ConvergenceWarning
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.settings import DecisionSettings
@@ -115,7 +113,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
             for proba in map(trained, actions)
         ]
 
-    with serial_blas(), warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+    with serial_blas(), trial.quietly():
         scores = np.array(run_all(one_fold, folds, settings.n_jobs, "Cross-validating"))
     results = [
         _result(action, scores[:, at], scores[:, 0], None if numbers else classes)

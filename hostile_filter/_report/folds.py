@@ -1,7 +1,7 @@
 """The rows and the folds of a cross-validation. `purpose` names it in messages."""
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold
+import pandas as pd
 
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, quoted
@@ -43,8 +43,20 @@ def held_out_folds(table: Table, seed: int, repeats: int, purpose: str) -> list[
         raise DataError(f"A {purpose} needs {FOLDS} or more groups, so that each fold has its own.")
     if np.bincount(strata)[strata].min() < FOLDS:
         strata = np.zeros_like(strata)
-    splitter = RepeatedStratifiedKFold(n_splits=FOLDS, n_repeats=repeats, random_state=seed)
-    folds = [np.isin(groups, test) for _, test in splitter.split(strata, strata)]
+    rng = np.random.RandomState(seed)
+    deals = [_deal(strata, rng)[groups] for _ in range(repeats)]
+    folds = [fold_of == fold for fold_of in deals for fold in range(FOLDS)]
     if any(np.ptp(codes[~held_out]) == 0 for held_out in folds):
         raise DataError(f"A {purpose} needs every class in several groups.")
     return folds
+
+
+def _deal(strata: np.ndarray, rng: np.random.RandomState) -> np.ndarray:
+    """Return each one's fold, as `StratifiedKFold` would, which takes a second to import."""
+    strata = pd.factorize(strata)[0]
+    in_turn = np.split(np.arange(len(strata)) % FOLDS, np.bincount(strata).cumsum()[:-1])
+    fold_of = np.empty(len(strata), int)
+    fold_of[np.argsort(strata, kind="stable")] = np.concatenate(
+        [rng.permutation(np.sort(own)) for own in in_turn]
+    )
+    return fold_of

@@ -25,7 +25,7 @@ class Metric:
         return self.title[0].upper() + self.title[1:]
 
 
-def _balanced_accuracy(proba: np.ndarray, codes: np.ndarray) -> float:
+def balanced_accuracy(proba: np.ndarray, codes: np.ndarray) -> float:
     right = proba.argmax(axis=1) == codes
     return float(np.mean([right[codes == label].mean() for label in np.unique(codes)]))
 
@@ -77,7 +77,7 @@ def _of_misses(title: str, summary: Callable[[np.ndarray], float]) -> Metric:
 
 # The keys are the JSON's field names.
 METRICS = {
-    "balanced_accuracy": Metric("balanced accuracy", _balanced_accuracy, needs_probabilities=False),
+    "balanced_accuracy": Metric("balanced accuracy", balanced_accuracy, needs_probabilities=False),
     "accuracy": Metric(
         "accuracy", lambda p, y: float((p.argmax(axis=1) == y).mean()), needs_probabilities=False
     ),
@@ -95,8 +95,12 @@ NUMBER_METRICS = {
 ALL_METRICS = METRICS | NUMBER_METRICS
 
 
-def companion(metric: str) -> str:
-    """Return the key of the metric that is shown beside the verdict's."""
-    if metric.replace("-", "_") in METRICS:
-        return "log_loss"
-    return "mean_error" if metric == "median-error" else "median_error"
+def key_of(metric: str) -> str:
+    return metric.replace("-", "_")
+
+
+def shown_keys(metric: str) -> tuple[str, str]:
+    """Return the keys of the verdict's metric, and of the one that is shown beside it."""
+    if (key := key_of(metric)) in METRICS:
+        return key, "log_loss"
+    return key, "mean_error" if key == "median_error" else "median_error"

@@ -21,7 +21,7 @@ from hostile_filter._report.findings import (
     LabellingFindings,
     as_json,
 )
-from hostile_filter._report.metrics import ALL_METRICS, companion
+from hostile_filter._report.metrics import ALL_METRICS, shown_keys
 from hostile_filter._report.verdict import figure_format
 from hostile_filter._runtime.progress import report
 from hostile_filter._targets.numbers import bounded
@@ -72,7 +72,7 @@ def render(findings: AuditFindings, subjects: Subjects) -> str:
 
 def _trial(evaluation: Evaluation | None) -> dict[str, Any]:
     """Return the metrics to show, and the format of their figures."""
-    keys = [evaluation.metric.replace("-", "_"), companion(evaluation.metric)] if evaluation else []
+    keys = shown_keys(evaluation.metric) if evaluation else ()
     form = figure_format(evaluation.results[0]) if evaluation else ""
     return {"metrics": {key: ALL_METRICS[key].heading for key in keys}, "form": form}
 

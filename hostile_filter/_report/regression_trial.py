@@ -1,7 +1,7 @@
 """The regressor that an evaluation of numbers cross-validates."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 from sklearn.base import clone, is_regressor
@@ -10,13 +10,12 @@ from sklearn.linear_model import Ridge
 from sklearn.tree import DecisionTreeRegressor
 
 from hostile_filter._inputs.table import Table
+from hostile_filter._report.estimator_trial import EstimatorTrial
 from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import NUMBER_METRICS
-from hostile_filter._report.tag_trial import TagTrial
-from hostile_filter._report.trial import Predictor, Trial
+from hostile_filter._report.trial import Predictor
 from hostile_filter._runtime.threads import serial
-from hostile_filter._targets.numbers import Numbers, bounded
-from hostile_filter._targets.tags import Tags
+from hostile_filter._targets.numbers import bounded
 
 REGRESSORS = {
     "forest": RandomForestRegressor(
@@ -29,7 +28,7 @@ REGRESSORS = {
 
 
 @dataclass(frozen=True)
-class RegressionTrial(Trial):
+class RegressionTrial(EstimatorTrial):
     metrics: ClassVar = NUMBER_METRICS
     models: ClassVar = tuple(REGRESSORS)
     verdict_metrics: ClassVar = tuple(key.replace("_", "-") for key in NUMBER_METRICS)
@@ -54,13 +53,3 @@ class RegressionTrial(Trial):
                 )
 
         return predict
-
-
-def trial_for(table: Table, model: Any, metric: str, **others: Any) -> Trial:
-    """The default metric for classes stands for the default for numbers too."""
-    if isinstance(table.labels, Tags):
-        return TagTrial(model, metric, **others)
-    if not isinstance(table.labels, Numbers):
-        return Trial(model, metric, **others)
-    metric = RegressionTrial.verdict_metrics[0] if metric == Trial.metric else metric
-    return RegressionTrial(model, metric, **others)

@@ -3,6 +3,7 @@
 import platform
 from collections.abc import Sequence
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
 
@@ -61,6 +62,16 @@ def class_counts(
     shares = (sizes / max(sizes.sum(), 1)).tolist(), (after / max(after.sum(), 1e-12)).tolist()
     each = zip(classes, sizes.tolist(), flagged.tolist(), *shares, strict=True)
     return [ClassCount(plain(label), size, *rest) for label, size, *rest in each if size]
+
+
+def noise(summary: Summary) -> dict[str, Any]:
+    """Return the fields on the share of wrong labels, which several commands have alike."""
+    return {
+        "noise_rate": summary.rate.share,
+        "can_tell": summary.can_tell,
+        "noise_interval": summary.rate.interval,
+        "checked": int(summary.total("checked")),
+    }
 
 
 def conflicts(summary: Summary) -> list[Conflict]:

@@ -8,8 +8,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestRegressor
 
 from hostile_filter._inputs.table import Table
+from hostile_filter._report.estimator_trial import EstimatorTrial
 from hostile_filter._report.metrics import METRICS, Metric
-from hostile_filter._report.trial import Predictor, Trial, encoded
+from hostile_filter._report.trial import Predictor, encoded
 from hostile_filter._targets.classes import Classes
 
 
@@ -19,7 +20,7 @@ def _mean_over_tags(metric: Metric, proba: np.ndarray, values: np.ndarray) -> fl
 
 
 @dataclass(frozen=True)
-class TagTrial(Trial):
+class TagTrial(EstimatorTrial):
     metrics: ClassVar = {
         key: replace(each, compute=partial(_mean_over_tags, each)) for key, each in METRICS.items()
     }

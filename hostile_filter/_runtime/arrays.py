@@ -25,6 +25,11 @@ def row_blocks(n_rows: int, width: int) -> list[slice]:
     return slices(n_rows, max(CACHED_CELLS // width, 500))
 
 
+def surely_more_values(values: np.ndarray, count: int) -> bool:
+    """Say whether the first few cells alone hold more than `count` values, NaN aside."""
+    return len({value for value in values[: 2 * count + 2].tolist() if value == value}) > count
+
+
 def softmax(logits: np.ndarray) -> np.ndarray:
     """Normalise along the first axis."""
     weights = np.ascontiguousarray(logits)

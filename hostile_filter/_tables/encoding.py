@@ -2,92 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
-from typing import Any, Literal
+from functools import partial
+from itertools import accumulate, groupby, product
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from hostile_filter._runtime.arrays import COPIED_CELLS, slices
+from hostile_filter._runtime.arrays import CACHED_CELLS, slices
 from hostile_filter._runtime.threads import run_all, serial_blas
-from hostile_filter._tables.columns import MISSING, Column
+from hostile_filter._tables.codes import Code, Scaling, fit_code, takes_several
+from hostile_filter._tables.columns import Column
 from hostile_filter._tables.features import Features
 from hostile_filter._tables.roles import Role
 from hostile_filter._tables.text import Vocabulary
 
-# "standard" is the papers' z-score; "robust" also draws long tails in; "none" only centres.
-Scaling = Literal["robust", "standard", "none"]
-
-# How far apart two categories lie, in standard deviations of a number column.
-CATEGORY_GAP = 2.5
-MAX_ONE_HOT = 32
 SPARSE_COMPONENTS = 96
-# A cell this many typical deviations from the median has no say in the column's scale.
-OUTLIER = 1_000
 # The scales are fitted to so many rows, or cells, but to at least the fewest rows.
 FIT_ROWS, FIT_CELLS, FEWEST_FIT_ROWS = 10_000, 20_000_000, 1_000
-TILE_WIDTH = 64
-# Within this many typical deviations of the median, robust scaling is close to linear.
-KNEE = 1.5
-
-
-@dataclass(frozen=True)
-class _NumberCode:
-    centre: float
-    spread: float
-    limit: float
-    compress: bool
-    gain: float
-    marks_missing: bool
-
-    @property
-    def width(self) -> int:
-        return 1 + self.marks_missing
-
-    def write(self, values: np.ndarray, out: np.ndarray) -> None:
-        with np.errstate(over="ignore"):
-            # Centre in float64, or an offset of 1e9 would swallow the digits that matter.
-            scaled = np.subtract(values, self.centre, dtype=float) / self.spread
-        scaled = scaled.clip(-self.limit, self.limit).astype(out.dtype)
-        missing = np.isnan(scaled)
-        scaled[missing] = 0
-        out[0] = (_compressed(scaled) if self.compress else scaled) * self.gain
-        if self.marks_missing:
-            out[1] = missing * (CATEGORY_GAP / 2)
-
-
-@dataclass(frozen=True)
-class _CategoryCode:
-    # One column for each level, then one for unseen levels and one for missing cells.
-    points: np.ndarray
-
-    @property
-    def width(self) -> int:
-        return len(self.points)
-
-    def write(self, values: np.ndarray, out: np.ndarray) -> None:
-        out[:] = self.points[:, values]
-
-
-@dataclass(frozen=True)
-class _VectorCode:
-    """A vector is centred and scaled as a whole, which keeps the angles between embeddings."""
-
-    centre: np.ndarray
-    spread: float
-
-    @classmethod
-    def fit(cls, sample: np.ndarray, scale: bool) -> "_VectorCode":
-        known = np.ma.masked_invalid(sample.astype(float))
-        spread = float(np.sqrt(known.var(axis=0).filled(0).mean())) if scale else 1
-        return cls(known.mean(axis=0).filled(0), spread or 1)
-
-    @property
-    def width(self) -> int:
-        return len(self.centre)
-
-    def write(self, values: np.ndarray, out: np.ndarray) -> None:
-        out[:] = np.nan_to_num((values - self.centre) / self.spread).clip(-1e15, 1e15).T
+# So many columns of numbers share one code.
+NUMBERS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
@@ -128,10 +62,12 @@ class Encoder:
     vocabularies: list[Vocabulary]
     # For a wide sparse matrix, or for text that is to count in distances.
     directions: _Directions | None
-    codes: list[_NumberCode | _CategoryCode | _VectorCode]
+    codes: list[Code]
 
     @classmethod
-    def fit(cls, table: Features, scaling: Scaling, place_text: bool = False) -> "Encoder":
+    def fit(
+        cls, table: Features, scaling: Scaling, place_text: bool = False, n_jobs: int | None = 1
+    ) -> "Encoder":
         """Text counts in distances if it is all there is, or with `place_text`.
 
         Beside other columns it is a source of evidence only, so that useless text does no harm.
@@ -147,8 +83,9 @@ class Encoder:
         elif table.texts and (place_text or Role.TEXT in table.distance_roles):
             directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
             encoder = replace(encoder, directions=directions)
-        encoder.codes.extend(_code(column, sample, scaling) for column in encoder._inputs(table))
-        return encoder
+        sets = _sharing_codes(encoder._inputs(table))
+        codes = run_all(partial(fit_code, sample=sample, scaling=scaling), sets, n_jobs)
+        return replace(encoder, codes=codes)
 
     def text(self, table: Features) -> Any:
         """Return the text columns as one sparse matrix, or None if there are none."""
@@ -172,22 +109,19 @@ class Encoder:
         if not width:  # Items may have votes and no features. They then all lie in one place.
             return np.zeros((len(table.rows), 1), dtype)
         points: np.ndarray = np.empty((len(table.rows), width), dtype)
-
-        starts = np.cumsum([0, *(code.width for code in self.codes)]).tolist()
+        starts = list(accumulate((code.width for code in self.codes), initial=0))
+        firsts = list(accumulate((code.n_columns for code in self.codes), initial=0))
 
         def write(tile: tuple[slice, slice]) -> None:
             rows, some = tile
-            first, last = starts[some.start], starts[some.stop]
-            block: np.ndarray = np.empty((last - first, rows.stop - rows.start), dtype)
             for at in range(some.start, some.stop):
-                own = block[starts[at] - first : starts[at + 1] - first]
-                self.codes[at].write(columns[at].values[rows], own)
-            points[rows, first:last] = block.T
+                cells = [column.values[rows] for column in columns[firsts[at] : firsts[at + 1]]]
+                points[rows, starts[at] : starts[at + 1]] = self.codes[at].coordinates(cells, dtype)
 
-        # A tile is long enough to be worth a call for each column, and quick to turn over.
-        across = slices(len(columns), TILE_WIDTH * len(columns) // width)
+        # A tile stays in the cache, and is long enough to be worth a call for each column.
+        across = slices(len(self.codes), 2 * NUMBERS_AT_ONCE * len(self.codes) // width)
         widest = max(starts[some.stop] - starts[some.start] for some in across)
-        down = slices(len(points), int(np.clip(COPIED_CELLS // widest, 500, 25_000)))
+        down = slices(len(points), int(np.clip(4 * CACHED_CELLS // widest, 500, 25_000)))
         run_all(write, list(product(down, across)), n_jobs, "Encoding")
         return points
 
@@ -199,15 +133,21 @@ def encode(
     dtype: type = np.float32,
     place_text: bool = False,
 ) -> np.ndarray:
-    return Encoder.fit(table, scaling, place_text).points(table, n_jobs, dtype)
+    return Encoder.fit(table, scaling, place_text, n_jobs).points(table, n_jobs, dtype)
 
 
 def encode_column(column: Column) -> np.ndarray:
     """Return one short column's coordinates, as [row, coordinate]."""
-    code = _code(column, np.arange(len(column.values)), "robust")
-    points = np.empty((code.width, len(column.values)), np.float32)
-    code.write(column.values, points)
-    return points.T
+    code = fit_code([column], np.arange(len(column.values)), "robust")
+    return code.coordinates([column.values], np.float32)
+
+
+def _sharing_codes(columns: list[Column]) -> list[list[Column]]:
+    sets = []
+    for is_shared, neighbours in groupby(columns, takes_several):
+        run = list(neighbours)
+        sets += [run[at] for at in slices(len(run), NUMBERS_AT_ONCE if is_shared else 1)]
+    return sets
 
 
 def without_zero_columns(points: np.ndarray) -> np.ndarray:
@@ -225,54 +165,3 @@ def text_matrix(columns: Sequence[Column], vocabularies: Sequence[Vocabulary]) -
 def _filled(X: Any) -> Any:
     X.data = np.nan_to_num(X.data)
     return X
-
-
-def _compressed(scaled: np.ndarray) -> np.ndarray:
-    """The inverse hyperbolic sine, through the logarithm because NumPy vectorises that."""
-    return np.copysign(np.log(np.abs(scaled) + np.sqrt(scaled * scaled + 1)), scaled)
-
-
-def _code(
-    column: Column, sample: np.ndarray, scaling: Scaling
-) -> _NumberCode | _CategoryCode | _VectorCode:
-    if column.role is Role.CATEGORY:
-        return _category_code(column, 1 if scaling == "none" else CATEGORY_GAP)
-    if column.role is Role.VECTOR:
-        return _VectorCode.fit(column.values[sample], scaling != "none")
-    return _number_code(column.values, sample, scaling)
-
-
-def _number_code(values: np.ndarray, sample: np.ndarray, scaling: Scaling) -> _NumberCode:
-    known = values[sample].astype(float)
-    marks_missing = bool(np.isnan(known).any())
-    known = np.sort(known[~np.isnan(known)])
-    if len(known) == 0 or known[0] == known[-1]:  # What varies is too rare for the sample.
-        known = np.sort(values[~np.isnan(values)].astype(float))
-    centre = known[(len(known) - 1) // 2] / 2 + known[len(known) // 2] / 2 if len(known) else 0
-    offsets = known - centre
-    deviations = np.sort(np.abs(offsets[offsets != 0]))
-    if scaling == "none" or len(deviations) == 0:
-        return _NumberCode(centre, 1, 1e15, False, 1, marks_missing)
-    if scaling == "robust" and np.count_nonzero(np.diff(known)) == 1:
-        # Standardising a rare flag would make it outweigh every other column.
-        return _NumberCode(centre, known[-1] - known[0], 2, False, CATEGORY_GAP, marks_missing)
-    spread = KNEE * deviations[(len(deviations) - 1) // 2]
-    usual = offsets[np.abs(offsets) / OUTLIER <= spread] / spread
-    compress = scaling == "robust"
-    gain = 1 / ((_compressed(usual) if compress else usual).std() or 1)
-    return _NumberCode(centre, spread, OUTLIER, compress, gain, marks_missing)
-
-
-def _category_code(column: Column, gap: float) -> _CategoryCode:
-    slots = len(column.levels) + 2
-    seen = [*range(len(column.levels)), *[MISSING] * bool((column.values == MISSING).any())]
-    if len(seen) <= 2:
-        points = np.full((1, slots), gap / 2)  # Anything unseen lies halfway between the two.
-        points[0, seen] = [gap, 0][: len(seen)]
-    elif len(seen) <= MAX_ONE_HOT:
-        points = gap / np.sqrt(2) * np.eye(slots)[seen]
-    else:
-        # Random corners of a cube lie about equally far apart, in far fewer dimensions.
-        corners = np.random.default_rng(0).integers(0, 2, (slots, MAX_ONE_HOT)).T
-        points = gap * np.sqrt(2 / MAX_ONE_HOT) * corners
-    return _CategoryCode(points)

@@ -20,8 +20,6 @@ from hostile_filter._targets.tag_shapes import are_tags, as_list
 from hostile_filter._targets.tags import Tags
 from hostile_filter._targets.values import Values
 
-# The first kind that can read `y` takes it. Classes take anything, and so come last.
-KINDS: list[type[Labels]] = [Classes]
 # These often part the tags in a cell of text.
 SEPARATORS = "#|;,+"
 TargetType = Literal["auto", "classes", "ordered", "continuous", "tags", "votes"]
@@ -49,7 +47,7 @@ def read_labels(
     elif not like and _are_numbers(y, target_type):
         labels = Numbers.read(one_column(y))
     else:
-        labels = next(filter(None, (kind.read(y) for kind in KINDS)))
+        labels = Classes.read(y)
     if not allow_unlabelled and len(missing := np.flatnonzero(labels.codes < 0)):
         raise DataError(
             f"The target '{labels.name}' is missing (NaN) in {counted(len(missing), 'row')}, at "

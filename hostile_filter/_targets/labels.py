@@ -1,6 +1,6 @@
 """What every kind of target offers, and all that the model asks of one.
 
-A new kind is a subclass of `Labels`, with a `Record` of its own, and a line in `kinds.py`.
+A new kind is a subclass of `Labels`, with a `Record` of its own, which `kinds.py` chooses.
 """
 
 from abc import ABC, abstractmethod
@@ -83,8 +83,8 @@ class Labels(ABC):
 
     @classmethod
     @abstractmethod
-    def read(cls, y: Any) -> Self | None:
-        """Read a caller's `y`, or return None if it is of another kind."""
+    def read(cls, y: Any) -> Self:
+        """Read a caller's `y`."""
 
     @abstractmethod
     def validate(self) -> None:

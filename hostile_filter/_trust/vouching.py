@@ -7,6 +7,7 @@ test serves for all of them: score a sample of the rows again without it.
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._inputs.table import Table
@@ -68,7 +69,7 @@ def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt 
 
 def some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
     sample = np.random.default_rng(0).permutation(scored.evidence.sample)
-    one_of_each = np.unique(scored.training.labels.codes, return_index=True)[1]
+    one_of_each = pd.Series(scored.training.labels.codes).drop_duplicates().index
     rows = np.union1d(sample[: tuning.SECOND_OPINION_ROWS], one_of_each)
     return rows, replace(scored.training.take(rows), unlabelled=None)
 

@@ -8,6 +8,7 @@ from scipy.special import xlogy
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._inputs.table import Table
+from hostile_filter._runtime.arrays import surely_more_values
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.duplicates import label_counts
 from hostile_filter._tables.roles import Role
@@ -48,8 +49,7 @@ def levels_of(column: Column) -> np.ndarray | None:
     if column.role is Role.DATE:
         return np.asarray(pd.Series(values).rank(pct=True).fillna(0) * (N_PERIODS - 1e-9), int)
     most = {Role.NUMBER: MAX_NUMBER_LEVELS, Role.CATEGORY: MAX_NAMES}.get(column.role, 0)
-    # The first few cells already rule out a measurement.
-    if not most or len(pd.unique(values[: 2 * most])) > most + 1:
+    if not most or surely_more_values(values, most + 1):
         return None
     distinct, levels = np.unique(values, return_inverse=True)
     return levels if len(distinct) <= most + 1 else None

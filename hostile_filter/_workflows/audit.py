@@ -16,7 +16,7 @@ from hostile_filter._report.findings import (
     AuditFindings,
     as_json,
 )
-from hostile_filter._report.regression_trial import trial_for
+from hostile_filter._report.trials import trial_for
 from hostile_filter._saving import save
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.containers import as_pandas

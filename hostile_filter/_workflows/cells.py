@@ -15,32 +15,29 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.assessment import Assessment
-from hostile_filter._decision.conflicts import conflict_sets
-from hostile_filter._decision.decision import Decision, Rule
+from hostile_filter._decision.decision import Decision, Mildest, Rule
 from hostile_filter._decision.settings import DecisionSettings
-from hostile_filter._evidence.interface import Rows
-from hostile_filter._inputs.frames import Layout, fit_spellings, group_keys, read_frame
-from hostile_filter._inputs.probabilities import read_probabilities
-from hostile_filter._inputs.table import Table, read_further
+from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice, require
 from hostile_filter._model.model import Model
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import Planes
 from hostile_filter._runtime.progress import report
-from hostile_filter._runtime.threads import serial_blas
-from hostile_filter._tables.columns import Style, read_column
-from hostile_filter._tables.copies import Copies, find_copies
-from hostile_filter._tables.duplicates import find_twins
-from hostile_filter._tables.encoding import Encoder, text_matrix
-from hostile_filter._tables.groups import Groups
-from hostile_filter._tables.roles import Role
+from hostile_filter._tables.columns import Style
+from hostile_filter._tables.encoding import Encoder
 from hostile_filter._tables.schema import Schema
-from hostile_filter._targets.checks import read_answers, shared_answers
-from hostile_filter._targets.labels import UNCHECKED, Labels
-from hostile_filter._targets.spellings import Spellings, count_cells
-from hostile_filter._trust.doubt import Doubt
+from hostile_filter._targets.spellings import count_cells
 from hostile_filter._trust.doubts import score_and_doubt
+from hostile_filter._workflows.cell_tasks import (
+    Reader,
+    Worker,
+    draw_sample,
+    no_results,
+    place_rows,
+    score_cell,
+)
 
 SAMPLE_SIZE, CELL_SIZE = 100_000, 200_000
 
@@ -63,27 +60,6 @@ class Partitions:
 
 
 @dataclass(frozen=True)
-class Reader:
-    """Reads any rows of the frame as the sample was read."""
-
-    layout: Layout
-    spellings: Spellings
-    schema: Schema
-
-    def read(self, rows: pd.DataFrame, first_row: int = 0) -> Table:
-        labels = self.spellings.read(rows[self.layout.target])
-        table = read_further(
-            self.schema, rows.drop(columns=[self.layout.target]), labels, first_row
-        )
-        if (name := self.layout.verified_column) is not None:
-            answers = read_answers(rows[name], table.labels.classes, len(rows))
-            table = replace(
-                table, labels=replace(table.labels, checks=answers[table.rows - first_row])
-            )
-        return table
-
-
-@dataclass(frozen=True)
 class Part:
     """One partition, and the scores of its labelled rows."""
 
@@ -94,7 +70,7 @@ class Part:
 
     @classmethod
     def empty(cls, meta: pd.DataFrame) -> "Part":
-        return cls(meta, 0, _no_results())
+        return cls(meta, 0, no_results())
 
     @property
     def scores(self) -> Assessment:
@@ -117,7 +93,7 @@ class Learnt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class ScoredFrame:
+class LazyScores:
     """The lazy scores of a frame, and what the calling process learnt on the way."""
 
     # Each partition's columns that are read, and its target alone.
@@ -131,7 +107,7 @@ class ScoredFrame:
     sample: Table
     learnt: Learnt
 
-    def persist(self) -> "ScoredFrame":
+    def persist(self) -> "LazyScores":
         return replace(self, results=list(require("dask", "dask").persist(*self.results)))
 
     def rule(self, asked: DecisionSettings) -> Any:
@@ -151,30 +127,16 @@ class ScoredFrame:
         ]
 
 
-@dataclass(frozen=True)
-class _Worker:
-    """All that a worker needs: nothing in it grows with the table."""
-
-    reader: Reader
-    encoder: Encoder
-    model: Model
-    # The kind of labels, with no rows, and the doubts about whole classes.
-    labels: Labels
-    doubts: list[Doubt]
-    cells: Planes
-    seed: int
-
-
 def score_in_cells(
     table: Partitions, layout: Layout, settings: Settings, sample_size: int, cell_size: int
-) -> ScoredFrame:
+) -> LazyScores:
     dask, dd = require("dask", "dask"), require("dask.dataframe", "dask")
     layout, seed = layout.among(table.meta.columns), int(settings.generator().integers(2**31))
     layout = replace(layout, target_type="classes")  # Even an ordered Categorical.
     labels, style = table.read([layout.target]), Style(exact=layout.exact)
 
     report("Sampling")
-    counts = dask.compute(*(dask.delayed(_count)(part, layout.target) for part in labels))
+    counts = dask.compute(*(dask.delayed(count_cells)(part[layout.target]) for part in labels))
     starts, total = np.cumsum([0, *(each.total() for each in counts)]), sum(counts, Counter[Any]())
     spellings = fit_spellings(
         total, table.meta[layout.target], style, table.has_nulls, layout.unlabelled
@@ -183,7 +145,7 @@ def score_in_cells(
     unread = {*layout.ignore, *layout.id} - {layout.group}
     parts = table.read([name for name in table.meta if name not in unread])
     drawn = dask.compute(
-        *(dask.delayed(_sample)(part, how, seed + at) for at, part in enumerate(parts))
+        *(dask.delayed(draw_sample)(part, how, seed + at) for at, part in enumerate(parts))
     )
     sample = read_frame(joined(drawn).reindex(columns=table.meta.columns), layout, spellings, style)
     unread |= {column.name for column in sample.columns if not (column.used or column.chosen)}
@@ -193,17 +155,19 @@ def score_in_cells(
     worker, learnt = _learn(sample, reader, settings, -(-starts[-1] // cell_size), seed)
     shared = dask.delayed(worker, traverse=False)
 
-    placed = [dask.delayed(_place)(part, shared, at, starts[at]) for at, part in enumerate(parts)]
+    placed = [
+        dask.delayed(place_rows)(part, shared, at, starts[at]) for at, part in enumerate(parts)
+    ]
     cells = _regroup(
-        dd.from_delayed(placed, _place(table.meta[names], worker, 0, 0)),
+        dd.from_delayed(placed, place_rows(table.meta[names], worker, 0, 0)),
         "cell",
         worker.cells.n_parts,
     )
-    scored = [dask.delayed(_score_cell)(cell, shared) for cell in cells]
-    results = _regroup(dd.from_delayed(scored, _no_results()), "part", len(parts))
+    scored = [dask.delayed(score_cell)(cell, shared) for cell in cells]
+    results = _regroup(dd.from_delayed(scored, no_results()), "part", len(parts))
     codes = spellings.read(pd.Series(list(total), dtype=object)).codes
     sizes = np.bincount(codes + 1, list(total.values()))[1:].astype(int)
-    return ScoredFrame(parts, labels, starts, results, sizes, reader, sample, learnt)
+    return LazyScores(parts, labels, starts, results, sizes, reader, sample, learnt)
 
 
 def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
@@ -216,63 +180,16 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
     )
 
 
-def _count(part: pd.DataFrame, target: Hashable) -> Counter[Any]:
-    return count_cells(part[target])
-
-
-def _sample(part: pd.DataFrame, how: tuple[Layout, Spellings, float], seed: int) -> pd.DataFrame:
-    """Draw the same share of each class, at least one row of it, and the checked rows."""
-    layout, spellings, share = how
-    shuffled = np.random.default_rng(seed).permutation(len(part))
-    codes = pd.Series(spellings.read(part[layout.target]).codes[shuffled])
-    by_class = codes.groupby(codes)
-    drawn = (codes >= 0) & (by_class.cumcount() < share * by_class.transform("size"))
-    if layout.verified_column is not None:
-        answers = read_answers(part[layout.verified_column], spellings.classes, len(part))
-        checked = pd.Series(answers[shuffled] != UNCHECKED)
-        drawn |= (codes >= 0) & checked & (checked.cumsum() <= share * len(part))
-    return part.iloc[np.sort(shuffled[drawn])]
-
-
 def _learn(
     sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
-) -> tuple[_Worker, Learnt]:
+) -> tuple[Worker, Learnt]:
     encoder = Encoder.fit(sample.without_copies(), settings.scaling)
     scored, doubts = score_and_doubt(sample, settings)
     assert isinstance(scored, ModelledTable)
     model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
     cells = Planes.fit(points, model.relevance, n_cells, seed)
     learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate.deviation)
-    return _Worker(reader, encoder, model, labels, doubts, cells, seed), learnt
-
-
-def _place(part: pd.DataFrame, worker: _Worker, number: int, start: int) -> pd.DataFrame:
-    """Encode a partition's labelled rows, and name the cell that each belongs to."""
-    table = worker.reader.read(part, start)
-    points = worker.encoder.points(table)
-    cells = worker.cells.part_of(points)
-    placed = (
-        pd.DataFrame(points)
-        .add_prefix("x")
-        .assign(
-            code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
-        )
-    )
-    if table.labels.checks is not None:
-        placed["answer"] = table.labels.checks
-    for at, column in enumerate(table.texts):
-        placed[f"t{at}"] = pd.array([*column.levels, ""], "string[pyarrow]")[column.values]
-    layout = worker.reader.layout
-    given = layout.probabilities(part)
-    if (
-        proba := read_probabilities(given, table.labels.classes, len(part), table.rows - start)
-    ) is not None:
-        placed = placed.join(pd.DataFrame(proba).add_prefix("p"))
-    if (group := layout.group) is not None:
-        keys = group_keys(part[group], layout.exact).iloc[table.rows - start]
-        hashes = pd.util.hash_array(keys.fillna("").to_numpy(object)).view(np.int64)
-        placed["group"] = np.where(keys.isna(), table.rows, hashes)
-    return placed
+    return Worker(reader, encoder, model, labels, doubts, cells, seed), learnt
 
 
 def _regroup(frame: Any, column: str, count: int) -> list[Any]:
@@ -282,67 +199,7 @@ def _regroup(frame: Any, column: str, count: int) -> list[Any]:
     return list(indexed.to_delayed())
 
 
-def _score_cell(cell: pd.DataFrame, worker: _Worker) -> pd.DataFrame:
-    if cell.empty:
-        return _no_results()
-    # Rows arrive in any order; the result must not depend on it.
-    cell, model = cell.sort_values("position"), worker.model
-    points = np.array(cell.filter(regex=r"^x\d"), np.float32, order="C")
-    codes, positions = np.array(cell["code"], np.int32), cell["position"].to_numpy()
-    texts = [
-        read_column(name, each, Role.TEXT) for name, each in cell.filter(regex=r"^t\d").items()
-    ]
-    keys = [*points.T, *(column.keys for column in texts)]
-    twins = find_twins(keys)
-    copies = find_copies(twins, codes, keys) or Copies.none(len(codes))
-    own = copies.originals
-    groups = Groups.of(cell["group"].to_numpy()[own]) if "group" in cell else None
-    text = text_matrix(texts, worker.encoder.vocabularies)
-    proba = np.array(cell.filter(regex=r"^p\d"), np.float32)[own] if "p0" in cell else None
-    rows = Rows(
-        points[own],
-        codes[own],
-        model.pool.prior,
-        text=None if text is None else text[own],
-        proba=proba,
-    ).in_groups(groups)
-    if len(own if groups is None else groups.sizes) > 1:
-        proba = model.surroundings(rows, worker.seed + int(cell.index[0]))
-    else:  # No row is left to give evidence on these.
-        proba = np.tile(model.pool.prior.astype(np.float32), (len(own), 1))
-    labels, twins_left = (
-        replace(worker.labels, codes=rows.codes, checks=None),
-        twins.take(own, len(codes)),
-    )
-    with serial_blas():
-        scores = model.score(proba, labels, rows.points, twins_left)[0].take(copies.places)
-    answers = (
-        shared_answers(np.array(cell["answer"], np.int32), copies) if "answer" in cell else None
-    )
-    assessed = Assessment.beside(scores.with_answers(answers), worker.doubts, twins)
-    return pd.DataFrame(vars(assessed)).assign(
-        position=positions,
-        conflict=conflict_sets(twins, codes, positions),
-        copy=own[copies.places] != np.arange(len(codes)),
-        part=cell["part"].to_numpy(),
-    )
-
-
-def _no_results() -> pd.DataFrame:
-    types = {
-        "codes rival answers": np.int32,
-        "hostility error_probability": float,
-        "rival_probability rival_share": np.float32,
-        "unknown tied copy": bool,
-        "position conflict part": np.int64,
-    }
-    empty = {name: np.empty(0, kind) for names, kind in types.items() for name in names.split()}
-    return pd.DataFrame(empty)[
-        [*(f.name for f in fields(Assessment)), "position", "conflict", "copy", "part"]
-    ]
-
-
-def _mildest(part: Part, rule: Rule) -> pd.DataFrame:
+def _mildest(part: Part, rule: Rule) -> Mildest:
     return rule.mildest(part.scores, part.positions, rule.proposed(part.scores))
 
 

@@ -146,10 +146,7 @@ def cleaning_findings(
         classes=summaries.class_counts(summary.classes, sizes, lost, after),
         columns=summaries.column_uses(columns),
         delta=rule.cut,
-        noise_rate=summary.rate.share,
-        can_tell=summary.can_tell,
-        noise_interval=summary.rate.interval,
-        checked=int(summary.total("checked")),
+        **summaries.noise(summary),
         remaining_errors=summary.total("errors afterwards"),
         output=outputs.kept,
     )

@@ -55,12 +55,14 @@ def examine(
     if not isinstance(seed, Integral):  # The jobs below must not draw on one shared state.
         seed = int(settings.generator().integers(2**31))
     ranker = Ranker(n_jobs=settings.n_jobs, random_state=seed, takes_text=True)
-    # Five folds never share out evenly, so each job fills the other's idle time.
+    # Five folds never share out evenly, so the jobs fill each other's idle time.
     jobs: list[Callable[[], Any]] = [
         partial(_verdict, table, settings, asked, trial),
         partial(_features, table, ranker),
+        partial(explanations.describe, analysis, analysis.scores.suspects(top)),
     ]
-    (evaluation, on_verdict), (choice, curve) = run_all(lambda job: job(), jobs, settings.n_jobs)
+    done = run_all(lambda job: job(), jobs, settings.n_jobs)
+    (evaluation, on_verdict), (choice, curve), suspects = done
     notices = subject.notices + summary.notices + (choice.notices if choice else []) + on_verdict
 
     sizes, after = summary.by_class["rows"], summary.by_class["rows afterwards"]
@@ -72,7 +74,6 @@ def examine(
         summaries.hostility(table, levels).classes, counts.to_dict("records"), strict=True
     )
     wrong = int(counts["mislabelled"].sum())
-    suspects = explanations.describe(analysis, analysis.scores.suspects(top))
     suspects = explanations.with_ids(suspects, table, subject.cells)
     verdict = evaluation.verdict if evaluation else "cannot tell"
     unit = "votes" if table.labels.items else "rows" if table.labels.kind == "tags" else "labels"
@@ -95,10 +96,7 @@ def examine(
         mislabelled=wrong,
         ambiguous=int(counts["ambiguous"].sum()),
         flagged=int(counts["flagged"].sum()),
-        noise_rate=summary.rate.share,
-        can_tell=summary.can_tell,
-        noise_interval=summary.rate.interval,
-        checked=int(summary.total("checked")),
+        **summaries.noise(summary),
         remaining_errors=summary.total("errors afterwards"),
         hostility=levels.dataset,
         evaluation=evaluation,

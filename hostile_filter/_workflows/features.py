@@ -16,6 +16,7 @@ from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
+from hostile_filter._report.curve import feature_curve
 from hostile_filter._report.findings import Complexity, FeatureRanking
 from hostile_filter._runtime.threads import serial
 from hostile_filter._saving import save
@@ -49,8 +50,6 @@ def rank_features(
     features, curve, files = summaries.features(table, choice), None, {}
     notices = source.notices + table.notices(ADVICE) + choice.notices
     if request.curve:
-        from hostile_filter._report.curve import feature_curve  # It loads scikit-learn.
-
         curve, more = feature_curve(table, ranker, request.wanted, request.keep, choice.count)
         notices += more
         if request.plot:

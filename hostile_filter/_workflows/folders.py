@@ -35,7 +35,8 @@ from hostile_filter._saving import beside
 from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.roles import WEIGHT_COLUMN, Role
 from hostile_filter._workflows import cells
-from hostile_filter._workflows.cells import Part, Reader, ScoredFrame
+from hostile_filter._workflows.cell_tasks import Reader
+from hostile_filter._workflows.cells import LazyScores, Part
 from hostile_filter._workflows.cleaning import (
     WEIGHT_DIGITS,
     Outputs,
@@ -124,7 +125,7 @@ def _frame(parts: Parts, names: list[str]) -> pd.DataFrame:
 
 
 @contextmanager
-def _scored(parts: Parts, job: Job) -> Iterator[ScoredFrame]:
+def _scored(parts: Parts, job: Job) -> Iterator[LazyScores]:
     layout, distributed = job.layout.among(parts.columns), require("distributed", "dask")
     try:
         client = distributed.Client(job.address, timeout=PATIENCE)
@@ -148,7 +149,7 @@ def _scored(parts: Parts, job: Job) -> Iterator[ScoredFrame]:
             ) from None
 
 
-def _decide(scored: ScoredFrame, asked: DecisionSettings) -> tuple[Summary, list[Notice]]:
+def _decide(scored: LazyScores, asked: DecisionSettings) -> tuple[Summary, list[Notice]]:
     report("Scoring on the cluster")
     reader, sample, n_labelled = scored.reader, scored.sample, int(scored.sizes.sum())
     (rule,) = _compute([scored.rule(asked)])
@@ -226,7 +227,7 @@ def _selection(part: Part, rule: Rule, spelt: np.ndarray, keep: bool) -> Selecti
     return Selection(np.delete(every, dropped), labels=labels)
 
 
-def _write(parts: Parts, scored: ScoredFrame, rule: Rule, outputs: dict[Path, bool]) -> None:
+def _write(parts: Parts, scored: LazyScores, rule: Rule, outputs: dict[Path, bool]) -> None:
     report("Writing")
     delayed, reader = require("dask", "dask").delayed, scored.reader
     staged = {folder: beside(folder.resolve()) for folder in outputs}

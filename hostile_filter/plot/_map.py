@@ -60,8 +60,6 @@ def draw_map(table: Table, flagged: Any, ax: "Axes | None") -> "Axes":
 
 def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     """Return two coordinates a row that show the classes apart."""
-    from sklearn.utils.extmath import randomized_svd  # Slow to import, and `rank` does without it.
-
     codes = np.unique(codes, return_inverse=True)[1]
     ranking = coordinate_relevance(points, codes, np.arange(len(codes)))[1]
     points = (points - points.mean(axis=0))[:, ranking[: tuning.MAX_INPUTS]].astype(float)
@@ -71,7 +69,7 @@ def _plane(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
     # Two classes have one discriminant; the widest spread that is left gives the other axis.
     first = seen[:, :1]
     rest = points - first @ (first.T @ points) / max((first**2).sum(), 1e-30)
-    return np.hstack([first, randomized_svd(rest, 1, random_state=0)[0]])
+    return np.hstack([first, rest @ linalg.eigh(rest.T @ rest)[1][:, -1:]])
 
 
 def _discriminants(points: np.ndarray, codes: np.ndarray) -> np.ndarray:

@@ -162,6 +162,12 @@ def test_help_imports_nothing_heavy():
     assert not any(name in imports.stderr for name in ("numpy", "pandas", "rich"))
 
 
+def test_the_default_report_imports_no_scikit_learn(pets):
+    call = [sys.executable, "-X", "importtime", *COMMAND[1:], "report", pets, "-t", "kind"]
+    imports = subprocess.run(call, capture_output=True, text=True, check=True).stderr
+    assert "matplotlib" in imports and "sklearn" not in imports
+
+
 def test_a_closed_pipe_ends_quietly(pets):
     call = [*COMMAND, "clean", pets, "-t", "kind", "-o", "-", "--quiet"]
     with subprocess.Popen(call, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:

@@ -115,6 +115,17 @@ def test_a_low_threshold_takes_half_of_a_large_class_only_for_likely_errors():
         assert (~decided(error, error, threshold=0.1).flagged).sum() == kept
 
 
+@pytest.mark.parametrize("threshold", [0.1, 0.5])
+def test_the_parts_of_a_table_agree_on_the_floors_of_the_whole(threshold):
+    rng, no = np.random.default_rng(0), np.zeros(300, bool)
+    codes, error = rng.choice(3, 300, p=[0.7, 0.2, 0.1]), rng.beta(1, 1, 300) ** 0.7
+    scores = Assessment(codes, error, error, codes, error, error, np.full(300, -1), no, no)
+    rule = Rule.of(DecisionSettings(threshold=threshold), np.arange(3), np.bincount(codes))
+    parts = [(scores.take(rows), rows) for rows in np.array_split(rng.permutation(300), 4)]
+    pooled = rule.with_floors([rule.mildest(*part, rule.proposed(part[0])) for part in parts])
+    assert set(pooled.floored) == set(rule.for_whole_table(scores)[0].floored) != set()
+
+
 @pytest.mark.parametrize("n_rows", [300, 600, 1000])
 @pytest.mark.parametrize("gap", [1, 1.5])
 def test_overlap_in_small_clean_tables_stays(n_rows, gap):

@@ -1,10 +1,9 @@
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
 from hostile_filter import score_labels
-from hostile_filter._targets import kinds
 from hostile_filter._targets.classes import Classes, NoiseMatrix
 
 
@@ -17,19 +16,14 @@ class OneWay(NoiseMatrix):
 
 
 class Alarms(Classes):
-    @classmethod
-    def read(cls, y):
-        return replace(super().read(y["alarms"]), name="alarms") if isinstance(y, dict) else None
-
     def record(self):
         return OneWay(self.codes, 2)
 
 
-def test_a_new_kind_of_target_needs_only_its_line_in_the_list(blobs, flipped, monkeypatch):
-    monkeypatch.setattr(kinds, "KINDS", [Alarms, *kinds.KINDS])
+def test_the_model_follows_the_record_of_a_new_kind_of_target(blobs, flipped):
     X, y = blobs
     assert np.flatnonzero(score_labels(X, y).flagged).tolist() == flipped.tolist()
-    flagged = score_labels(X, {"alarms": y}).flagged
+    flagged = score_labels(X, Alarms.read(y)).flagged
     assert np.flatnonzero(flagged).tolist() == flipped[y[flipped] == 1].tolist() != []
 
 
