@@ -88,7 +88,10 @@ def test_the_verdict_follows_the_metric_and_names_what_gets_worse(cli):
     assert "lowers the predicted rate of 'yes'" in result["summary"]
     result = cli.json(*words, "--metric", "auc")
     assert result["verdict"] == "no clear difference" and "brier" in result["worse"]
-    assert "clearly worse: Brier score (+" in result["summary"]
+    removed, keys = result["results"][1], [each.replace("-", "_") for each in result["worse"]]
+    harms = [f"{METRICS[key].title} ({removed[key]['change']:+.3f})" for key in keys]
+    assert f"clearly worse: {', '.join(harms)}." in result["summary"]
+    assert removed["brier"]["low"] > 0
 
 
 def test_the_metrics_match_scikit_learns():
