@@ -89,9 +89,12 @@ def filtering() -> None:
     rows = {}
     for name, (shape, rivals) in shapes.items():
         X, y, wrong = table(*shape)
-        own, suspicion = timed(ours, X, y, repeats=5)
+        suspicion = ours(X, y)
         for rival in rivals:
+            # Runs on either side of the rival's meet the machine in the state that it does.
+            before = [timed(ours, X, y)[0] for _ in range(3)]
             theirs, (rankings, _) = timed(peers.clean, rival, X, y, cache=lambda work: work)
+            own = np.median(before + [timed(ours, X, y)[0] for _ in range(3)])
             rows[f"{name}: {rival}"] = {
                 "our seconds": own,
                 "their seconds": theirs,
@@ -314,31 +317,20 @@ def shell() -> None:
         sizes = 200, 1500, 5000, 50_000, 10**5, 10**6
         paths = {n: saved(folder, str(n), X[:n], y[:n]) for n in sizes}
 
-        def run(name: str, n_rows: int, repeats: int = 3) -> float:
+        def run(name: str, n_rows: int) -> partial:
             output = {"clean": "out.csv", "report": "out.html"}.get(name)
-            words = (
-                name,
-                paths[n_rows],
-                "-t",
-                "y",
-                *(["-o", f"{folder}/{output}"] if output else []),
-            )
-            return timed(command, *words, NUMBA_CACHE_DIR=folder, repeats=repeats)[0]
+            words = name, paths[n_rows], "-t", "y", *["-o", f"{folder}/{output}"] * bool(output)
+            return partial(command, *words, NUMBA_CACHE_DIR=folder)
 
-        first = run("clean", 200, repeats=1)
-        pairs = {
-            "clean, 200 rows: import pandas": (
-                run("clean", 200, 7),
-                timed(python, "import pandas", repeats=7)[0],
-            ),
-            "clean, 1,000,000 rows: the filter": (
-                run("clean", 10**6),
-                timed(ours, X, y, repeats=3)[0],
-            ),
+        first = timed(run("clean", 200))[0]
+        works = {
+            "clean, 200 rows: import pandas": (run("clean", 200), partial(python, "import pandas")),
+            "clean, 1,000,000 rows: the filter": (run("clean", 10**6), partial(ours, X, y)),
             "report, 1,500 rows: clean": (run("report", 1500), run("clean", 1500)),
             "report, 100,000 rows: clean": (run("report", 10**5), run("clean", 10**5)),
             "measure, 50,000 rows: 5,000 rows": (run("measure", 50_000), run("measure", 5000)),
         }
+        pairs = {name: in_turns(*pair, repeats=3) for name, pair in works.items()}
     results = pd.DataFrame(pairs, ["seconds", "the yardstick's"]).T
     results["ratio"] = results.iloc[:, 0] / results.iloc[:, 1]
     show(f"The command; its first run, which compiles, took {first:.0f} seconds", results, 2)
