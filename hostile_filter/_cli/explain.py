@@ -44,7 +44,6 @@ def explain(row: int, **shared: Any) -> None:
 
 
 def _show(terminal: "Terminal", result: "Explanation") -> None:
-
     terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")
     if result.changes:

@@ -71,7 +71,6 @@ def say_more_tags(terminal: "Terminal", count: int) -> None:
 
 
 def say_changes(terminal: "Terminal", result: "Suspect") -> None:
-
     terminal.say(f"Chance that some tag is wrong: {probability(result.error_probability)}.")
     terminal.say()
     rows = [
@@ -116,7 +115,6 @@ def say_wanted(terminal: "Terminal", result: "Scoring") -> None:
 
 
 def sureness(suggestion: "Suggestion") -> str:
-
     reach = " for {} to {}".format(*suggestion.expected_range) if suggestion.expected_range else ""
     return probability(suggestion.confidence) + reach
 

@@ -122,7 +122,6 @@ def score(
 
 
 def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | None) -> None:
-
     if result.to_label is not None:
         labelling.say_wanted(terminal, result)
     elif suggestions := result.suggestions[:most]:
@@ -151,7 +150,6 @@ def _suggested(suspect: "Suspect") -> object:
 
 
 def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
-
     if result.can_tell is False:
         wording.say_cannot_tell(terminal)
     if suspects := result.suspects[:most]:

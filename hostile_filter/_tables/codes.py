@@ -66,7 +66,8 @@ class NumberCode:
         np.maximum(np.minimum(scaled, limit, out=scaled), -limit, out=scaled)
         missing = np.isnan(scaled)
         scaled[missing] = 0
-        np.copyto(scaled, _compressed(scaled), where=self.compress)
+        if self.compress.any():
+            np.copyto(scaled, _compressed(scaled), where=self.compress)
         scaled *= self.gain
         if len(self.marked):
             scaled = np.insert(scaled, self.marked + 1, missing[self.marked] * CATEGORY_GAP / 2, 0)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from hostile_filter._runtime.arrays import CACHED_CELLS, slices
-from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._runtime.threads import run_all, serial_blas, threads_for
 from hostile_filter._tables.codes import Code, Scaling, fit_code, takes_several
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.features import Features
@@ -84,6 +84,7 @@ class Encoder:
             directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
             encoder = replace(encoder, directions=directions)
         sets = _sharing_codes(encoder._inputs(table))
+        n_jobs = threads_for(len(sample) * width, n_jobs)
         codes = run_all(partial(fit_code, sample=sample, scaling=scaling), sets, n_jobs)
         return replace(encoder, codes=codes)
 
@@ -122,7 +123,7 @@ class Encoder:
         across = slices(len(self.codes), 2 * NUMBERS_AT_ONCE * len(self.codes) // width)
         widest = max(starts[some.stop] - starts[some.start] for some in across)
         down = slices(len(points), int(np.clip(4 * CACHED_CELLS // widest, 500, 25_000)))
-        run_all(write, list(product(down, across)), n_jobs, "Encoding")
+        run_all(write, list(product(down, across)), threads_for(points.size, n_jobs), "Encoding")
         return points
 
 
