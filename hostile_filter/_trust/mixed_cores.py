@@ -14,8 +14,7 @@ from hostile_filter._trust.doubt import Doubt, rate_unknown
 def mixed_cores(scored: ModelledTable, _: Settings) -> Doubt | None:
     sample = scored.evidence.sample
     impurity, _dissenters = dissent(scored.proba[sample], scored.distinct.labels.at(sample))
-    explained = max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share)
-    if impurity <= min(explained, 0.5):
+    if is_explained(impurity, scored.rate.share):
         return None
     why = (
         f"even among the rows most typical of a class, {impurity:.0%} have another label. That may "
@@ -23,6 +22,10 @@ def mixed_cores(scored: ModelledTable, _: Settings) -> Doubt | None:
     )
     # Where a core is mostly other labels, nothing shows which class is at home there.
     return Doubt([rate_unknown(why)], classes=range(scored.proba.shape[1] * (impurity > 0.5)))
+
+
+def is_explained(impurity: float, rate: float) -> bool:
+    return impurity <= min(max(tuning.MIN_IMPURITY, tuning.MAX_IMPURITY_OVER_RATE * rate), 0.5)
 
 
 def dissent(likeness: np.ndarray, labels: Labels) -> tuple[float, np.ndarray]:

@@ -9,10 +9,12 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._messages import Notice, counted
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.settings import Settings
+from hostile_filter._targets.classes import Classes
 from hostile_filter._targets.numbers import Numbers, in_words
 from hostile_filter._targets.slips import RIGHT, WILD, slip_in_words
 from hostile_filter._trust import near_copies, vouching
 from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.mixed_cores import dissent, is_explained
 from hostile_filter._trust.witnesses import where_rows_gather, witnesses
 
 
@@ -56,12 +58,29 @@ def _common_value(scored: NumberTable, own: NumberTable) -> Doubt | None:
         is_flagged = scored.scores.error_probability[has_it].mean() >= 0.5
         return Doubt([Notice("common-value", text)] * bool(is_flagged))
     if own.model.class_beliefs[-1] >= 0.5 or has_it.mean() < tuning.MANY_ALIKE:
-        return None
+        return _mixed_cores(scored, value) if own is scored else None
     text = (
         f"The {start} are taken as true, but the features do not say which rows have them. If they "
         f"mean no value, add --unlabelled {value} (in Python, make them missing)."
     )
     return Doubt([rate_unknown(f"{value} may be a placeholder."), Notice("common-value", text)])
+
+
+def _mixed_cores(scored: NumberTable, value: str) -> Doubt | None:
+    """The chances of a common value are learnt from the recorded values, so they absorb errors.
+
+    Having it or not makes two classes, and their cores show how many that may be.
+    """
+    rows = scored.recorded.at(scored.evidence.sample)
+    likeness = np.column_stack([1 - rows.common_chances, rows.common_chances])
+    impurity = dissent(likeness, Classes(value, rows.is_common.astype(int), np.arange(2)))[0]
+    if is_explained(impurity, scored.rate.share):
+        return None
+    why = (
+        f"even where the features say best whether the value is {value}, {impurity:.0%} of the "
+        "rows differ. That may be chance, or it may be errors."
+    )
+    return Doubt([rate_unknown(why)])
 
 
 def _near_copies(scored: NumberTable) -> Doubt | None:

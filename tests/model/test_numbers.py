@@ -118,6 +118,16 @@ def test_a_common_value_is_a_placeholder_or_a_doubt(value, share, flagged):
     assert scores.flagged[has_it].all() if flagged else not scores.flagged.any()
 
 
+@pytest.mark.parametrize("common", [0, 1e5])
+@pytest.mark.parametrize("rate", [0, 0.1, 0.2])
+def test_errors_in_who_has_the_common_value_give_no_all_clear(common, rate):
+    truth = PRICES.where(PRICES.median() < PRICES, common)
+    y = truth.mask(np.random.default_rng(3).random(len(X)) < 2 * rate, common)
+    scores = scored(y)
+    is_clear = scores.can_tell and scores.noise_rate < 0.03
+    assert is_clear == (rate == 0)
+
+
 def test_useless_features_cannot_tell_but_still_show_a_wild_slip():
     y = pd.Series(np.random.default_rng(2).normal(50, 5, len(X)))
     y[7] *= 100
