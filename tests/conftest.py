@@ -14,6 +14,8 @@ from hostile_filter._cli.main import main
 
 ROOT = Path(__file__).parents[1]
 os.environ["MPLBACKEND"] = "Agg"
+# The tests read workbooks back with another library than the product does.
+pd.set_option("io.excel.xlsx.reader", "openpyxl")
 settings.register_profile(
     "seeded",
     derandomize=True,
