@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._runtime.arrays import row_sums
 from hostile_filter._tables.groups import Groups
 
 
@@ -115,7 +116,7 @@ class CrossFitted:
                 sums = np.zeros((len(own), len(positions), own.shape[2]), np.float32)
             sums[:, slots] += own
         assert sums is not None
-        return sums / (sums @ np.ones(sums.shape[2], np.float32))[..., None]
+        return sums / row_sums(sums)[..., None]
 
 
 def some_cells(points: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hostile_filter._runtime.arrays import row_blocks
+from hostile_filter._runtime.arrays import row_blocks, row_sums
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets.labels import UNCHECKED
 
@@ -33,20 +33,20 @@ class Scores:
         """`posterior` gives P(true class | record, surroundings) for a block of the rows."""
         hostility, error = np.empty(len(codes)), np.empty(len(codes))
         rival, rival_probability = np.empty_like(codes), np.empty(len(codes), np.float32)
-        rival_share, ones = np.empty(len(codes), shares.dtype), np.ones(shares.shape[1])
+        rival_share = np.empty(len(codes), shares.dtype)
 
         def fill(block: slice) -> None:
             rows, own, proba = np.arange(block.stop - block.start), codes[block], posterior(block)
             proba[rows, own] = 0
             # Summing the other classes keeps small probabilities apart, which 1 - p would not.
-            error[block] = (proba @ ones).clip(0, 1)
+            error[block] = row_sums(proba.astype(float, copy=False)).clip(0, 1)
             proba[rows, own] = -1
             rival[block] = best = proba.argmax(axis=1)
             rival_probability[block] = proba[rows, best]
             rival_share[block] = shares[block][rows, best]
             hostility[block] = (1 - shares[block][rows, own].astype(float)).clip(0, 1)
 
-        run_all(fill, row_blocks(len(codes), len(ones)), n_jobs)
+        run_all(fill, row_blocks(len(codes), shares.shape[1]), n_jobs)
         answers = np.full(len(codes), UNCHECKED, np.int32)
         return Scores(codes, hostility, error, rival, rival_probability, rival_share, answers)
 

@@ -16,7 +16,7 @@ from hostile_filter._model.tag_checks import TagChecks
 from hostile_filter._model.tag_loss import TagLoss
 from hostile_filter._model.tag_model import TagModel
 from hostile_filter._model.value_table import ValueTable
-from hostile_filter._runtime.arrays import COPIED_CELLS, row_blocks, slices
+from hostile_filter._runtime.arrays import COPIED_CELLS, row_blocks, row_sums, slices
 from hostile_filter._runtime.progress import report
 from hostile_filter._runtime.threads import run_all, serial_blas
 from hostile_filter._targets.tag_sets import commonest
@@ -206,10 +206,9 @@ def _scored(
 def _with_errors(scores: TagScores, errors: np.ndarray) -> TagScores:
     """The cells of a row are taken to be wrong apart from each other."""
     wrong, mended = np.empty((2, len(errors)))
-    ones = np.ones(errors.shape[1], np.float32)
     with np.errstate(divide="ignore"), serial_blas():
         for block in row_blocks(*errors.shape):
             own = errors[block]
-            wrong[block] = -np.expm1(np.log1p(-own).clip(-50) @ ones, dtype=float)
-            mended[block] = np.exp(np.log(np.maximum(own, 1 - own)) @ ones)
+            wrong[block] = -np.expm1(row_sums(np.log1p(-own).clip(-50)), dtype=float)
+            mended[block] = np.exp(row_sums(np.log(np.maximum(own, 1 - own))))
     return replace(scores, errors=errors, error_probability=wrong + 0.0, rival_probability=mended)

@@ -28,7 +28,7 @@ from hostile_filter._report.labelling import item_at, tallied, votes_on
 from hostile_filter._report.number_reasons import number_suspect
 from hostile_filter._report.tag_findings import tag_suspect
 from hostile_filter._report.words import TellingWords
-from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.arrays import row_sums, slices
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.roles import Role
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
@@ -183,7 +183,7 @@ def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) ->
         return []
     distances = np.concatenate(
         [
-            (scored.points[block] - scored.points[place]) ** 2 @ scored.relevance
+            row_sums((scored.points[block] - scored.points[place]) ** 2, scored.relevance)
             for block in slices(len(table.rows), 50_000)
         ]
     )

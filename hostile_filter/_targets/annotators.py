@@ -13,6 +13,7 @@ import pandas as pd
 from scipy import sparse
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._runtime.arrays import row_sums
 from hostile_filter._targets.votes import Votes
 
 
@@ -90,15 +91,12 @@ class Matrices:
         """Return P(vote | true class) as [vote, class], for some of the votes."""
         sources, imaginary = self.sources, np.float32(tuning.IMAGINARY_VOTES)
         source, label, era = sources.of_vote[at], sources.votes.codes[at], sources.in_stretch[at]
-        own, ones = (
-            self.beliefs.take(sources.votes.rows[at], axis=0),
-            np.ones_like(self.shared[0, 0]),
-        )
+        own = self.beliefs.take(sources.votes.rows[at], axis=0)
         is_wrong = (1 - np.eye(*self.shared.shape[1:], dtype=np.float32)).take(label, axis=0)
 
         usual = self.usual_rates[era]
-        errors = (self.errors[source] - (own * is_wrong) @ ones).clip(0) + imaginary * usual
-        rights = (self._n_votes[source] - own @ ones + imaginary - errors).clip(1e-3)
+        errors = (self.errors[source] - row_sums(own * is_wrong)).clip(0) + imaginary * usual
+        rights = (self._n_votes[source] - row_sums(own) + imaginary - errors).clip(1e-3)
         odds = (errors / rights * (1 - usual) / usual).astype(np.float32)[:, None]
         right = np.diagonal(self.shared, axis1=1, axis2=2).take(era, axis=0)
         centre = (
@@ -116,7 +114,7 @@ class Matrices:
         sources, shares = self.sources, self.by_source.sum(axis=0) + 1
         own = self.beliefs.take(sources.votes.rows[at], axis=0)
         got = self.by_source.take(sources.of_vote[at], axis=0) - own
-        shares, total = shares / shares.sum(), (got @ np.ones_like(shares))[:, None]
+        shares, total = shares / shares.sum(), row_sums(got)[:, None]
         return (got / shares + tuning.DEALT_ROWS) / (total + tuning.DEALT_ROWS)
 
 
