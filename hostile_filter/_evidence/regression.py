@@ -9,7 +9,7 @@ from hostile_filter._evidence.folds import split
 from hostile_filter._evidence.interface import Fold, Rows, some_cells
 from hostile_filter._evidence.linear import ridge_weights
 from hostile_filter._partitions.boosting import boost
-from hostile_filter._runtime.arrays import row_sums, slices
+from hostile_filter._runtime.arrays import slices
 from hostile_filter._runtime.threads import run_all
 
 # From positions, to predictions as [channel, row].
@@ -101,8 +101,8 @@ def _fit(
 
     def predict(at: np.ndarray) -> np.ndarray:
         own = some_cells(points, at, best)
-        flat = mean + row_sums(some_cells(points, at, columns) - centre, plane.astype(np.float32))
-        outside = np.sqrt(row_sums((own - own.clip(low, high)) ** 2, weights))
+        flat = mean + (some_cells(points, at, columns) - centre) @ plane.astype(np.float32)
+        outside = np.sqrt((own - own.clip(low, high)) ** 2 @ weights)
         return np.array([middle + trees.predict(own), flat, outside])
 
     return predict

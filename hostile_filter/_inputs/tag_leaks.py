@@ -5,6 +5,7 @@ import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._inputs.leaks import mark_leaks
+from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import Role
 
@@ -12,6 +13,7 @@ from hostile_filter._tables.roles import Role
 FEW_ROWS = 1_000
 
 
+@quiet_products()
 def mark_tag_leaks(columns: list[Column], values: np.ndarray, rows: np.ndarray) -> None:
     """Try each column against the one tag that it says most about."""
     some = np.random.default_rng(0).permutation(rows)[:FEW_ROWS]

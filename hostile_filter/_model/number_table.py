@@ -15,7 +15,8 @@ from hostile_filter._model.scores import Scores
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.value_table import ValueTable
 from hostile_filter._runtime.arrays import CACHED_CELLS, slices
-from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._runtime.blas import serial_blas
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets import slips
 from hostile_filter._targets.numbers import Numbers
 

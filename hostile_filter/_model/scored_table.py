@@ -15,7 +15,7 @@ from hostile_filter._model.calibration import Calibration, Cases, Directions, Ra
 from hostile_filter._model.model import Model
 from hostile_filter._model.scores import Scores
 from hostile_filter._partitions.hierarchy import Hierarchy
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets.labels import UNCHECKED
 
 

@@ -16,7 +16,7 @@ from hostile_filter._model.model import Model, surroundings
 from hostile_filter._model.published import as_published
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.settings import Settings
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._tables.encoding import Encoder
 
@@ -49,7 +49,7 @@ def surroundings_of_unlabelled(scored: ModelledTable) -> np.ndarray:
         return np.empty((0, len(scored.table.labels.classes)))
     with serial_blas():
         proba = surroundings(scored.evidence, scored.model.pool, scored.unlabelled_places)
-    return scored.balance.surroundings(proba, unlabelled.proba) if scored.balance else proba
+        return scored.balance.surroundings(proba, unlabelled.proba) if scored.balance else proba
 
 
 def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> ModelledTable:

@@ -17,8 +17,9 @@ from hostile_filter._model.tag_loss import TagLoss
 from hostile_filter._model.tag_model import TagModel
 from hostile_filter._model.value_table import ValueTable
 from hostile_filter._runtime.arrays import COPIED_CELLS, row_blocks, row_sums, slices
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.progress import report
-from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets.tag_sets import commonest
 from hostile_filter._targets.tags import Tags
 

@@ -12,7 +12,7 @@ from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scores import Scores
 from hostile_filter._model.voting import Voting, weigh_votes
 from hostile_filter._runtime.arrays import by_bayes, row_blocks
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.votes import Votes
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from hostile_filter._messages import DataError
 from hostile_filter._partitions.hierarchy import Hierarchy, bisect
+from hostile_filter._runtime.blas import serial
 from hostile_filter._runtime.progress import report
-from hostile_filter._runtime.threads import serial
 from hostile_filter._tables.encoding import without_zero_columns
 from hostile_filter._targets.labels import Labels
 

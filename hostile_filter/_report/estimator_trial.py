@@ -19,7 +19,7 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.trial import Predictor, Trial, encoded
-from hostile_filter._runtime.threads import serial
+from hostile_filter._runtime.blas import serial
 
 ESTIMATORS = {
     "boosting": HistGradientBoostingClassifier(early_stopping=False, random_state=0),

@@ -28,8 +28,9 @@ from hostile_filter._report.folds import FOLDS, held_out_folds, rows_to_test
 from hostile_filter._report.metrics import METRICS, NUMBER_METRICS
 from hostile_filter._report.trial import Trial
 from hostile_filter._report.verdict import DOING, ON_ITEMS, verdict_on
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.progress import reporting_to
-from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets.numbers import Numbers
 from hostile_filter._targets.tag_sets import commonest
 from hostile_filter._targets.tags import Tags

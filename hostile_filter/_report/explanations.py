@@ -28,7 +28,8 @@ from hostile_filter._report.labelling import item_at, tallied, votes_on
 from hostile_filter._report.number_reasons import number_suspect
 from hostile_filter._report.tag_findings import tag_suspect
 from hostile_filter._report.words import TellingWords
-from hostile_filter._runtime.arrays import row_sums, slices
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.roles import Role
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
@@ -176,6 +177,7 @@ def ranked_shares(scored: ScoredTable, shares: np.ndarray) -> list[Share]:
     return [Share(plain(classes[c]), float(shares[c])) for c in np.argsort(-shares, kind="stable")]
 
 
+@quiet_products()
 def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) -> list[SimilarRow]:
     """List the nearest training rows. `cells` must be of those rows' table."""
     table, place = scored.training, scored.places[row]
@@ -183,7 +185,7 @@ def similar_rows(scored: ScoredTable, row: int, cells: Cells, count: int = 5) ->
         return []
     distances = np.concatenate(
         [
-            row_sums((scored.points[block] - scored.points[place]) ** 2, scored.relevance)
+            (scored.points[block] - scored.points[place]) ** 2 @ scored.relevance
             for block in slices(len(table.rows), 50_000)
         ]
     )

@@ -14,7 +14,7 @@ from hostile_filter._report.estimator_trial import EstimatorTrial
 from hostile_filter._report.fit_parameters import weight_parameter
 from hostile_filter._report.metrics import NUMBER_METRICS
 from hostile_filter._report.trial import Predictor
-from hostile_filter._runtime.threads import serial
+from hostile_filter._runtime.blas import serial
 from hostile_filter._targets.numbers import bounded
 
 REGRESSORS = {

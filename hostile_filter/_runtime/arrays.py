@@ -37,15 +37,9 @@ def softmax(logits: np.ndarray) -> np.ndarray:
     return weights / weights.sum(axis=0)
 
 
-def row_sums(rows: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Sum along the last axis through BLAS, which is far faster than NumPy on a short one.
-
-    For five float32 columns, OpenBLAS also adds unused memory, and discards that. NumPy would then
-    warn of an invalid value now and then, though the sums are right.
-    """
-    with np.errstate(invalid="ignore"):
-        weights = np.ones(rows.shape[-1], rows.dtype) if weights is None else weights
-        return np.asarray(rows @ weights)
+def row_sums(rows: np.ndarray) -> np.ndarray:
+    """Sum along the last axis through BLAS, which is far faster than NumPy on a short one."""
+    return np.asarray(rows @ np.ones(rows.shape[-1], rows.dtype))
 
 
 def by_bayes(proba: np.ndarray, likelihood: np.ndarray) -> np.ndarray:

@@ -1,16 +1,13 @@
-"""Share work among threads, and keep the libraries' own threads out of the way."""
+"""Share work among threads."""
 
 import sys
-import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from contextvars import copy_context
-from functools import cache
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from threadpoolctl import ThreadpoolController
-
+from hostile_filter._runtime.blas import is_serial, serial_blas
 from hostile_filter._runtime.progress import report
 
 Item = TypeVar("Item")
@@ -18,72 +15,6 @@ Result = TypeVar("Result")
 
 # On a smaller table each job is so short that threads mostly wait for Python's lock.
 MIN_CELLS_FOR_THREADS = 10_000
-
-
-@cache
-def _blas_libraries() -> list[Any]:
-    import scipy.linalg  # noqa: F401  The controller sees only libraries that are loaded.
-
-    return list(ThreadpoolController().select(user_api="blas").lib_controllers)
-
-
-def _set_threads(counts: dict[Any, int]) -> None:
-    for library, count in counts.items():
-        library.set_num_threads(count)
-        # From version 3.8, threadpoolctl would ignore the other thread that lifts this limit.
-        getattr(library, "clear_controlling_thread", lambda: None)()
-
-
-class _SharedLimit:
-    """Some builds of BLAS have one limit for the process: the first fit sets it, the last lifts it.
-
-    Others have a limit for each thread. That shows when one fit's limit does not reach the next.
-    """
-
-    def __init__(self) -> None:
-        self._lock, self.holders = threading.Lock(), 0
-        self._by_thread: set[Any] = set()
-        self._owed: dict[Any, int] = {}
-
-    def hold(self) -> dict[Any, int]:
-        """Return the libraries that were changed, with their counts before."""
-        with self._lock:
-            usual = {each: count for each in _blas_libraries() if (count := each.num_threads) != 1}
-            self._by_thread = self._by_thread | set(usual) if self.holders else set()
-            _set_threads(dict.fromkeys(usual, 1))
-            self.holders += 1
-            return usual
-
-    def release(self, usual: dict[Any, int]) -> None:
-        with self._lock:
-            self.holders -= 1
-            _set_threads({each: usual.pop(each) for each in self._by_thread & set(usual)})
-            self._owed |= usual
-            if not self.holders:
-                _set_threads(self._owed)
-                self._owed = {}
-
-
-_shared_limit = _SharedLimit()
-
-
-@contextmanager
-def serial_blas() -> Iterator[None]:
-    """Keep BLAS on one thread: its sums then round alike on any number of cores."""
-    usual = _shared_limit.hold()
-    try:
-        yield
-    finally:
-        _shared_limit.release(usual)
-
-
-@contextmanager
-def serial() -> Iterator[None]:
-    """Keep scikit-learn's compiled loops on the calling thread too. That limit is its own."""
-    import sklearn  # noqa: F401  It brings the OpenMP library.
-
-    with serial_blas(), ThreadpoolController().select(user_api="openmp").limit(limits=1):
-        yield
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -109,10 +40,10 @@ def run_all(
     threads = min(thread_count(n_jobs), len(items))
     pool = ThreadPoolExecutor(max(threads, 1))
     results: list[Result] = []
-    context, is_serial = copy_context(), threads > 1 and _shared_limit.holders > 0
+    context, hands_on_limit = copy_context(), threads > 1 and is_serial()
 
     def in_context(item: Item) -> Result:
-        with serial_blas() if is_serial else nullcontext():
+        with serial_blas() if hands_on_limit else nullcontext():
             return context.copy().run(work, item)
 
     report(stage, 0, len(items))

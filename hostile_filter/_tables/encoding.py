@@ -10,7 +10,8 @@ import numpy as np
 from scipy import sparse
 
 from hostile_filter._runtime.arrays import CACHED_CELLS, slices
-from hostile_filter._runtime.threads import run_all, serial_blas, threads_for
+from hostile_filter._runtime.blas import serial_blas
+from hostile_filter._runtime.threads import run_all, threads_for
 from hostile_filter._tables.codes import Code, Scaling, fit_code, takes_several
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.features import Features

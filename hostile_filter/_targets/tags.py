@@ -12,6 +12,7 @@ import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, counted, quoted
+from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.containers import one_per_row, text_of, texts_of
 from hostile_filter._tables.parsing import key_of, label_keys
 from hostile_filter._targets import tag_shapes as shapes
@@ -178,6 +179,7 @@ def _marks(y: Any, separator: str | None) -> Marks:
     return shapes.of_cells(*shapes.flattened(shapes.as_cells(y), separator), Classes.read)
 
 
+@quiet_products()
 def _groups(values: np.ndarray, tags: np.ndarray) -> tuple[tuple[tuple[int, int], ...], np.ndarray]:
     """Split the rows again and again, each time by the tag that says most about all the tags."""
     columns = commonest(values, 1, tuning.WIDE)

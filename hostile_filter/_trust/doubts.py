@@ -17,6 +17,7 @@ from hostile_filter._model.scoring import score_table
 from hostile_filter._model.settings import Settings
 from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
+from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.numbers import Numbers
 from hostile_filter._targets.tags import Tags
@@ -51,6 +52,7 @@ OF_A_REFERENCE: list[Question] = [
 ]
 
 
+@quiet_products()
 def score_and_doubt(
     table: Table, settings: Settings, delta: float = 0.5, reference: Table | None = None
 ) -> tuple[ScoredTable, list[Doubt]]:

@@ -18,7 +18,7 @@ from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import Hierarchy
 from hostile_filter._runtime.arrays import softmax
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.features import Features
 from hostile_filter._trust.doubt import Doubt, rate_unknown
 from hostile_filter._trust.mixed_cores import dissent

@@ -13,7 +13,7 @@ from hostile_filter._inputs.probabilities import read_probabilities
 from hostile_filter._inputs.table import Table, read_further
 from hostile_filter._model.model import Model
 from hostile_filter._partitions.hierarchy import Planes
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.columns import read_column
 from hostile_filter._tables.copies import Copies, find_copies
 from hostile_filter._tables.duplicates import find_twins

@@ -18,7 +18,7 @@ from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.curve import feature_curve
 from hostile_filter._report.findings import Complexity, FeatureRanking
-from hostile_filter._runtime.threads import serial
+from hostile_filter._runtime.blas import serial
 from hostile_filter._saving import save
 from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.ranking import Ranker

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from hostile_filter._runtime.arrays import slices
+from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._runtime.progress import report
 from hostile_filter._tables.roles import Role
 from hostile_filter.measures._space import Space
@@ -75,6 +76,7 @@ def _edges(numbers: np.ndarray, categories: np.ndarray) -> np.ndarray:
     return edges
 
 
+@quiet_products()
 def _summed(edges: np.ndarray) -> _Class:
     from scipy.sparse.linalg import LinearOperator, eigsh
 

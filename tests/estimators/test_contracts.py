@@ -19,9 +19,9 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier, audit
 from hostile_filter._estimators import step_parameters
 from hostile_filter._inputs.table import read_table
-from hostile_filter._runtime import threads
+from hostile_filter._runtime import blas, threads
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.compiling import kernel
-from hostile_filter._runtime.threads import serial_blas
 
 
 def test_numpys_global_seed_makes_none_repeatable(blobs):
@@ -77,7 +77,7 @@ def test_a_blas_with_a_limit_for_each_thread():
             self.num_threads = count
 
     library = Library()
-    with patch.object(threads, "_blas_libraries", lambda: [library]):
+    with patch.object(blas, "_blas_libraries", lambda: [library]):
         assert overlap(lambda: library.num_threads) == (1, 8, 8)
         with serial_blas():
             assert threads.run_all(lambda _: library.num_threads, range(2), 2) == [1, 1]

@@ -5,6 +5,7 @@ from hostile_filter import HostilityFilter, _tuning
 from hostile_filter._evidence import clusters, folds, sources
 from hostile_filter._evidence.interface import Context, Rows
 from hostile_filter._partitions.hierarchy import PSEUDO_COUNT
+from hostile_filter._runtime.blas import serial_blas
 
 
 def rows_of(X, y, groups=None):
@@ -39,6 +40,7 @@ def test_the_shares_match_a_slow_count(blobs, n_training, n_groups):
 @pytest.mark.parametrize(
     ("name", "width"), [("clusters", 30), ("trees", 30), ("densities", 30), ("vectors", 400)]
 )
+@serial_blas()
 def test_no_source_lets_a_group_vouch_for_itself(name, width):
     rng = np.random.default_rng(0)
     groups = np.repeat(np.arange(150), 4)
@@ -54,6 +56,7 @@ def test_no_source_lets_a_group_vouch_for_itself(name, width):
     assert accuracy(rows_of(X, y, groups)) < 0.62
 
 
+@serial_blas()
 def test_a_large_table_is_scored_without_folds(monkeypatch):
     monkeypatch.setattr(_tuning, "ENOUGH_ROWS", 1000)
     rng = np.random.default_rng(0)
@@ -65,6 +68,7 @@ def test_a_large_table_is_scored_without_folds(monkeypatch):
     assert HostilityFilter().fit(X, y).sample_indices_.tolist() == list(range(100, 2500))
 
 
+@serial_blas()
 def test_the_linear_source_adds_up_many_weak_signs():
     rng, y = np.random.default_rng(0), np.arange(600) % 2
     rows = rows_of(rng.normal(size=(600, 300)) + 0.25 * y[:, None], y)

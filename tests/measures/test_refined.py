@@ -10,6 +10,7 @@ from scipy import sparse
 from scipy.stats import chi2_contingency
 
 from hostile_filter import F5Selector
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter.measures._f5.pairs import synergy
 
 
@@ -31,6 +32,7 @@ def test_a_kept_column_brings_its_partner(exclusive_or):
     assert F5Selector(2, keep=[60]).fit(*exclusive_or).ranking_[[60, 17]].tolist() == [1, 2]
 
 
+@serial_blas()
 def test_synergy_matches_g_tests_of_each_pair():
     rng = np.random.default_rng(0)
     levels, y = rng.integers(3, size=(4, 300)), rng.integers(3, size=300)

@@ -7,6 +7,7 @@ from sklearn.metrics import average_precision_score
 
 from hostile_filter import DataWarning, HostilityFilter, _tuning, score_labels
 from hostile_filter._model.pool import _Loss
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets.classes import NoiseMatrix
 
 
@@ -116,6 +117,7 @@ def test_an_unlabelled_row_gets_a_suggestion_and_changes_nothing(share):
     np.testing.assert_allclose(scores.rows["hostility"][~gone], alone["hostility"], atol=1e-5)
 
 
+@serial_blas()
 def test_the_loss_has_the_gradient_of_a_slow_version():
     rng, source_of, prior = np.random.default_rng(0), np.array([0, 0, 1]), np.array([0.5, 0.3, 0.2])
     lifts, codes = rng.normal(size=(3, 40, 3)).astype(np.float32), rng.integers(3, size=40)

@@ -9,6 +9,7 @@ from scipy import stats
 from hostile_filter import HostilityFilter, score_labels
 from hostile_filter._model.pool import _Loss
 from hostile_filter._partitions.boosting import boost
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets.grades import GradeMatrix
 from hostile_filter._targets.slips import Scale, student
 
@@ -267,6 +268,7 @@ def test_a_second_lump_of_values_is_no_error(other, slope):
     assert not scores.can_tell or scores.noise_rate < 0.02
 
 
+@serial_blas()
 def test_the_blur_of_grades_has_the_right_gradient():
     rng, prior = np.random.default_rng(0), np.array([0.1, 0.2, 0.3, 0.4])
     record = GradeMatrix(rng.integers(4, size=50), 4, np.array([2, 0, 1, 3]))

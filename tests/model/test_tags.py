@@ -17,6 +17,7 @@ from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassif
 from hostile_filter._model.tag_loss import BOUNDS, TagLoss, usual_noise
 from hostile_filter._model.tag_record import TagRecord
 from hostile_filter._partitions.tag_counts import add_tag_shares
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets import tag_shapes
 
 pytestmark = pytest.mark.filterwarnings("ignore::hostile_filter.DataWarning")
@@ -57,6 +58,7 @@ def test_the_kernel_counts_what_a_plain_loop_does(seed, n_groups, n_layers):
 
 
 @pytest.mark.parametrize("name", BOUNDS)
+@serial_blas()
 def test_the_loss_has_the_right_gradient(name):
     rng, prior = np.random.default_rng(0), np.array([0.2, 0.4, 0.5])
     lifts, surprises = (rng.normal(size=shape).astype("f") for shape in ((2, 3, 40), (3, 40)))

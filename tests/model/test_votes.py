@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from hostile_filter import _tuning as tuning
 from hostile_filter import score_labels
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._targets.annotators import Matrices, Sources
 from hostile_filter._targets.kinds import read_labels
 from hostile_filter._targets.labelling import Labelling
@@ -31,6 +32,7 @@ def crowd():
 
 
 @given(st.integers(0, 1000))
+@serial_blas()
 def test_a_votes_likelihood_is_counted_from_the_other_rows(seed):
     rng = np.random.default_rng(seed)
     item, who = np.divmod(rng.permutation(32)[:20], 4)

@@ -11,8 +11,9 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._intervals.binning import Bins, bin_sparse, bin_values
 from hostile_filter._intervals.chance import group_inflation, merit_alone
 from hostile_filter._runtime.arrays import generator, slices
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.progress import report
-from hostile_filter._runtime.threads import run_all, serial_blas
+from hostile_filter._runtime.threads import run_all
 from hostile_filter._tables.roles import Role
 from hostile_filter.measures._f5.judge import Judge, draw_sample
 from hostile_filter.measures._f5.pairs import find_pairs, most_columns

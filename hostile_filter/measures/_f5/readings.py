@@ -10,7 +10,7 @@ from hostile_filter._evidence.folds import split
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.linear import fit_ridge
 from hostile_filter._inputs.table import Table
-from hostile_filter._runtime.threads import serial_blas
+from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.encoding import text_matrix
 from hostile_filter._tables.roles import Role
