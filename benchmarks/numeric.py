@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 
 from benchmarks import number_generator, peers, tables
 from benchmarks.printing import gather, show
-from benchmarks.promises import FIRST_SEED
+from benchmarks.promises import FIRST_SEED, unaided
 from hostile_filter import F5Selector, HostilityFilter, score_labels
 from hostile_filter import _tuning as tuning
 
@@ -254,11 +254,10 @@ def one_with_zeros(seed: int, errors: str, setting: str) -> list[dict]:
     fixed = {"errors": errors, "rate": 0.15, "giveaway": "none", "classes": "apart"}
     case = number_generator.draw(seed, shape="many zeros", **fixed)
     with patch.dict(vars(tuning), CORES[setting]):
-        scores = score_labels(case.X, case.given, groups=case.groups, target_type="continuous")
+        found = unaided(case)
     if errors == "none":
-        return [{"setting": setting, "clean: cannot tell": not scores.can_tell}]
-    is_clear = scores.can_tell and scores.noise_rate < case.wrong.mean() / 2
-    return [{"setting": setting, f"{errors} errors: false all-clear": is_clear}]
+        return [{"setting": setting, "clean: cannot tell": found["needless doubt"]}]
+    return [{"setting": setting, f"{errors} errors: false all-clear": found.get("false all-clear")}]
 
 
 def zeros() -> None:
