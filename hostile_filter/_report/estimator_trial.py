@@ -53,8 +53,6 @@ class EstimatorTrial(Trial):
         return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
 
     def predictor(self, table: Table) -> Predictor:
-        if self.is_named and self.model not in ESTIMATORS:
-            return super().predictor(table)
         classes = table.labels.classes
         estimator = ESTIMATORS[self.model] if self.is_named else self.model
         rows = self._rows(estimator, table)
