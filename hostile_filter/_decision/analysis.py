@@ -47,13 +47,12 @@ def analyse(
     rule, decision = rule.for_whole_table(scores)
     # Identical rows are expected to differ in numbers or tags, and a stand-in is no outcome.
     twins = scored.table.twins if labels.has_classes else Twins.none()
-    sets = conflict_sets(twins, labels.codes, table.rows)
     sample = caution_rows(table.rows, len(table.rows))
     summary = Summary(
         labels.classes,
         class_counts(scores, decision, rule),
         rule,
-        Conflicts.of(sets, labels.codes, table.rows),
+        Conflicts.of(conflict_sets(twins, labels.codes, table.rows), labels.codes, table.rows),
         scored.rate,
         [notice for doubt in doubts for notice in doubt.notices],
         category_notices(table, sample, decision.flagged[sample] & labels.has_classes, asked),

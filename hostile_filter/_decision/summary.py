@@ -17,28 +17,33 @@ def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataF
     """Count by class. The counts of a table's parts add up."""
     n_classes, is_weighted = len(rule.eligible), rule.settings.action == "reweight"
     error, kept = scores.error_probability, decision.weights if is_weighted else ~decision.dropped
-    marked = {
-        "mislabelled": scores.mislabelled,
-        "ambiguous": scores.ambiguous,
-        "checked": scores.checked,
-        "unknown": scores.unknown & ~scores.checked,
-        "flagged": decision.flagged,
-        "withheld": decision.withheld & scores.doubted,
-        "floored": decision.floored,
-        "removed": decision.dropped & (not is_weighted),
-        "relabelled": decision.changed,
+
+    # Each array is reduced as soon as it is made, since the memory of a fit peaks here.
+    def count(marked: np.ndarray) -> np.ndarray:
+        return np.bincount(scores.codes[marked], None, n_classes)
+
+    def total(values: np.ndarray) -> np.ndarray:
+        return np.bincount(scores.codes, values, n_classes)
+
+    by_class = {
+        "mislabelled": count(scores.mislabelled),
+        "ambiguous": count(scores.ambiguous),
+        "checked": count(scores.checked),
+        "unknown": count(scores.unknown & ~scores.checked),
+        "flagged": count(decision.flagged),
+        "withheld": count(decision.withheld & scores.doubted),
+        "floored": count(decision.floored),
+        "removed": count(decision.dropped & (not is_weighted)),
+        "relabelled": count(decision.changed),
+        "errors": total(error),
+        "unchecked errors": total(error * ~scores.checked),
+        "errors afterwards": total(
+            np.where(decision.changed, 1 - scores.rival_probability, error) * kept
+        ),
+        "rows": np.bincount(scores.codes, None, n_classes),
+        "rows afterwards": np.bincount(decision.codes, kept, n_classes),
     }
-    summed = {
-        "errors": error,
-        "unchecked errors": error * ~scores.checked,
-        "errors afterwards": np.where(decision.changed, 1 - scores.rival_probability, error) * kept,
-    }
-    return pd.DataFrame(
-        {name: np.bincount(scores.codes[rows], None, n_classes) for name, rows in marked.items()}
-        | {name: np.bincount(scores.codes, each, n_classes) for name, each in summed.items()}
-        | {"rows": np.bincount(scores.codes, None, n_classes)}
-        | {"rows afterwards": np.bincount(decision.codes, kept, n_classes)}
-    )
+    return pd.DataFrame(by_class)
 
 
 @dataclass(frozen=True)
