@@ -205,6 +205,20 @@ def test_a_messy_folder_gives_what_memory_gives(client, cli, messy_folder):
     assert all("points to" in s["reason"] for s in theirs["suspects"][:20])
 
 
+@pytest.mark.parametrize("ids", [["id"], ["ID", "shop"]])
+def test_suspects_have_the_ids_that_they_have_in_memory(client, cli, messy_folder, ids):
+    options = "-t", "kind", "--top", "1000", *(f"--id={name}" for name in ids)
+    theirs, ours = (
+        {s["row"]: s["id"] for s in found["suspects"][: found["mislabelled"]]}
+        for found in (
+            cli.json("score", "messy", *options, "--scheduler", client.scheduler.address),
+            cli.json("score", "messy.parquet", *options),
+        )
+    )
+    assert theirs == ours and len(ours) > 200
+    assert all(own.split(", ")[0] == str(row - 1) for row, own in theirs.items())
+
+
 def test_the_gate_works_on_dask(client, cli, folder):
     words = "score", *folder, "--scheduler", client.scheduler.address, "--fail-above"
     assert cli.json(*words, "10%")["gate"]["passed"]

@@ -28,7 +28,7 @@ from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, require
 from hostile_filter._model.calibration import Rate
 from hostile_filter._model.settings import Settings
-from hostile_filter._report.explanations import Reasons
+from hostile_filter._report.explanations import Reasons, with_ids
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime.progress import report
 from hostile_filter._saving import beside
@@ -103,9 +103,11 @@ def score(job: Job, listing: Listing, demands: Demands) -> Scoring:
         table, excerpt = _joined(
             _compute(scored.each(_likeliest, listing, features=True)), scored.reader
         )
+        ids = _ids(parts, scored, job.layout, listing)
     scores = excerpt.scores
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
+    suspects = with_ids(suspects, scored.sample, ids.reindex)
     n_rows, notices = int(scored.starts[-1]), parts.notices + notices
     return scoring_findings(summary, n_rows, suspects, notices, scored.sample.columns, demands)
 
@@ -192,6 +194,15 @@ def _summarise(part: Part, reader: Reader, rule: Rule, n_labelled: int) -> _Part
 
 def _likeliest(part: Part, listing: Listing) -> Part:
     return _excerpt(part, np.sort(part.scores.suspects(listing.top, listing.any_kind)))
+
+
+def _ids(parts: Parts, scored: LazyScores, layout: Layout, listing: Listing) -> pd.DataFrame:
+    """Return the id cells of the listed rows, by position. Scoring leaves those columns unread."""
+    if not (names := layout.among(parts.columns).id):
+        return pd.DataFrame()
+    named = replace(scored, parts=_partitions(parts).read(list(dict.fromkeys(names))))
+    excerpts = _compute(named.each(_likeliest, listing, features=True))
+    return pd.concat([each.rows.astype(object).set_axis(each.positions) for each in excerpts])
 
 
 def _excerpt(part: Part, chosen: np.ndarray) -> Part:
