@@ -1,6 +1,7 @@
 """Describe what programs can rely on: names, signatures, flags, and the shape of the JSON."""
 
 import dataclasses
+import hashlib
 import inspect
 from importlib import import_module
 
@@ -30,6 +31,7 @@ CALLS = {
 METHODS = (
     *("fit", "fit_resample", "transform", "predict", "predict_proba"),
     *("to_check", "to_dict", "to_html"),
+    *("to_label", "suspects", "review", "gate"),
 )
 
 
@@ -84,3 +86,27 @@ def shape(value, path=""):
     if isinstance(value, list):
         found = found.union(*(shape(each, f"{path}[]") for each in value))
     return found
+
+
+def contents(scores):
+    """Describe what a `LabelScores` holds, and what it can still do after pickling."""
+
+    def digest(table):
+        if table is None:
+            return None
+        # A set's order changes from one process to the next.
+        cells = table.map(lambda cell: sorted(cell) if isinstance(cell, frozenset) else cell)
+        return hashlib.sha256(cells.to_csv(float_format="%.5f").encode()).hexdigest()[:16]
+
+    tables = "rows", "flagged", "withheld", "items", "annotators", "tags", "tag_rates"
+    return {name: digest(getattr(scores, name)) for name in tables} | {
+        "noise_rate": scores.noise_rate,
+        "noise_interval": scores.noise_interval and list(scores.noise_interval),
+        "can_tell": scores.can_tell,
+        "stretch": scores.stretch and scores.stretch.labels,
+        "notices": [[notice.code, str(notice)] for notice in scores.notices],
+        "repeated": scores.repeated.tolist(),
+        "unfamiliar": scores.unfamiliar.tolist(),
+        "to_check": scores.to_check(5).tolist(),
+        "to_label": scores.to_label(5).tolist(),
+    }

@@ -12,9 +12,16 @@ import openpyxl
 import pandas as pd
 from click.testing import CliRunner
 from imblearn.pipeline import make_pipeline
+from sklearn.linear_model import Ridge
 from sklearn.naive_bayes import GaussianNB
 
-from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier
+from hostile_filter import (
+    F5Selector,
+    HostilityFilter,
+    HostilityWeightedClassifier,
+    HostilityWeightedRegressor,
+    score_labels,
+)
 from hostile_filter._cli.main import main
 
 interface = runpy.run_path(str(Path(__file__).with_name("interface.py")))
@@ -62,6 +69,27 @@ verified = np.where(np.arange(120) % 3 == 1, np.array(["cat", "dog"])[truth], No
 cleaner = HostilityFilter(action="relabel", threshold=0.8, judged=True)
 cleaner.fit(pets, y, verified=verified, groups=np.arange(120) // 2)
 Path("filter.pickle").write_bytes(pickle.dumps(cleaner))
+regressor = HostilityWeightedRegressor(Ridge()).fit(X[:, :2], X[:, 2])
+Path("regressor.pickle").write_bytes(pickle.dumps(regressor))
+
+# Plain arrays keep pandas's own types for text, which differ by version, out of the pickle.
+votes = np.column_stack([labels, truth, truth ^ (np.arange(120) % 5 == 0)])
+amounts = np.where(np.arange(120) == 7, 100, 1) * (20 + X.sum(axis=1)).round(2)
+time = np.arange(120)
+with pd.option_context("future.infer_string", False):
+    scores = {
+        "classes": score_labels(X, y),
+        "overlapping": score_labels(rng.normal(size=(120, 3)), y),
+        "checked": score_labels(X, y, verified=verified),
+        "batch": score_labels(X[:40], y[:40], reference=(X[40:], y[40:])),
+        "shifted batch": score_labels(X[:40] * [9, 1, 1], y[:40], reference=(X[40:], y[40:])),
+        "grades": score_labels(X, np.digitize(X[:, 0], [0, 2, 4]), target_type="ordered"),
+        "numbers": score_labels(X, amounts),
+        "tags": score_labels(X, np.column_stack([labels, truth, X[:, 0] > 4]).astype(bool)),
+        "votes": score_labels(X, votes, target_type="votes"),
+        "timed": score_labels(X, truth ^ ((time > 80) & (time % 2 == 0)), time=time),
+    }
+Path("scores.pickle").write_bytes(pickle.dumps(scores))
 
 recorded = {
     "library": interface["library"](),
@@ -74,6 +102,8 @@ recorded = {
     "filter": {
         name: np.asarray(value).tolist() for name, value in vars(cleaner).items() if name[0] != "_"
     },
+    "regressor": regressor.predict(X[:5, :2]).tolist(),
+    "scores": {name: interface["contents"](each) for name, each in scores.items()},
     "predictions": "".join(label[0] for label in pipeline.predict(X)),
 }
 Path("interface.json").write_text(json.dumps(recorded, indent=1) + "\n")

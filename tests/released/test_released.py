@@ -76,14 +76,14 @@ def test_its_pickled_pipeline_predicts_and_fits_again(stored, release):
             assert [name for name in attributes if not hasattr(step, name)] == []
 
 
-@pytest.mark.parametrize("release", ["f47bf42"])
+@pytest.mark.parametrize("release", ["f47bf42", "dfa5c42"])
 def test_its_checked_sample_still_gives_an_interval(cli, stored):
     result = cli.json("score", "pets.csv", "-t", "kind", "--verified", "sample.csv")
     low, high = result["noise_interval"]
     assert result["checked"] == 40 and low < 6 / 120 < high
 
 
-@pytest.mark.parametrize("release", ["f47bf42"])
+@pytest.mark.parametrize("release", ["f47bf42", "dfa5c42"])
 def test_its_pickled_filter_opens_whole_and_fits_again(stored, release):
     cleaner, recorded = (
         pickle.loads(Path("filter.pickle").read_bytes()),
@@ -91,3 +91,22 @@ def test_its_pickled_filter_opens_whole_and_fits_again(stored, release):
     )
     assert {name: np.asarray(getattr(cleaner, name)).tolist() for name in recorded} == recorded
     assert len(cleaner.fit_resample(stored.iloc[:, :3], stored["kind"])[1]) == 120
+
+
+@pytest.mark.parametrize("release", ["dfa5c42"])
+def test_its_pickled_regressor_predicts_and_fits_again(stored, release):
+    X, y = stored.iloc[:, :2].to_numpy(), stored["depth"].to_numpy()
+    regressor = pickle.loads(Path("regressor.pickle").read_bytes())
+    assert regressor.predict(X[:5]) == pytest.approx(RELEASES[release]["regressor"])
+    assert regressor.fit(X, y).score(X, y) > 0.5
+
+
+@pytest.fixture
+def stored_scores():
+    return pickle.loads((FILES / "dfa5c42/scores.pickle").read_bytes())
+
+
+@pytest.mark.parametrize("name", RELEASES["dfa5c42"]["scores"])
+def test_its_pickled_scores_open_whole_and_can_be_stored_again(stored_scores, name):
+    for scores in (stored_scores[name], pickle.loads(pickle.dumps(stored_scores[name]))):
+        assert interface["contents"](scores) == RELEASES["dfa5c42"]["scores"][name]
