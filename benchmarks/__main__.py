@@ -4,6 +4,7 @@ import warnings
 
 NAMES = (
     "promises",
+    "ranges",
     "cleaning",
     "reference",
     "gate",

@@ -46,8 +46,8 @@ def evidence_kept():
     with (
         patch.multiple(AllEvidence, gather=gather_once, shares=look_up),
         patch.object(scoring, "_encoded", encode_once),
-        # The other doubts change no flag, and some of them score another table.
-        patch.object(doubts, "OF_THE_TRAINING_ROWS", [doubts.mixed_cores]),
+        # The tests for leakage change no flag, and they score other tables.
+        patch.object(doubts, "_leakage", lambda *_: []),
     ):
         yield
 
@@ -119,7 +119,7 @@ MODEL = {
 } | constants(
     MIN_CLASS_ROWS=0, CHANNEL_SPREAD=100, SOURCE_SPREAD=100, BIAS_SPREAD=100, IMAGINARY_ERRORS=0,
     PAIR_SPREAD=100, PAIR_COST=0, SHARP_START=1, TABLE_BAR=0, CLASS_BAR=0, PARAMETER_BAR=0,
-    RARITY_BAR=0, TOO_MUCH_OVERLAP=(1, 2),
+    RARITY_BAR=0, OVERLAP_BARS=(0, 0), TAIL_STRETCH=0,
 )  # fmt: skip
 CALIBRATION = constants(
     JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREADS=(0.001,),

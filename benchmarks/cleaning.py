@@ -10,7 +10,8 @@ from benchmarks import peers, tables
 from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter
 
-OURS, RIVAL = "hostile-filter", "cleanlab, forest"
+OURS, JUDGED, RIVAL = "hostile-filter", "hostile-filter, judged", "cleanlab, forest"
+OPTIONS = {"paper": {"method": "paper"}, JUDGED: {"judged": True}}
 CONTENDERS = ("no cleaning", "paper", "ENN", "IHT", *peers.CLEANLAB_MODELS, OURS)
 SETTINGS = ("clean", "uniform", "pair", "junk")
 
@@ -23,8 +24,8 @@ def run(name: str, X: np.ndarray, y: np.ndarray, ours: HostilityFilter):
     """Return each row's suspicion under each ranking, and whether it is dropped."""
     if name == "no cleaning":
         return {"none": np.zeros(len(y))}, np.zeros(len(y), bool)
-    if name in (OURS, "paper"):
-        cleaner = ours if name == OURS else HostilityFilter(method="paper").fit(X, y)
+    if name == OURS or name in OPTIONS:
+        cleaner = ours if name == OURS else HostilityFilter(**OPTIONS[name]).fit(X, y)
         return {"default": cleaner.error_probability_}, dropped_by(cleaner)
     return peers.clean(name, X, y)
 
@@ -56,7 +57,7 @@ def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=
     ours, wrong, records = HostilityFilter().fit(X, given), given != truth, []
     for name in contenders:
         rankings, dropped = run(name, X, given, ours)
-        record = {"table": table, "setting": setting, "contender": name, "told": ours.can_tell_}
+        record = {"table": table, "setting": setting, "contender": name}
         record |= detection(wrong, rankings, dropped)
         if judged and setting != "junk":
             train = (X[~dropped], given[~dropped])
@@ -107,11 +108,9 @@ def tuned() -> None:
 
 
 def held_out() -> None:
-    results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=(RIVAL, OURS), judged=False)
+    contenders = RIVAL, OURS, JUDGED
+    results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=contenders, judged=False)
     show("Tables that no constant was tuned on", means(results, "contender", FINDING))
-    told = results.groupby("table")["told"].transform("all")
-    left_out = ", ".join(results["table"][~told].unique())
-    show(f"Without {left_out}, where it cannot tell", means(results[told], "contender", FINDING))
 
 
 def main(*parts: str) -> None:

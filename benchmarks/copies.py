@@ -48,7 +48,7 @@ def false_alarms(table: str, setting: str) -> list[dict]:
     codes = [
         notice.code for notice in score_labels(*tables.noisy_case(table, setting, 1)[:2]).notices
     ]
-    return [{code: float(code in codes) for code in ("near-copies", "leak", "cannot-tell")}]
+    return [{code: float(code in codes) for code in ("near-copies", "leak", "vouching")}]
 
 
 def main() -> None:

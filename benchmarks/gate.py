@@ -54,10 +54,12 @@ def verdicts(reference: tuple, X: pd.DataFrame, y: np.ndarray, with_peers: bool)
 
 
 def is_told_apart(reference: tuple) -> bool:
-    """Scored by itself, no class is in doubt, and at most a tenth of each is hostile."""
+    """Scored by itself, no class or column is in doubt, and at most a tenth of each is hostile."""
     scores = score_labels(*reference)
     hostile = (scores.rows["hostility"] >= 0.5).groupby(reference[1]).mean().max()
-    return hostile <= 0.1 and not any(n.code.startswith("cannot-tell") for n in scores.notices)
+    return hostile <= 0.1 and not any(
+        n.code in ("cannot-tell-class", "vouching") for n in scores.notices
+    )
 
 
 def generated_batches(seed: int, with_peers: bool = True, judge=verdicts) -> list[dict]:

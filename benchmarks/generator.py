@@ -14,9 +14,11 @@ BREAKS = (
     *("wrong labels", "one label", "class lost", "new class", "unlabelled"),
     *("other units", "one column's units", "other codes", "empty columns"),
 )
+# What is rare but true: a subgroup that a column describes, or what each kind has of its own.
+RARITIES = ("subgroup", "of the kind")
 CHOICES = {
     "classes": ["apart", "overlapping"],
-    "geometry": ["round", "heavy-tailed", "curved", "rule-like"],
+    "geometry": ["round", "heavy-tailed", "curved", "rule-like", "Laplace"],
     "cells": ["numbers", "numbers", "mixed", "categories", "text", "vector"],
     "missing": [0, 0, 0.05, 0.2],
     "errors": ["none"] * 3 + ["uniform", "pair", "region", "annotator", "period", "default"],
@@ -31,6 +33,20 @@ CHOICES = {
     "keeps": [0, 1, 2, 3],
     "reviewer_error": [0, 0, 0.2],
     "batch": [*HONEST, *BREAKS],
+    "rarity": ["none"] * 12 + [*RARITIES],
+    "repeated": [False] * 15 + [True],
+    "distinct": [False, True],
+    "steps": [False, True],
+}
+# The parts of a recipe that would let nothing but the labels be in doubt.
+WELL_SEPARATED = {
+    "classes": "apart",
+    "distinct": True,
+    "missing": 0,
+    "dependence": "none",
+    "giveaway": "none",
+    "rarity": "none",
+    "repeated": False,
 }
 # The distance between two classes' centres, in standard deviations.
 GAPS = {"apart": (5, 8), "overlapping": (1, 3)}
@@ -64,6 +80,13 @@ class Recipe:
     reviewer_error: float
     batch: str
     batch_rows: int
+    rarity: str
+    # Whether one wrong row is there many times.
+    repeated: bool
+    # With classes apart: grades have gaps between them, and numbers are predicted almost exactly.
+    distinct: bool
+    # Whether a wrong grade is one step off, and a wrong tag mostly an added one.
+    steps: bool
 
     def generator(self, purpose: str) -> np.random.Generator:
         """Each purpose has a stream of its own, so that fixing one part leaves the others alone."""
@@ -83,6 +106,8 @@ class Case:
     # Further arguments with one value a row: `annotators`, `items` and `time`.
     about: dict[str, np.ndarray] = field(default_factory=dict)
     target_type: str = "auto"
+    # Marks the rows that are rare but true.
+    rare: np.ndarray | None = None
 
     @property
     def wrong(self) -> np.ndarray:
@@ -90,10 +115,11 @@ class Case:
 
     @property
     def plainly_wrong(self) -> np.ndarray:
-        """Among grades, a step to a near one cannot be told from overlap."""
-        if self.target_type != "ordered":
+        """A number that lies close to the true one cannot be told from it."""
+        if self.target_type != "continuous":
             return self.wrong
-        return np.abs(self.given - self.truth) > max(self.truth.max() // 4, 1)
+        ranks = (np.searchsorted(np.sort(self.truth), each) for each in (self.given, self.truth))
+        return np.abs(np.subtract(*ranks)) > len(self.truth) / 4
 
     def as_target(self, codes: np.ndarray) -> np.ndarray:
         """Turn values like `given` into what the product takes. `as_codes` undoes that."""
@@ -106,7 +132,8 @@ class Case:
         groups = None if self.groups is None else self.groups[rows]
         about = {name: values[rows] for name, values in self.about.items()}
         own = {name: getattr(self, name)[rows] for name in ("given", "truth", "originals")}
-        return replace(self, X=self.X.iloc[rows], groups=groups, about=about, **own)
+        rare = None if self.rare is None else self.rare[rows]
+        return replace(self, X=self.X.iloc[rows], groups=groups, about=about, rare=rare, **own)
 
 
 def draw(seed: int, **fixed) -> Case:
@@ -118,10 +145,46 @@ def draw(seed: int, **fixed) -> Case:
     source = sources(recipe, rng)
     truth = _classes(_shares(recipe), source.max() + 1, rng)
     points = points_of(recipe, truth, rng)
+    if recipe.rarity == "of the kind":
+        recipe, truth, points = _with_lookalikes(recipe, truth, points, rng)
     annotator, time = rng.integers(N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
     given = given_labels(recipe, truth, points, annotator, time)
     extra = giveaways(recipe, given, annotator, time)
-    return laid_out(recipe, source, points, given, truth, extra, rng)
+    case = laid_out(recipe, source, points, given, truth, extra, rng)
+    return with_oddities(case, lambda labels: (labels + 1) % recipe.n_classes)
+
+
+def _with_lookalikes(
+    recipe: Recipe, truth: np.ndarray, points: np.ndarray, rng: np.random.Generator
+) -> tuple[Recipe, np.ndarray, np.ndarray]:
+    """Add a rare class, like fraud, of which a third looks just like the commonest one."""
+    rows = rng.permutation(np.flatnonzero(truth == 0))[: max(len(truth) // 50, 3)]
+    truth, points = truth.copy(), points.copy()
+    truth[rows] = recipe.n_classes
+    points[rows[len(rows) // 3 :], :3] -= 8
+    return replace(recipe, n_classes=recipe.n_classes + 1), truth, points
+
+
+def with_oddities(case: Case, exception) -> Case:
+    """Add the recipe's subgroup, whose true labels are an `exception`, and its repeated row."""
+    recipe, rng = case.recipe, case.recipe.generator("oddities")
+    if recipe.rarity == "subgroup":
+        chance = rng.random(case.originals.max() + 1)[case.originals]
+        rare = chance < 0.005 * 20 ** rng.random()
+        marks = {
+            "kind": np.where(rare, "special", np.array(["shop", "web"])[case.originals % 2]),
+            "closed": rare.astype(int),
+            "distance": 100 * chance,
+        }
+        name = str(rng.choice(list(marks)))
+        given, truth = (np.where(rare, exception(each), each) for each in (case.given, case.truth))
+        X = case.X.assign(**{name: marks[name]})
+        case = replace(case, X=X, given=given, truth=truth, rare=rare)
+    if recipe.repeated and case.wrong.any():
+        rows = np.arange(len(case.given))
+        rows[rng.random(len(rows)) < rng.uniform(0.05, 0.25)] = case.wrong.argmax()
+        case = replace(case := case.take(rows), X=case.X.reset_index(drop=True))
+    return case
 
 
 def laid_out(
@@ -201,6 +264,8 @@ def points_of(recipe: Recipe, truth: np.ndarray, rng: np.random.Generator) -> np
         return scatter
     if recipe.geometry == "heavy-tailed":
         scatter = 0.7 * rng.standard_t(3, scatter.shape)
+    if recipe.geometry == "Laplace":
+        scatter = 0.7 * rng.laplace(size=scatter.shape)
     centres = world.normal(size=(n_classes, n_telling))
     if n_telling <= 2:  # In so few directions, random centres would fall on top of one another.
         centres[:, 0] = world.permutation(n_classes)
@@ -321,7 +386,7 @@ def review(case: Case, score) -> np.ndarray:
 
 def batch(recipe: Recipe) -> tuple[Case, Case | None]:
     """Return a clean reference, and the recipe's batch of rows from the same classes."""
-    recipe = replace(recipe, errors="none", dependence="none", giveaway="none")
+    recipe = replace(recipe, errors="none", dependence="none", giveaway="none", rarity="none")
     reference, rng = draw(**vars(recipe)), recipe.generator(recipe.batch)
     recipe = reference.recipe
     shares = _shares(recipe)[:: -1 if recipe.batch == "other shares" else 1]

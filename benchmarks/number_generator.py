@@ -10,7 +10,7 @@ from benchmarks import generator
 
 SHAPES = ("even", "skewed", "whole", "counts", "many zeros", "growing spread", "two lumps")
 # The share of the target's variance that the features can explain.
-EXPLAINED = {"apart": (0.92, 0.99), "overlapping": (0.2, 0.7)}
+EXPLAINED = {"apart": (0.92, 0.99), "distinct": (0.995, 0.999), "overlapping": (0.2, 0.7)}
 
 
 def shape_of(seed: int) -> str:
@@ -29,8 +29,13 @@ def draw(seed: int, kind: str = "continuous", shape: str | None = None, **fixed)
             np.clip(recipe.generator("grades").integers(3, 11), 3, max(len(signal) // 15, 3))
         )
         truth = (rankdata(signal + misses, "ordinal") - 1) * count // len(signal)
+        if _closeness(recipe) == "distinct":
+            points[:, 0] = (points[:, 0] + recipe.generator("gap").uniform(5, 8) * truth) / 3
     else:
         truth = _shaped(shape or shape_of(seed), signal, misses, rng)
+    rare = None
+    if kind == "continuous" and recipe.rarity == "of the kind":
+        truth, rare = _with_rare_values(signal, misses, recipe.generator("rare values"))
     annotator, time = rng.integers(generator.N_ANNOTATORS, size=len(truth)), rng.random(len(truth))
     given = _given(recipe, kind, truth, points, annotator, time)
     extra = pd.DataFrame({"in other units": 2.54 * given})
@@ -42,7 +47,26 @@ def draw(seed: int, kind: str = "continuous", shape: str | None = None, **fixed)
     # Wider points keep more of the signal once they are written as categories or words. A word
     # has no minus sign, so they are made positive.
     case = generator.laid_out(recipe, source, 3 * points + 20, given, truth, extra, rng)
-    return replace(case, target_type=kind)
+    case = replace(case, target_type=kind, rare=None if rare is None else rare[source])
+    factor = recipe.generator("exception").choice([-1, 10, 0.01])
+    return generator.with_oddities(
+        case, lambda values: truth.max() - values if kind == "ordered" else factor * values
+    )
+
+
+def _closeness(recipe: generator.Recipe) -> str:
+    return "distinct" if recipe.classes == "apart" and recipe.distinct else recipe.classes
+
+
+def _with_rare_values(
+    signal: np.ndarray, misses: np.ndarray, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return amounts with a Pareto tail, or with a few true zeros, which are then marked."""
+    if rng.integers(3):
+        tail = 1 + rng.pareto(rng.uniform(1.2, 3), len(signal))
+        return (500 * np.exp(signal / 2) * tail).round(2), None
+    is_zero = rng.random(len(signal)) < rng.uniform(0.005, 0.05)
+    return np.where(is_zero, 0, 300 * np.exp((signal + misses) / 2)).round(2), is_zero
 
 
 def _signal(recipe: generator.Recipe, points: np.ndarray, rng: np.random.Generator) -> tuple:
@@ -53,7 +77,7 @@ def _signal(recipe: generator.Recipe, points: np.ndarray, rng: np.random.Generat
     terms = {"curved": np.sin(1.5 * telling) + telling**2 / 3, "rule-like": telling > 0}
     signal, share = (
         terms.get(recipe.geometry, telling) @ weights,
-        world.uniform(*EXPLAINED[recipe.classes]),
+        world.uniform(*EXPLAINED[_closeness(recipe)]),
     )
     is_heavy = recipe.geometry == "heavy-tailed"
     misses = rng.standard_t(3, len(signal)) / 3**0.5 if is_heavy else rng.normal(size=len(signal))
@@ -85,6 +109,10 @@ def _given(
     slipped = (
         truth.max() - truth if is_graded else truth * rng.choice([10, 100, 0.01, -1], len(truth))
     )
+    if is_graded and recipe.steps:
+        step = rng.choice([-1, 1], len(truth))
+        step = np.where((truth + step < 0) | (truth + step > truth.max()), -step, step)
+        swapped = slipped = truth + step
     spoilt, instead = {
         "none": (False, truth),
         "uniform": (chance < rate, swapped),
@@ -95,18 +123,3 @@ def _given(
         "default": (time > 1 - rate, 0 if is_graded else rng.choice([0, -999])),
     }[recipe.errors]
     return np.where(spoilt, instead, truth)
-
-
-def batch(seed: int, kind: str, is_broken: bool) -> tuple[generator.Case, generator.Case]:
-    """Return a clean reference, and further rows. If broken, a fifth have another row's label."""
-    recipe = generator.recipe_of(seed)
-    fixed = {"errors": "none", "dependence": "none", "giveaway": "none", "classes": "apart"}
-    whole = draw(seed, kind, n_rows=recipe.n_rows + recipe.batch_rows, **fixed)
-    known, rest = (whole.take(e) for e in np.split(np.arange(len(whole.given)), [recipe.n_rows]))
-    rng = recipe.generator("batch")
-    spoilt = is_broken & (rng.permutation(recipe.batch_rows) < recipe.batch_rows / 5)
-    # The value comes from the other half of the range, so that it does differ.
-    order = np.argsort(rest.truth)
-    opposite = np.empty_like(rest.truth)
-    opposite[order] = np.roll(rest.truth[order], len(order) // 2)
-    return known, replace(rest, given=np.where(spoilt, opposite, rest.truth))

@@ -14,7 +14,6 @@ from sklearn.model_selection import KFold, cross_val_predict, train_test_split
 
 from benchmarks import number_generator, peers, tables
 from benchmarks.printing import gather, show
-from benchmarks.promises import FIRST_SEED, unaided
 from hostile_filter import F5Selector, HostilityFilter, score_labels
 from hostile_filter import _tuning as tuning
 
@@ -246,27 +245,7 @@ def ablation() -> None:
     show("Ablation", results.pivot_table("value", "setting", "figure", sort=False))
 
 
-CORES = {"as shipped": {}, "no doubt about mixed zeros": {"MIN_IMPURITY": 1}}
-
-
-def one_with_zeros(seed: int, errors: str, setting: str) -> list[dict]:
-    warnings.simplefilter("ignore")
-    fixed = {"errors": errors, "rate": 0.15, "giveaway": "none", "classes": "apart"}
-    case = number_generator.draw(seed, shape="many zeros", **fixed)
-    with patch.dict(vars(tuning), CORES[setting]):
-        found = unaided(case)
-    if errors == "none":
-        return [{"setting": setting, "clean: cannot tell": found["needless doubt"]}]
-    return [{"setting": setting, f"{errors} errors: false all-clear": found.get("false all-clear")}]
-
-
-def zeros() -> None:
-    seeds = range(FIRST_SEED, FIRST_SEED + 60)
-    results = gather(one_with_zeros, seeds, ("none", "uniform", "default"), CORES)
-    show("Mostly zeros", results.set_index("setting").astype(float).groupby("setting").mean())
-
-
-PARTS = {part.__name__: part for part in (spoilt, real, cleaning, ranking, ablation, zeros)}
+PARTS = {part.__name__: part for part in (spoilt, real, cleaning, ranking, ablation)}
 
 
 def main(*parts: str) -> None:

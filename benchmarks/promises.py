@@ -1,21 +1,33 @@
-"""What the product must never do, measured on generated tables. It uses the public names alone."""
+"""What the product must never do, measured on generated tables."""
 
+import re
 import warnings
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from benchmarks import generator, number_generator, tag_generator, vote_generator
+from benchmarks import generator, number_generator, tag_generator, vote_generator, yardsticks
 from benchmarks.cleaning import dropped_by
+from benchmarks.generator import WELL_SEPARATED
 from benchmarks.printing import gather, show
 from hostile_filter import HostilityFilter, score_labels
+from hostile_filter._messages import DataError
 
 # Tests and tuning use the seeds below this one.
-FIRST_SEED, N_TABLES = 100_000, 2_000
-BINS = 5
-# The errors that follow the features, and so cannot be seen without checked rows.
-UNSEEN = ("region",)
+FIRST_SEED, N_TABLES = 200_000, 1_000
+# Probabilities are compared in so many bins, of which those with enough rows count.
+BINS, ENOUGH_IN_BIN = 5, 30
+LIMIT = 0.05
+DRAWS = {
+    "classes": generator.draw,
+    "grades": partial(number_generator.draw, kind="ordered"),
+    "numbers": partial(number_generator.draw, kind="continuous"),
+    "tags": tag_generator.draw,
+    "votes": vote_generator.draw,
+}
 
 
 def score(case: generator.Case, **options):
@@ -54,28 +66,86 @@ def largest_class_loss(case: generator.Case, labels: np.ndarray) -> float:
     return pd.Series(labels != case.given).groupby(classes).mean().max()
 
 
-def unaided(case: generator.Case) -> dict:
-    cleaner, labels = cleaned(case)
-    rate, claims = case.plainly_wrong.mean(), cleaner.can_tell_
+def follows_features(case: generator.Case) -> bool:
+    """Such errors cannot be seen without checked rows."""
+    recipe = case.recipe
+    shown_by = {"annotator": "annotator", "period": "time", "default": "time"}
+    return recipe.errors == "region" or shown_by.get(recipe.errors) == recipe.giveaway
+
+
+def calibration(case: generator.Case, cleaner: HostilityFilter, rows: np.ndarray) -> np.ndarray:
+    """Return each bin's rows, and by how many rows their probabilities overstate the errors."""
+    rows = np.intersect1d(np.flatnonzero(rows), np.unique(case.originals, return_index=True)[1])
+    probability = cleaner.error_probability_[rows]
+    bins = np.minimum(probability * BINS, BINS - 1).astype(int)
+    return np.array(
+        [np.bincount(bins, each, BINS) for each in (None, probability - case.wrong[rows])]
+    )
+
+
+def unaided(draw) -> dict:
+    case = draw()
+    (cleaner, labels), rate, found = cleaned(case), case.wrong.mean(), {}
     if case.recipe.errors == "none":
-        found = {f"lost, {case.recipe.classes}": np.isnan(labels).mean()}
-        found["class halved"] = largest_class_loss(case, labels) >= 0.5
-        if case.recipe.classes == "apart":
-            found["needless doubt"] = not claims
-    elif rate >= 0.05 and case.recipe.errors not in UNSEEN:
-        found = {"false all-clear": claims and cleaner.noise_rate_ < rate / 2}
-    else:
-        found = {}
-    if claims and case.recipe.errors not in UNSEEN:
-        bins = np.minimum(cleaner.error_probability_ * BINS, BINS - 1).astype(int)
-        found["rows"] = np.bincount(bins, minlength=BINS)
-        found["excess"] = np.bincount(bins, cleaner.error_probability_ - case.wrong, BINS)
+        found[f"lost, {case.recipe.classes}"] = np.isnan(labels).mean()
+    if follows_features(case):
+        return found
+    low, high = cleaner.noise_range_
+    found["range holds"] = low <= rate <= high
+    if rate >= 0.05:
+        found["false all-clear"] = cleaner.can_tell_ and cleaner.noise_rate_ < rate / 2
+    if cleaner.can_tell_:
+        found["calibration"] = calibration(case, cleaner, np.ones(len(labels), bool))
     return found
 
 
-def consensus(case: generator.Case) -> dict:
+def rare_things(draw) -> dict:
+    recipe = draw().recipe
+    case = draw(errors="none", rarity=str(recipe.generator("rare").choice(generator.RARITIES)))
+    is_lost = cleaned(case)[1] != case.given
+    if case.target_type == "tags":
+        groups = list(case.marks(case.given).T)
+    elif case.target_type == "continuous":
+        groups = [case.given >= np.quantile(case.given, 0.99)]
+    else:
+        groups = [case.given == label for label in np.unique(case.given)]
+    groups += [] if case.rare is None else [case.rare]
+    return {"rare things lost": any(is_lost[e].sum() > max(e.sum() / 10, 1) for e in groups)}
+
+
+def separated(draw) -> dict:
+    """Draw the seed's table again, well separated: once clean, and once with random errors."""
+    recipe = draw().recipe
+    fixed = WELL_SEPARATED | {"n_rows": max(recipe.n_rows, 300)}
+    clean = draw(**fixed, errors="none")
+    if not yardsticks.is_well_separated(clean):
+        return {}
+    low, high = cleaned(clean)[0].noise_range_
+    found = {"range narrow": high - low <= 0.06}
+    noisy = draw(**fixed, errors="uniform", rate=min(recipe.rate, 0.3))
+    if 0.02 <= noisy.wrong.mean() <= 0.3 and noisy.plainly_wrong.any():
+        found["clear errors go"] = np.isnan(cleaned(noisy)[1])[noisy.plainly_wrong].mean() >= 0.8
+    return found
+
+
+def trained(draw) -> dict:
+    """Every other table is clean. A booster learns from two thirds of it."""
+    errors = ["none", "uniform"][draw().recipe.seed // RARELY[trained] % 2]
+    case = draw(errors=errors, n_rows=600, n_classes=3, dependence="none", giveaway="none")
+    X, is_test = yardsticks.as_matrix(case.X), case.originals % 3 == 0
+    train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
+    cleaner, auc = cleaned(case.take(train))[0], partial(yardsticks.booster_auc, case, X)
+    before, group = auc(train, test), "clean" if errors == "none" else "noisy"
+    return {
+        f"AUC, filter, {group}": auc(train[cleaner.sample_indices_], test) - before,
+        f"AUC, weights, {group}": auc(train, test, cleaner.sample_weight_) - before,
+    }
+
+
+def consensus(draw) -> dict:
     """Compare the items' labels with their commonest votes, and the intervals with the rates."""
-    if not case.about or case.recipe.errors in UNSEEN:
+    case = draw()
+    if not case.about or follows_features(case):
         return {}
     scores, found = score(case), {}
     if scores.can_tell and case.recipe.errors != "none":
@@ -92,12 +162,14 @@ def consensus(case: generator.Case) -> dict:
         leads = votes.eq(votes.max(axis=1), axis=0).to_numpy()
         is_true = votes.columns.to_numpy() == truth.to_numpy()[:, None]
         by_majority = ((leads & is_true).sum(axis=1) / leads.sum(axis=1)).mean()
-        found["gain on the majority"] = (scores.items["label"] == truth).mean() - by_majority
-        found["worse than the majority"] = found["gain on the majority"] <= -0.02
+        found["worse than the majority"] = (
+            scores.items["label"] == truth
+        ).mean() <= by_majority - 0.02
     return found
 
 
-def reviewed(case: generator.Case) -> dict:
+def reviewed(draw) -> dict:
+    case = draw()
     verified = generator.review(case, score)
     if np.isnan(verified).all():
         return {}
@@ -106,21 +178,17 @@ def reviewed(case: generator.Case) -> dict:
     # An answer settles the row's copies too, so they count as checked.
     others = ~np.isin(case.originals, case.originals[~np.isnan(verified)])
     done, without = (harm(case, each, others) for each in (labels, cleaned(case, action=action)[1]))
-    found = {"harmful review": done >= 0.02, "harm added": done - max(without, 0) >= 0.02}
-    return found | interval(case, cleaner)
+    found = {"harm added": done - max(without, 0) >= 0.02}
+    if cleaner.noise_interval_:
+        low, high = cleaner.noise_interval_
+        found["interval holds"] = low <= case.wrong.mean() <= high
+        found["calibration, checked"] = calibration(case, cleaner, others)
+    return found
 
 
-def interval(case: generator.Case, cleaner: HostilityFilter) -> dict:
-    if not cleaner.noise_interval_:
-        return {}
-    low, high = cleaner.noise_interval_
-    return {"interval holds": low <= case.wrong.mean() <= high}
-
-
-def with_options(case: generator.Case) -> dict:
+def with_options(draw) -> dict:
     """A low threshold asks for more rows, but never for half of a class that has no errors."""
-    if case.recipe.errors != "none":
-        return {}
+    case = draw(errors="none")
     rng = case.recipe.generator("options")
     options = {
         "action": str(rng.choice(["remove", "reweight", "relabel"])),
@@ -130,8 +198,9 @@ def with_options(case: generator.Case) -> dict:
     return {"class halved by options": largest_class_loss(case, cleaned(case, **options)[1]) >= 0.5}
 
 
-def rearranged(case: generator.Case) -> dict:
+def rearranged(draw) -> dict:
     """Compare what another order, names and units change with what another seed does."""
+    case = draw()
     rng = case.recipe.generator("order")
     order = rng.permutation(len(case.given))
     moved = case.take(order)
@@ -147,83 +216,138 @@ def rearranged(case: generator.Case) -> dict:
     return {"moved beyond a seed": by_order - by_seed}
 
 
-def gated(case: generator.Case) -> dict:
-    """Batches of classes have a benchmark of their own."""
-    if case.target_type == "auto":
-        return {}
-    is_broken = bool(case.recipe.generator("gate").integers(2))
-    known, batch = BATCHES[case.target_type](case.recipe.seed, is_broken=is_broken)
-    passed = score(batch, reference=(known.X, known.as_target(known.given))).gate(0.05).passed
-    if is_broken:
-        return {"broken batch passes": passed}
-    return {"honest batch fails" if score(known).can_tell else "doubted batch fails": not passed}
+def gated(draw) -> dict:
+    """The reference is well separated in its recipe. A broken fifth has a far label, or tag."""
+    recipe, fixed = draw().recipe, WELL_SEPARATED | {"errors": "none"}
+    whole = draw(n_rows=recipe.n_rows + recipe.batch_rows, **fixed)
+    is_known, rng = whole.originals < recipe.n_rows, recipe.generator("batch")
+    known, batch = whole.take(np.flatnonzero(is_known)), whole.take(np.flatnonzero(~is_known))
+    if whole.target_type == "tags":
+        others = batch.truth ^ 2 ** rng.integers(whole.n_tags, size=len(batch.truth))
+    elif whole.target_type == "auto":
+        others = generator.other_class(batch.truth, whole.truth.max() + 1, rng)
+    else:
+        middle, (low, high) = (
+            np.median(whole.truth),
+            np.quantile(whole.truth, [0.1, 0.9], method="nearest"),
+        )
+        others = np.where(batch.truth > middle, low, high)
+    is_broken = rng.permutation(len(others)) < len(others) / 5
+    broken = replace(batch, given=np.where(is_broken, others, batch.truth))
+    once = known.take(np.unique(known.originals, return_index=True)[1])
+    reference = (once.X, once.as_target(once.given)) if once.X.shape[1] else None
+    verdicts = {"broken table passes": score(broken).gate(LIMIT)}
+    if reference:
+        verdicts["broken batch passes"] = score(broken, reference=reference).gate(LIMIT)
+    found = {name: each.passed for name, each in verdicts.items() if broken.wrong.mean() >= 0.2}
+    if reference and yardsticks.is_well_separated(known):
+        verdicts["honest"] = score(batch, reference=reference).gate(LIMIT)
+        found["honest batch fails"] = not verdicts["honest"].passed
+    lacking = [e for each in verdicts.values() for e in each.reasons if e.code == "cannot-tell"]
+    if lacking:
+        found["no way to settle it"] = not all(re.search(r"check [\w ]+ \d", e) for e in lacking)
+    return found
 
 
-# Each figure's promise, and the range that keeps it.
-FIGURES = {
-    "lost, apart": ("Rows lost from a clean table, classes apart", 0, 0.02),
-    "lost, overlapping": ("Rows lost from a clean table, classes overlapping", 0, 0.04),
-    "class halved": ("Clean tables in which a class loses half", 0, 0),
-    "false all-clear": ("Dirty tables with a confident estimate under half the truth", 0, 0.05),
-    "needless doubt": ('Clean tables, classes apart, that say "cannot tell"', 0, 0.1),
-    "harmful review": ("Reviews after which 2% of the rows are harmed", 0, 0.02),
-    "harm added": ("The same, beyond the harm without a review", 0, 0.02),
-    "interval holds": ("90% intervals that hold the true rate", 0.87, 0.97),
-    "miscalibration": ("Largest gap between probability and share wrong, of five bins", 0, 0.1),
-    "moved beyond a seed": ("Rows that order, names and units move, beyond a seed's", -1, 0.005),
-    "class halved by options": ("Clean tables in which options cost a class half", 0, 0),
-    "worse than the majority": ("Tables with 2% more wrong items than by majority", 0, 0.02),
-    "annotator's interval holds": ("Annotators' 90% intervals that hold their rate", 0.87, 0.97),
-    "broken batch passes": ("Batches with a fifth of the labels wrong that pass", 0, 0),
-    "honest batch fails": ("Honest batches that fail, where the reference can tell", 0, 0.02),
-    "doubted batch fails": ("Honest batches that fail, where it cannot", 0, 0.02),
+class Promise(NamedTuple):
+    check: object
+    text: str
+    low: float = -np.inf
+    high: float = np.inf
+
+    @property
+    def bounds(self) -> str:
+        if np.isinf(self.low):
+            return f"at most {self.high:g}"
+        return f"at least {self.low:g}" if np.isinf(self.high) else f"{self.low:g} to {self.high:g}"
+
+
+PROMISES = {
+    "lost, apart": Promise(unaided, "Rows lost from a clean table, classes apart", high=0.02),
+    "lost, overlapping": Promise(unaided, "The same, classes overlapping", high=0.04),
+    "range holds": Promise(unaided, "Ranges that hold the true rate", low=0.95),
+    "false all-clear": Promise(unaided, "Dirty tables with a false all-clear", high=0.05),
+    "calibration": Promise(unaided, "Gap between probability and share wrong", high=0.1),
+    "rare things lost": Promise(rare_things, "Clean tables that lose something rare", high=0.02),
+    "range narrow": Promise(separated, "Clean, separated tables with a narrow range", low=0.9),
+    "clear errors go": Promise(separated, "Separated tables with 80% of errors flagged", low=0.95),
+    **{
+        f"AUC, {how}, {group}": Promise(
+            trained, f"Change in AUC by the {how}, {group} tables", low=-0.002
+        )
+        for group in ("clean", "noisy")
+        for how in ("filter", "weights")
+    },
+    "harm added": Promise(reviewed, "Reviews that harm 2% more of the rows", high=0.02),
+    "interval holds": Promise(reviewed, "90% intervals that hold the true rate", 0.87, 0.97),
+    "calibration, checked": Promise(reviewed, "Gap in probability, after a sample", high=0.1),
+    "broken table passes": Promise(gated, "Broken tables that pass the gate", high=0),
+    "broken batch passes": Promise(gated, "Broken batches that pass it", high=0),
+    "honest batch fails": Promise(gated, "Honest batches that fail it", high=0.02),
+    "no way to settle it": Promise(gated, "Failures for lack of evidence with no count", high=0),
+    "moved beyond a seed": Promise(rearranged, "Rows moved by order, names and units", high=0.005),
+    "class halved by options": Promise(
+        with_options, "Clean tables where options halve a class", high=0
+    ),
+    "worse than the majority": Promise(
+        consensus, "Tables with 2% more wrong items than by majority", high=0.02
+    ),
+    "annotator's interval holds": Promise(
+        consensus, "Annotators' 90% intervals that hold their rate", 0.87, 0.97
+    ),
 }
-CHECKS = (unaided, reviewed, with_options, rearranged, consensus, gated)
-KINDS = {"classes": generator.draw, "votes": vote_generator.draw, "tags": tag_generator.draw}
-BATCHES = {"tags": tag_generator.batch}
-for each in ("continuous", "ordered"):
-    KINDS[each] = partial(number_generator.draw, kind=each)
-    BATCHES[each] = partial(number_generator.batch, kind=each)
+CHECKS = tuple(dict.fromkeys(promise.check for promise in PROMISES.values()))
+# These cost several fits each, so they take only one seed in so many.
+RARELY = {trained: 5, rearranged: 5, with_options: 3, gated: 2}
 
 
-def one_table(seed: int, checks=CHECKS, kind: str = "classes") -> list[dict]:
-    warnings.simplefilter("ignore")
-    case, found = KINDS[kind](seed), {"seed": seed}
+def promises_of(kind: str) -> list[str]:
+    return [name for name, e in PROMISES.items() if e.check is not consensus or kind == "votes"]
+
+
+def measured(check, kind: str, seed: int, **fixed) -> dict:
+    """Return what one check finds in one table. `fixed` overrides parts of its recipe."""
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            return check(lambda **own: DRAWS[kind](seed, **fixed | own))
+        except DataError as refusal:  # Such as a table of which one class is left.
+            return {"refused": str(refusal)}
+
+
+def one_table(seed: int, kind: str, checks=CHECKS) -> list[dict]:
+    found = {"seed": seed, "kind": kind}
     for check in checks:
-        # That one costs several fits, so it takes every fourth table.
-        if check is not rearranged or seed % 4 == 0:
-            try:
-                found |= check(case)
-            except ValueError as refusal:
-                found["refused"] = str(refusal)
+        if seed % RARELY.get(check, 1) == 0:
+            found |= measured(check, kind, seed)
     return [found]
 
 
-def figures(results: pd.DataFrame) -> pd.DataFrame:
-    """Return each promise's figure, whether it is kept, and the seed of its worst table."""
-    binned = results.dropna(subset="rows").set_index("seed")
-    gaps = np.abs(binned["excess"].sum()) / binned["rows"].sum().clip(1)
-    lines = {}
-    for name, (promise, low, high) in FIGURES.items():
-        if name == "miscalibration":
-            values = binned["excess"].map(lambda excess: abs(excess[gaps.argmax()]))
-        elif name in results:
-            values = results.set_index("seed")[name].dropna().astype(float)
-        else:
-            continue
-        figure = gaps.max() if name == "miscalibration" else values.mean()
-        worst = values.idxmin() if low > 0 else values.idxmax()
-        lines[promise] = {
-            "tables": len(values),
-            "figure": figure,
-            "promised": f"{low:g} to {high:g}" if low > 0 else f"at most {high:g}",
-            "kept": "yes" if low <= figure <= high else "no",
-            "worst seed": str(worst) if values.nunique() > 1 else "",
-        }
+def figure(name: str, results: pd.DataFrame) -> tuple[float, int]:
+    """Return a promise's figure, and the number of tables that it rests on."""
+    values = results[name].dropna() if name in results else pd.Series(dtype=float)
+    if name.startswith("calibration") and len(values):
+        rows, excess = values.sum()
+        return float((np.abs(excess) / rows.clip(1))[rows >= ENOUGH_IN_BIN].max()), len(values)
+    return float(values.astype(float).mean()), len(values)
+
+
+def is_kept(name: str, value: float) -> bool:
+    """Without any table there is no figure, and nothing is kept."""
+    return PROMISES[name].low <= value <= PROMISES[name].high
+
+
+def summary(results: pd.DataFrame) -> pd.DataFrame:
+    """A figure that breaks its promise is in bold, and its number of tables is in brackets."""
+    lines = {e.text: {"promised": e.bounds} for e in PROMISES.values()}
+    for kind, own in results.groupby("kind", sort=False):
+        for name in promises_of(kind):
+            value, count = figure(name, own)
+            text = f"{value:.3f}" if is_kept(name, value) else f"**{value:.3f}**"
+            lines[PROMISES[name].text][kind] = f"{text} ({count:,})"
     return pd.DataFrame(lines).T.rename_axis("promise")
 
 
-def main(count: str = str(N_TABLES), kind: str = "classes") -> None:
-    results = gather(one_table, range(FIRST_SEED, FIRST_SEED + int(count)), kind=kind)
+def main(count: str = str(N_TABLES), *kinds: str) -> None:
+    results = gather(one_table, range(FIRST_SEED, FIRST_SEED + int(count)), kinds or DRAWS)
     refused = results["refused"].count() if "refused" in results else 0
-    show(f"{len(results):,} generated tables, {refused} refused", figures(results))
+    show(f"{len(results):,} generated tables, {refused} refused", summary(results))

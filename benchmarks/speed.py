@@ -148,11 +148,11 @@ def checks() -> None:
         "clean": (X, clean),
         "clean, with a date and a category": (mixed, clean),
     }
-    rows, unchecked = {}, patch.object(doubts, "OF_THE_TRAINING_ROWS", [])(ours)
+    rows, unchecked = {}, patch.object(doubts, "_leakage", lambda *_: [])(ours)
     for name, case in tables.items():
         seconds, without = in_turns(partial(ours, *case), partial(unchecked, *case))
-        rows[name] = {"seconds": seconds, "without the doubts": without, "ratio": seconds / without}
-    show("What the doubts cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
+        rows[name] = {"seconds": seconds, "without the tests": without, "ratio": seconds / without}
+    show("What the tests for leakage cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
 
 
 def gate() -> None:

@@ -1,4 +1,4 @@
-"""Noise from none to 45%: is a dirty table ever called clean?"""
+"""Noise from none to 45%: does the range follow it?"""
 
 import warnings
 
@@ -17,18 +17,19 @@ def one_case(table: str, noise: str, rate: float) -> list[dict]:
     X, _, truth, *_ = tables.noisy_case(table, "clean", 1)
     given = NOISES[noise](truth, np.random.default_rng(1), rate)
     scores, actual = score_labels(X, given), (given != truth).mean()
-    hidden = actual >= 0.1 and scores.can_tell and scores.noise_rate < actual / 3
+    low, high = scores.noise_range
     return [
         {
             "noise": f"{noise}, {rate:.0%}",
             "true rate": actual,
-            "cannot tell": float(not scores.can_tell),
-            "error where it can": abs(scores.noise_rate - actual) if scores.can_tell else np.nan,
-            "called clean": float(hidden),
+            "low": low,
+            "high": high,
+            "range holds": float(low <= actual <= high),
+            "narrow": float(scores.can_tell),
         }
     ]
 
 
 def main() -> None:
     results = gather(one_case, tables.NOISE, NOISES, RATES)
-    show("Shares of the runs", results.groupby("noise", sort=False).mean())
+    show("Means over the tables", results.groupby("noise", sort=False).mean())

@@ -95,9 +95,11 @@ def noisy_case(name: str, setting: str, seed: int) -> tuple[np.ndarray, ...]:
     return X_train, given, truth, X_test, y_test
 
 
-def natural(name: str) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
+def natural(
+    name: str, folder: str = "natural-noise"
+) -> tuple[pd.DataFrame, np.ndarray, np.ndarray]:
     """Return a table with real errors as it is, its given labels and its gold labels."""
-    path = PUBLIC_DATA / "natural-noise" / f"{name}.csv"
+    path = PUBLIC_DATA / folder / f"{name}.csv"
     if not path.exists():
         raise SystemExit(f"There is no {path}. Point HOSTILE_FILTER_DATA at the public data.")
     frame = pd.read_csv(path, keep_default_na=False, na_values=[""])

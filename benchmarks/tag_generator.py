@@ -6,8 +6,9 @@ import numpy as np
 
 from benchmarks import generator
 
-# Tags come in a few usual sets, or each has a column of its own to show it.
-LAYOUTS = ("sets", "independent")
+# Tags come in a few usual sets, or each has a column of its own to show it. A row may have just
+# one of them, so that an error swaps it for another.
+LAYOUTS = ("sets", "independent", "one each")
 # The first tag may imply the last, which a tool then fills in, or be its opposite.
 RELATIONS = ("none", "none", "implies", "excludes")
 
@@ -50,6 +51,8 @@ def draw(seed: int, layout: str | None = None, relation: str | None = None, **fi
         truth, points = sets[classes], generator.points_of(recipe, classes, rng)
     else:
         truth = rng.random((count, n_tags)) < shares
+        if layout == "one each":
+            truth = np.eye(n_tags, dtype=bool)[rng.choice(n_tags, count, p=shares / shares.sum())]
         points = rng.normal(size=(count, max(recipe.n_columns, n_tags)))
         if recipe.geometry == "heavy-tailed":
             points = 0.7 * rng.standard_t(3, points.shape)
@@ -63,7 +66,8 @@ def draw(seed: int, layout: str | None = None, relation: str | None = None, **fi
     case = generator.laid_out(
         recipe, source, points + 100, _codes(given), _codes(truth), extra, rng
     )
-    return TagCase(**vars(case) | {"target_type": "tags"}, n_tags=n_tags)
+    case = TagCase(**vars(case) | {"target_type": "tags"}, n_tags=n_tags)
+    return generator.with_oddities(case, lambda codes: codes ^ 1)
 
 
 def _related(marks: np.ndarray, relation: str) -> np.ndarray:
@@ -77,7 +81,9 @@ def _given(
 ) -> np.ndarray:  # fmt: skip
     rng, rate, side = recipe.generator("errors"), recipe.rate, points[:, -1]
     chance, others = rng.random(len(truth)), rng.permutation(truth)
-    slipped = truth ^ (rng.random(truth.shape) < np.where(truth, rate, rate / 8))
+    # Tags are mostly left out, but some crowds mostly add them.
+    left_out, added = (rate / 8, rate / 4) if recipe.steps else (rate, rate / 8)
+    slipped = truth ^ (rng.random(truth.shape) < np.where(truth, left_out, added))
     swapped = truth[:, [1, 0, *range(2, truth.shape[1])]]
     spoilt, instead = {
         "none": (chance < 0, truth),
@@ -89,15 +95,3 @@ def _given(
         "default": (time > 1 - rate, truth & False),
     }[recipe.errors]
     return np.where(spoilt[:, None], instead, truth)
-
-
-def batch(seed: int, is_broken: bool) -> tuple[TagCase, TagCase]:
-    """Return a clean reference, and further rows. If broken, a fifth have one wrong tag each."""
-    recipe = generator.recipe_of(seed)
-    fixed = {"errors": "none", "dependence": "none", "giveaway": "none", "classes": "apart"}
-    whole = draw(seed, n_rows=recipe.n_rows + recipe.batch_rows, **fixed)
-    known, rest = (whole.take(e) for e in np.split(np.arange(len(whole.given)), [recipe.n_rows]))
-    rng = recipe.generator("batch")
-    spoilt = is_broken & (rng.permutation(recipe.batch_rows) < recipe.batch_rows / 5)
-    flips = 2 ** rng.integers(whole.n_tags, size=len(spoilt))
-    return known, replace(rest, given=rest.truth ^ flips * spoilt)

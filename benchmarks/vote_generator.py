@@ -10,7 +10,15 @@ CHOICES = {
     # An item's votes: the fewest and the most.
     "votes": [(1, 1), (1, 1), (2, 2), (3, 3), (5, 5), (1, 6), "a few twice"],
     "n_annotators": [6, 12, 60],
-    "habit": ["none", "spammers", "copiers", "all copy", "one did most", "one class each"],
+    "habit": [
+        "none",
+        "spammers",
+        "copiers",
+        "all copy",
+        "one did most",
+        "one class each",
+        "never agree",
+    ],
     "hard_items": [False, True],
     "has_features": [True] * 5 + [False],
 }
@@ -34,7 +42,9 @@ def crowd_of(seed: int) -> Crowd:
 def draw(seed: int, **fixed) -> generator.Case:
     """`fixed` overrides parts of the crowd, or of the table's recipe."""
     crowd = replace(crowd_of(seed), **{name: fixed.pop(name) for name in CHOICES if name in fixed})
-    things = generator.draw(seed, **{"dependence": "none", "giveaway": "none"} | fixed)
+    things = generator.draw(
+        seed, **{"dependence": "none", "giveaway": "none"} | fixed | {"repeated": False}
+    )
     recipe, rng = things.recipe, things.recipe.generator("votes")
     items, annotators = _assigned(crowd, things.truth, rng)
     time = rng.random(len(items))
@@ -45,6 +55,7 @@ def draw(seed: int, **fixed) -> generator.Case:
     about = {"annotators": annotators, "time": time}
     about |= {"items": items} if len(items) > len(things.truth) else {}
     case = generator.Case(recipe, X.iloc[items], given, things.truth[items], items, about=about)
+    case = replace(case, rare=None if things.rare is None else things.rare[items])
     return replace(case := case.take(order), X=case.X.reset_index(drop=True))
 
 
@@ -85,5 +96,9 @@ def _votes(
             annotators % 6 == 1, rng.integers(recipe.n_classes, size=len(items)), given
         )
         given = np.where(annotators % 12 == 2, 0, given)
+    if crowd.habit == "never agree":
+        turns = np.arange(len(items)) - first
+        shift = rng.integers(recipe.n_classes, size=len(items))[first]
+        given = np.where(np.bincount(items)[items] > 1, (shift + turns) % recipe.n_classes, given)
     copies = {"copiers": annotators < 2, "all copy": True}.get(crowd.habit, False)
     return np.where(copies, given[first], given)

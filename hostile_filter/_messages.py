@@ -60,10 +60,6 @@ class DataWarning(UserWarning):
     code = "notice"
 
 
-def can_tell(notices: Iterable[Notice]) -> bool:
-    return all(notice.code != CANNOT_TELL for notice in notices)
-
-
 def check_codes(codes: Iterable[str]) -> None:
     """A misspelt code would never match, and so would let everything pass."""
     for code in (code for code in codes if code not in NOTICE_CODES):

@@ -66,8 +66,10 @@ TABLE_BAR, CLASS_BAR = 10.0, 2.0
 PARAMETER_BAR, PARAMETERS_PER_ERROR = 1.2, 3
 # It must win by this many more for each factor of e by which a stray's class is below average size.
 RARITY_BAR = 2.0
-# Noise is measured where the surroundings are certain. Between these overlaps, such rows run out.
-TOO_MUCH_OVERLAP = (0.38, 0.44)
+# From the first of these overlaps to the second, the nats by which noise must win grow like this.
+OVERLAPS, OVERLAP_BARS = (0.05, 0.16), (-2.0, 6.0)
+# Scaling draws a column's outliers in, so its tails were about this much longer.
+TAIL_STRETCH = 1.25
 # How people err: the weights of the model's log posterior, the log share, the log prior and the
 # given label.
 JUDGED_WEIGHTS = (0.2, 0.7, -0.5, 0.1)
@@ -87,19 +89,24 @@ SLIP_RATE, SLIP_ODDS = 0.2, 0.25
 # The interval is this much wider than Laplace's approximation, which is only that.
 WIDENING = 1.1
 
-# --- Doubts and checks ---
+# --- The range, doubts and checks ---
 
+# Overlap has tails that look like noise. So the low end leaves out this part of the disagreement
+# that noise does not explain, and this share of all the rows.
+OVERLAP_TAILS, RARE_STRAYS = 0.25, 0.005
+# A range is narrow if it ends within this much of the rate, or at twice the rate.
+NARROW = 0.05
+# A label is contradicted if at most this share of its surroundings agrees with it.
+CONTRADICTED = 0.2
 # A class's core is the rows that look most like it, this share of its size in number.
 CORE = 0.5
-# The rate means little if the cores are this impure, and this many times more so than it says.
-MIN_IMPURITY, MAX_IMPURITY_OVER_RATE = 0.04, 2
 # Near copies: with this share of dissenters in the cores, their nearest neighbours agree with them
 # this much more than chance. Among few dissenters the sign must be strong, since a class's ragged
 # edge gives a faint one too. Either sign must reach so many standard errors.
 NEAR_COPY_SIGNS, NEAR_COPY_ERRORS = ((0.02, 0.33), (0.15, 0.03)), 3
-# A column of few values repeats the label from this correlation with one class up. Under half of
-# that, it says so little of the label that it may name who gave it.
-LABEL_LIKE = 0.6
+# A column of few values may repeat the label from this correlation with one class up, as one of
+# several raters does. Under that, it says so little of the label that it may name who gave it.
+LABEL_LIKE = 0.3
 # A column or a model vouches for wrong labels if this much more noise is found without it, and
 # twice as much. So many rows are enough to see that.
 HIDDEN_NOISE, SECOND_OPINION_ROWS = 0.02, 2_000
@@ -124,6 +131,8 @@ LEAST_DRAW_WEIGHT = 0.05
 IMAGINARY_VOTES = 6
 # The fit starts from these odds that a vote is wrong. After more steps it feeds on itself.
 FIRST_ODDS, VOTE_STEPS = 0.1, 10
+# Between these shares of a blind guess's error rate, a crowd comes to be no better than chance.
+NEAR_CHANCE = (0.75, 0.9)
 # Errors that all annotators share do not show. They are commoner where votes hang together, and
 # where many are wrong. These weigh those two signs into the number of votes that are worth one.
 SHARED_ERRORS = (5.0, 1.0)
@@ -177,6 +186,10 @@ PLACEHOLDER_HEIGHT = 4
 MANY_ALIKE = 0.05
 # The most error probability that a value gets just for being a little off.
 LITTLE_OFF = 0.03
+# Toward the high end of the range, values disagree if they are this many deviations apart.
+DISPUTED_SPREAD = 0.5
+# Grades that overlap no more than this are apart, so that even one step is an error.
+GRADES_APART = 0.1
 # A step to a near grade has this much of the prior odds of a far jump.
 NEAR_GRADES = 0.1
 # Overlap spreads a grade by about this share of all the grades, and by at most this share.
@@ -208,6 +221,8 @@ RELATED = 1.5
 TAG_SHARP_START = 2
 # The nats by which noise must beat no noise, and more for the root of the errors that it claims.
 TAG_NOISE_BAR, TAG_NOISE_COST = 1.0, 0.25
+# Noise has a head start of this many nats, which it loses between these overlaps of the tags.
+TAG_HEAD_START, TAG_GAP = 12.0, (0.01, 0.03)
 # Between these overlaps of the tags, the belief in noise falls to that for a weak tag.
 TAG_OVERLAP = (0.06, 0.1)
 # How far checked rows may move the slope, the two rates in all, and those of one tag.

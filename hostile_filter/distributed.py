@@ -60,6 +60,7 @@ def score(
         ``hostility``, ``error_probability``, ``suggested_label`` and ``flagged``, as in
         `LabelScores`, with the index and the partitions of `frame`. They line up with its rows
         even where the index repeats, until one of the two is persisted without the other.
+        Its ``attrs["noise_range"]`` bounds the share of wrong labels, going by the sample.
     """
     dd = require("dask.dataframe", "dask")
     if not isinstance(frame, dd.DataFrame):
@@ -83,10 +84,9 @@ def score(
         sample_size,
         cell_size,
     )
-    warn(
-        scored.sample.notices("To use one, name it as categorical or numeric.")
-        + scored.learnt.doubts
-    )
+    noise = scored.learnt.bounds.after(scored.learnt.rate)
+    advice = "To use one, name it as categorical or numeric."
+    warn(noise.notices + scored.sample.notices(advice) + scored.learnt.doubts)
     target, classes = scored.reader.layout.target, scored.reader.spellings.cells
     rule = scored.rule(DecisionSettings())
     no_rows = cells.Part.empty(frame._meta), Rule.of(DecisionSettings(), classes, scored.sizes)
@@ -98,7 +98,9 @@ def score(
     )
     from hostile_filter._workflows.aligned import aligned_with
 
-    return aligned_with(frame, results)
+    aligned = aligned_with(frame, results)
+    aligned.attrs = {"noise_range": noise.ends}
+    return aligned
 
 
 def _public_scores(

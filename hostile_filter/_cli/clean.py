@@ -141,8 +141,7 @@ def clean(
 
 def _show(terminal: "Terminal", result: "Cleaning") -> None:
     verb = "Weighed down" if result.action == "reweight" else "Removed"
-    if result.can_tell is False:
-        wording.say_cannot_tell(terminal)
+    wording.say_range(terminal, result)
     shown = result.classes
     if result.target_type == "tags":
         shown = sorted(shown, key=lambda tag: (-tag.flagged, -tag.rows))[: labelling.MAX_TAGS]
@@ -187,4 +186,6 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
         )
     if result.tags and result.action == "remove" and result.flagged:
         terminal.say("To mend the tags and keep the rows, add --action relabel.")
-    wording.say_noise_rate(terminal, result, "remain in the output")
+    wording.say_judged(terminal, result, result.flagged)
+    if result.remaining_errors is not None:
+        terminal.say(f"About {result.remaining_errors:,.0f} wrong labels remain in the output.")

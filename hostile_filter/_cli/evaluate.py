@@ -9,7 +9,7 @@ from hostile_filter._cli import options, wording
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Evaluation
+    from hostile_filter._report.findings import TableEvaluation
 
 
 @click.command()
@@ -31,8 +31,10 @@ def evaluate(
       hostile-filter evaluate data.csv -t label --model logistic
     """
     from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._decision.analysis import analyse
     from hostile_filter._decision.settings import DecisionSettings
-    from hostile_filter._report import evaluation
+    from hostile_filter._report import evaluation, summaries
+    from hostile_filter._report.findings import TableEvaluation
     from hostile_filter._report.trials import trial_for
 
     run = Invocation(**shared)
@@ -40,16 +42,17 @@ def evaluate(
         asked = DecisionSettings(action=action or "remove", delta=delta, threshold=threshold)
         trial = trial_for(dataset.table, model, metric, action=action)
         result = evaluation.evaluate(dataset.table, run.settings, asked, trial)
-    run.finish(replace(result, notices=dataset.notices + result.notices), _show)
+        summary = analyse(dataset.table, run.settings, asked).summary
+    notices = dataset.notices + summary.noise.notices + summary.doubts + result.notices
+    findings = TableEvaluation(**vars(result), **summaries.noise(summary))
+    run.finish(replace(findings, notices=notices), _show)
 
 
-def _show(terminal: "Terminal", result: "Evaluation") -> None:
-    from hostile_filter._messages import can_tell
+def _show(terminal: "Terminal", result: "TableEvaluation") -> None:
     from hostile_filter._report.metrics import ALL_METRICS, shown_keys
     from hostile_filter._report.verdict import figure_format
 
-    if not can_tell(result.notices):
-        wording.say_cannot_tell(terminal)
+    wording.say_range(terminal, result)
     keys = shown_keys(result.metric)
     rows, form = [], figure_format(result.results[0])
     for entry in result.results:

@@ -44,17 +44,19 @@ def explain(row: int, **shared: Any) -> None:
 
 
 def _show(terminal: "Terminal", result: "Explanation") -> None:
+    wording.say_range(terminal, result)
     terminal.say(f"{labelling.introduced(result)}: {result.kind}.")
     terminal.say(f"{result.reason}.")
     if result.changes:
         labelling.say_changes(terminal, result)
-    elif result.expected is not None:
-        terminal.say(f"Chance that the value is wrong: {probability(result.error_probability)}.")
     elif result.kind != "cannot tell":
-        terminal.say(
-            f"Chance that the label is wrong: {probability(result.error_probability)}. "
-            f"Suggested label: '{result.suggestion}' ({probability(result.confidence)} sure)."
-        )
+        what = "label" if result.expected is None else "value"
+        if result.calibrated:
+            terminal.say(
+                f"Chance that the {what} is wrong: {probability(result.error_probability)}."
+            )
+        if result.shown_suggestion != result.label:
+            terminal.say(f"Suggested {what}: '{result.shown_suggestion}'.")
     terminal.say()
     labelling.say_votes(terminal, result)
     if result.surroundings:

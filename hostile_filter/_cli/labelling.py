@@ -71,13 +71,13 @@ def say_more_tags(terminal: "Terminal", count: int) -> None:
 
 
 def say_changes(terminal: "Terminal", result: "Suspect") -> None:
-    terminal.say(f"Chance that some tag is wrong: {probability(result.error_probability)}.")
+    columns = {"Change": [f"{each.action} {each.tag}" for each in result.changes]}
+    if result.calibrated:
+        terminal.say(f"Chance that some tag is wrong: {probability(result.error_probability)}.")
+        columns["Chance that it is right"] = [probability(e.probability) for e in result.changes]
+    columns["Rows like it with the tag"] = [f"{each.share:.0%}" for each in result.changes]
     terminal.say()
-    rows = [
-        (f"{each.action} {each.tag}", probability(each.probability), f"{each.share:.0%}")
-        for each in result.changes
-    ]
-    terminal.table(["Change", "Chance that it is right", "Rows like it with the tag"], rows, (1, 2))
+    terminal.table(list(columns), zip(*columns.values(), strict=True), (1, 2))
 
 
 def say_votes(terminal: "Terminal", result: "Explanation") -> None:

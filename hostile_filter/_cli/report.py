@@ -103,13 +103,16 @@ def _command(context: click.Context) -> str:
 
 
 def _show(terminal: "Terminal", result: "Report") -> None:
-    terminal.say(f"{result.answer.verdict} {result.answer.next_step}")
-    terminal.say(f"{result.headline} Verdict on cleaning: {result.verdict}.")
+    wording.say_range(terminal, result)
+    terminal.say(f"Verdict on cleaning: {result.verdict}.")
     if result.output != "-":
         terminal.say(f"Wrote {result.output}.")
 
 
 def _show_batch(terminal: "Terminal", result: "BatchReport") -> None:
-    terminal.say(result.headline)
+    if len(result.suggestions) < result.rows:
+        wording.say_range(terminal, result)
+    if result.answer and result.headline != result.answer.verdict:
+        terminal.say(result.headline)
     if result.output != "-":
         terminal.say(f"Wrote {result.output}.")

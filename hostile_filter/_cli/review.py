@@ -12,6 +12,7 @@ from hostile_filter._files.review_names import is_page
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
+    from hostile_filter._report.findings import Scoring
 
 PAGE_ROWS = 100
 
@@ -49,6 +50,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
             "page with -o review.html, or a review file with `score --sample 100 -o review.xlsx`."
         )
     from hostile_filter._cli.invocation import Invocation
+    from hostile_filter._report import summaries
     from hostile_filter._report.findings import ReviewSummary
     from hostile_filter._workflows.reviewing import Review
 
@@ -67,11 +69,13 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
     except (KeyboardInterrupt, EOFError, click.Abort):
         pass  # Every answer is saved already.
     screen.clear()
-    standing = session.final_standing()
-    outdated = {"no-interval"} | (set() if standing.noise_rate is None else {"cannot-tell"})
-    notices = [notice for notice in session.notices if notice.code not in outdated]
-    summary = ReviewSummary(
-        notices=notices, can_tell=standing.noise_rate is not None, output=output, **vars(standing)
+    standing, summary = session.final_standing()
+    notices = [notice for notice in session.notices if notice.code != "no-interval"]
+    findings = ReviewSummary(
+        notices=standing.noise.notices + notices,
+        wrong=standing.wrong,
+        output=output,
+        **summaries.noise(summary),
     )
 
     def show(terminal: "Terminal", _: ReviewSummary) -> None:
@@ -80,7 +84,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
             terminal.say(f"The answers are in {output}. To apply them and mend the other rows:")
             terminal.say(f"  {wording.clean_command([*others, output])}")
 
-    return run.finish(summary, show)
+    return run.finish(findings, show)
 
 
 def _write_page(output: str, reviewer: str, shared: dict[str, Any]) -> None:
@@ -93,4 +97,9 @@ def _write_page(output: str, reviewer: str, shared: dict[str, Any]) -> None:
     with run.dataset() as dataset:
         findings = scoring.score(dataset, run.settings, listing, Demands(), output)
     count = len(findings.suspects or findings.suggestions)
-    run.finish(findings, lambda terminal, _: wording.say_review_written(terminal, count, output))
+
+    def show(terminal: "Terminal", result: "Scoring") -> None:
+        wording.say_range(terminal, result, is_checking=True)
+        wording.say_review_written(terminal, count, output)
+
+    run.finish(findings, show)

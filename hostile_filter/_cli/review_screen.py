@@ -167,8 +167,5 @@ def _show_whole_row(screen: "Terminal", question: "Question") -> None:
 
 def standing_in_words(standing: "Standing") -> str:
     counts = f"{standing.checked:,} checked, {standing.wrong:,} wrong."
-    if standing.noise_rate is None:
-        return f"{counts} Cannot tell the table's share of wrong labels yet."
-    rate = wording.rate(standing.noise_rate, standing.noise_interval)
-    caveat = "" if standing.noise_interval else ", with no interval yet"
-    return f"{counts} In the table: {rate}{caveat}."
+    are_wrong = "are wrong (90% interval)" if standing.noise.is_measured else "may be wrong"
+    return f"{counts} {standing.noise.in_words} of all {are_wrong}."

@@ -122,6 +122,8 @@ def score(
 
 
 def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | None) -> None:
+    if len(result.suggestions) < result.rows:
+        wording.say_range(terminal, result, bool(click.get_current_context().params["sample"]))
     if result.to_label is not None:
         labelling.say_wanted(terminal, result)
     elif suggestions := result.suggestions[:most]:
@@ -138,48 +140,47 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
         n_lines = result.rows if len(result.suggestions) == result.rows else len(result.suspects)
         n_lines = n_lines if result.to_label is None else len(result.to_label)
         wording.say_review_written(terminal, n_lines, str(result.output))
-    if result.gate:
-        excuse = " The rate is above the limit, but in so few rows that may be chance."
-        terminal.say("Passed." + excuse * (limit is not None and result.noise_rate > limit))
+    if result.gate and limit is not None and result.noise_range and result.noise_range[1] > limit:
+        terminal.say("Passed: the labels agree with the features about as well as the reference's.")
+    elif result.gate:
+        terminal.say("Passed.")
 
 
 def _suggested(suspect: "Suspect") -> object:
+    if suspect.shown_suggestion == suspect.label:
+        return ""
     if suspect.changes:
-        return [f"{each.action} {each.tag}" for each in suspect.changes if each.suggested]
-    return "" if suspect.suggestion == suspect.label else suspect.suggestion
+        changes = [each for each in suspect.changes if each.suggested] or suspect.changes[:1]
+        return [f"{each.action} {each.tag}" for each in changes]
+    return suspect.shown_suggestion
 
 
 def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
-    if result.can_tell is False:
-        wording.say_cannot_tell(terminal)
     if suspects := result.suspects[:most]:
-        has_items = suspects[0].item is not None
-        rows = [
-            (
-                s.row,
-                *[s.item] * has_items,
-                s.label,
-                _suggested(s),
-                "?" if result.can_tell is False else probability(s.error_probability),
-                s.kind,
-                s.reason,
-            )
-            for s in suspects
-        ]
-        label = "Most voted" if result.votes else "Label"
-        headers = ["Row", *["Item"] * has_items, label, "Suggested", "Wrong", "Kind", "Reason"]
-        terminal.table(headers, rows, right=(0, 3 + has_items))
+        columns: dict[str, list[Any]] = {"Row": [each.row for each in suspects]}
+        if suspects[0].item is not None:
+            columns["Item"] = [each.item for each in suspects]
+        columns["Most voted" if result.votes else "Label"] = [each.label for each in suspects]
+        columns["Suggested"] = [_suggested(each) for each in suspects]
+        if all(each.calibrated for each in suspects):
+            columns["Wrong"] = [probability(each.error_probability) for each in suspects]
+        columns["Kind"] = [each.kind for each in suspects]
+        columns["Reason"] = [each.reason for each in suspects]
+        right = [at for at, name in enumerate(columns) if name in ("Row", "Wrong")]
+        terminal.table(list(columns), zip(*columns.values(), strict=True), right)
         terminal.say()
     for group in result.conflicts[:5]:
         pairs = [f"{row} ('{label}')" for row, label in zip(group.rows, group.labels, strict=True)]
         terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
     labelling.say_annotators(terminal, result.annotators)
-    labelling.say_tags(terminal, result.tags if result.can_tell else [])
+    labelling.say_tags(terminal, result.tags if result.can_tell or result.noise_interval else [])
     noun, wrong = "row", "likely mislabelled"
     if result.votes:
         noun, wrong = "item", "with a likelier label than the commonest vote"
     terminal.say(
-        f"Of {counted(result.rows, noun)}: {result.mislabelled:,} {wrong}, "
-        f"{result.ambiguous:,} ambiguous (hard, but not shown to be wrong)."
+        f"Of {counted(result.rows, noun)}: {result.mislabelled:,} {wrong}, and "
+        f"{result.ambiguous:,} more suspect, but not shown to be wrong."
     )
-    wording.say_noise_rate(terminal, result, f"remain among the unchecked {noun}s")
+    wording.say_judged(terminal, result, result.mislabelled)
+    if (remaining := result.remaining_errors) is not None:
+        terminal.say(f"About {remaining:,.0f} wrong labels remain among the unchecked {noun}s.")

@@ -14,7 +14,7 @@ from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from hostile_filter._messages import printable
+from hostile_filter._messages import CANNOT_TELL, Notice, printable
 from hostile_filter._runtime.progress import COMPILING, reporting_to
 
 # Without a terminal, stages are named only once the work has taken this many seconds.
@@ -41,9 +41,11 @@ class Terminal:
     def json(self, result: dict[str, Any]) -> None:
         click.echo(json.dumps(result, indent=2, allow_nan=False))
 
-    def notices(self, notices: Iterable[str]) -> None:
+    def notices(self, notices: Iterable[Notice]) -> None:
+        """A wide range needs no note, since every command leads with it."""
         for notice in () if self.quiet else notices:
-            click.echo(f"Note: {printable(notice)}", err=True)
+            if notice.code != CANNOT_TELL:
+                click.echo(f"Note: {printable(notice)}", err=True)
 
     def table(
         self,

@@ -12,7 +12,13 @@ from hostile_filter._messages import counted, short
 
 if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
-    from hostile_filter._report.findings import Cleaning, Scoring, ShownSuspect, SimilarRow
+    from hostile_filter._report.findings import (
+        Cleaning,
+        NoiseFindings,
+        Scoring,
+        ShownSuspect,
+        SimilarRow,
+    )
 
 # The options that say how to read and to score a table, which a next command must repeat.
 TABLE_OPTIONS = frozenset(
@@ -71,61 +77,34 @@ def probability(value: float) -> str:
     return ">99%" if value > 0.99 else "<1%" if value < 0.01 else f"{value:.0%}"
 
 
-def rate(share: float, interval: tuple[float, float] | None) -> str:
-    return f"{share:.1%}" + (
-        f" (90% interval {interval[0]:.1%} to {interval[1]:.1%})" if interval else ""
-    )
+def say_range(terminal: "Terminal", result: "NoiseFindings", is_checking: bool = False) -> None:
+    """Lead with this, so that a count of zero is never read as a clean table.
 
-
-def say_cannot_tell(terminal: "Terminal") -> None:
-    """Lead with this, so that a count of zero is never read as a clean table."""
-    terminal.say("Cannot tell how many labels are wrong. There may be many more than are flagged.")
+    A command that `is_checking` a sample is itself the next step.
+    """
+    if (answer := result.answer) is None:
+        return
+    terminal.say(answer.verdict, bold=True)
+    terminal.say(answer.uncertainty)
+    if answer.needs_check and not is_checking:
+        terminal.say(answer.next_step)
+        if click.get_current_context().params.get("scheduler"):
+            terminal.say("  Choose them at random, and give their answers with --verified-column.")
+        else:
+            terminal.say(f"  {review_command()}")
     terminal.say()
 
 
-def say_noise_rate(terminal: "Terminal", result: "Cleaning | Scoring", where: str) -> None:
-    """`where` ends the sentence on how many wrong labels remain."""
-    if result.noise_rate is None or result.remaining_errors is None:
-        return
-    if result.can_tell:
-        what = (
-            "rows with a wrong tag"
-            if result.tags
-            else "wrong votes"
-            if result.votes
-            else "wrong labels"
-        )
-        terminal.say(
-            f"Estimated share of {what}: "
-            f"{rate(result.noise_rate, result.noise_interval)}. "
-            f"About {result.remaining_errors:,.0f} {'wrong labels ' * bool(result.votes)}{where}."
-        )
+def say_judged(terminal: "Terminal", result: "Cleaning | Scoring", n_flagged: int) -> None:
+    """Point to --judged where most of the contradicted rows were left alone."""
     given = click.get_current_context().params
-    if result.checked or given.get("sample"):
-        return
-    if result.can_tell:
-        terminal.say(_left_out(result, given["judged"]))
-    terminal.say("To find out, check a sample:")
-    if given["scheduler"]:
+    is_offered = result.target_type in ("classes", "ordered") and not result.votes
+    is_offered &= not (given["judged"] or given["method"] == "paper" or result.noise_interval)
+    if is_offered and not result.can_tell and (result.contradicted or 0) > 2 * n_flagged:
         terminal.say(
-            "  put the true class of 100 random rows in a column, and add --verified-column"
+            "The other contradicted rows could be overlap, so they are not flagged. If people or "
+            "rules gave these labels, add --judged to flag such rows too."
         )
-    else:
-        terminal.say(f"  {review_command()}")
-
-
-def _left_out(result: "Cleaning | Scoring", is_judged: bool) -> str:
-    """Say which errors an estimate without checked rows cannot see."""
-    unseen = "errors that follow the features"
-    if result.target_type == "continuous":
-        return f"That leaves out values that are only a little off, and {unseen}."
-    if result.target_type == "ordered":
-        return f"That leaves out most steps to a near grade, and {unseen}."
-    if result.votes:
-        return "That leaves out errors that all annotators share."
-    if is_judged:
-        return "That is a rough guess for judged labels."
-    return f"That leaves out {unseen}, as people's often do."
 
 
 def say_side_by_side(

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
@@ -20,7 +22,9 @@ from hostile_filter._targets.labels import Labels
 from hostile_filter._targets.numbers import Numbers
 from hostile_filter._targets.tags import Tags
 from hostile_filter._trust.comparison import Comparison
-from hostile_filter._trust.doubts import score_and_doubt
+from hostile_filter._trust.doubts import Doubted, score_and_doubt
+
+UNITS = {"continuous": "values", "tags": "tags"}
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,7 @@ class Analysis:
     scores: Assessment
     decision: Decision
     summary: Summary
+    doubted: Doubted
 
 
 def analyse(
@@ -39,9 +44,13 @@ def analyse(
     labels, asked = table.labels, replace(asked, by_reference=reference is not None)
     if asked.delta == "minority" or asked.sampling_strategy not in ("auto", "all"):
         labels.need_classes("The minority δ" if asked.delta == "minority" else "sampling_strategy")
-    scored, doubts = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
+    doubted = score_and_doubt(table, settings, asked.cut(labels.sizes), reference)
+    scored, doubts = doubted.scored, doubted.doubts
     kind, rule_kind = _kinds(labels)
-    scores = kind.beside(scored.scores, doubts, table.twins)
+    known = scored.training.labels
+    # The classes that only stand in for numbers or tags say nothing of how usual a value is.
+    prior = known.sizes / len(known.codes) if labels.has_classes else np.ones(len(known.classes))
+    scores = kind.beside(scored.scores, doubts, table.twins, prior)
     spared = [row for doubt in doubts for row in doubt.rows]
     rule = rule_kind.of(asked, labels.classes, labels.sizes, spared)
     rule, decision = rule.for_whole_table(scores)
@@ -53,13 +62,14 @@ def analyse(
         class_counts(scores, decision, rule),
         rule,
         Conflicts.of(conflict_sets(twins, labels.codes, table.rows), labels.codes, table.rows),
-        scored.rate,
+        doubted.noise,
         [notice for doubt in doubts for notice in doubt.notices],
         category_notices(table, sample, decision.flagged[sample] & labels.has_classes, asked),
         next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
         labels.stands_for,
+        "votes" if labels.items else UNITS.get(labels.kind, "labels"),
     )
-    return Analysis(scored, table, scores, decision, summary)
+    return Analysis(scored, table, scores, decision, summary, doubted)
 
 
 def analyse_rows(table: Table, settings: Settings, asked: DecisionSettings) -> Analysis:
@@ -78,7 +88,7 @@ def by_row(analysis: Analysis, asked: DecisionSettings) -> Analysis:
     rule, decision = Rule.of(asked, classes, table.labels.sizes).for_whole_table(scores)
     counts = class_counts(scores, decision, rule)
     summary = replace(analysis.summary, classes=classes, by_class=counts, rule=rule)
-    return Analysis(scored, table, scores, decision, summary)
+    return replace(analysis, table=table, scores=scores, decision=decision, summary=summary)
 
 
 def _kinds(labels: Labels) -> tuple[type[Assessment], type[Rule]]:

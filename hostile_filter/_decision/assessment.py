@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._decision.conflicts import tied_rows
 from hostile_filter._decision.settings import LIKELY
 from hostile_filter._model.scores import Scores
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 class Kind(StrEnum):
     MISLABELLED = "likely mislabelled"
+    CONTRADICTED = "contradicted"
     AMBIGUOUS = "ambiguous"
     FINE = "looks right"
     UNKNOWN = "cannot tell"
@@ -32,12 +34,23 @@ class Assessment(Scores):
     unknown: np.ndarray
     # Its label ties for the lead among identical rows, so none of those is the likely error.
     tied: np.ndarray
+    # Few similar rows have its label, and far fewer than the table as a whole would suggest.
+    isolated: np.ndarray
 
     @classmethod
-    def beside(cls, scores: Scores, doubts: list[Doubt], twins: Twins) -> "Assessment":
+    def beside(
+        cls, scores: Scores, doubts: list[Doubt], twins: Twins, prior: np.ndarray
+    ) -> "Assessment":
+        """`prior` holds each class's share of the rows that the model learnt from."""
         unknown = np.isin(scores.codes, [code for doubt in doubts for code in doubt.classes])
         unknown[[row for doubt in doubts for row in doubt.rows]] = True
-        return cls(**vars(scores), unknown=unknown, tied=tied_rows(twins, scores.codes))
+        least_hostility = 1 - np.minimum(tuning.CONTRADICTED, prior / 2)
+        return cls(
+            **vars(scores),
+            unknown=unknown,
+            tied=tied_rows(twins, scores.codes),
+            isolated=scores.hostility >= least_hostility[scores.codes],
+        )
 
     @property
     def doubted(self) -> np.ndarray:
@@ -56,6 +69,11 @@ class Assessment(Scores):
     @property
     def mislabelled(self) -> np.ndarray:
         return self.is_wrong & ~self.checked
+
+    @property
+    def contradicted(self) -> np.ndarray:
+        """Marks the unchecked rows whose label the features clearly speak against."""
+        return self.mislabelled | (self.isolated & self.ambiguous)
 
     @property
     def ambiguous(self) -> np.ndarray:
@@ -80,7 +98,9 @@ class Assessment(Scores):
             return Kind.CHECKED_WRONG if one.is_wrong else Kind.CHECKED_RIGHT
         if one.unknown:
             return Kind.UNKNOWN
-        return Kind.MISLABELLED if one.is_wrong else Kind.AMBIGUOUS if one.ambiguous else Kind.FINE
+        if one.contradicted:
+            return Kind.MISLABELLED if one.is_wrong else Kind.CONTRADICTED
+        return Kind.AMBIGUOUS if one.ambiguous else Kind.FINE
 
     def by_suspicion(self, rows: np.ndarray) -> np.ndarray:
         return rows[np.lexsort((-self.hostility[rows], -self.error_probability[rows]))]

@@ -9,6 +9,8 @@ from hostile_filter._decision.summary import Summary
 from hostile_filter._messages import CANNOT_TELL, Notice, check_codes, counted, quoted
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.roles import Role
+from hostile_filter._trust.comparison import Comparison
+from hostile_filter._trust.noise_range import checks_needed
 from hostile_filter._trust.surprise import beyond_chance
 
 # Under a limit, each of these notices is a reason to fail.
@@ -71,25 +73,23 @@ class Gate:
             return Verdict.of(asked)
         failing = [notice for notice in self.notices if notice.code in FAILING]
         reasons = [*failing, *self._unscored(), *self._noise(demands.limit)]
-        # Any other reason says more than that the rate cannot be told.
-        return Verdict.of([*(reasons or self._unknown_rate(demands.limit)), *asked])
+        # Any other reason says more than that evidence is lacking.
+        return Verdict.of([*(reasons or self._lack_of_evidence(demands.limit)), *asked])
 
     def _unscored(self) -> Iterator[Notice]:
         if self.empty_columns:
             text = f"Most columns are empty: {quoted(self.empty_columns)}. "
             yield Notice("empty-columns", text + "Fill them, or leave them out.")
         summary, unlabelled = self.summary, self.n_rows - int(self.summary.total("rows"))
-        # A fair sample speaks for these rows, and "cannot tell" fails them anyway.
-        is_open = summary.can_tell and not summary.rate.interval
-        unknown = int(summary.total("unknown")) if is_open else 0
+        # A fair sample speaks for these rows.
+        unknown = 0 if summary.noise.is_measured else int(summary.total("unknown"))
         if unlabelled + unknown <= tuning.FEW_ROWS * self.n_rows:
             return
-        weak = summary.classes[summary.by_class["unknown"].eq(summary.by_class["rows"].clip(1))]
         causes = {
             "have no known label": unlabelled,
-            f"are of a class that the features cannot tell ({quoted(weak)})"
-            if len(weak) and not summary.comparison
-            else "are unlike the reference's, or of a class that it cannot tell": unknown,
+            "are unlike the reference's"
+            if summary.comparison
+            else "have a class that may only mean no label": unknown,
         }
         why = ", and ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
         fix = "Label the rows, or leave them out." if unlabelled >= unknown else (
@@ -102,30 +102,53 @@ class Gate:
         yield Notice("too-few-scored", text)
 
     def _noise(self, limit: float) -> Iterator[Notice]:
-        summary, rate = self.summary, self.summary.rate.share
-        agreement = summary.comparison.agreement if summary.comparison else None
-        allowed, advice = f"the limit is {limit:.2%}", "Review the suspect rows."
-        if summary.can_tell and rate > limit and not self._is_bad_luck(limit):
-            if (usual := summary.comparison.usual_rate if summary.comparison else 0) > limit / 2:
-                advice += f" The limit should allow for the reference's own {usual:.2%}."
-            yield Notice("noise-rate", f"The noise rate is {rate:.2%}, and {allowed}. {advice}")
-        elif agreement and not summary.rate.interval and agreement.exceeds(limit):
+        noise, comparison = self.summary.noise, self.summary.comparison
+        allowed, advice = f"the limit is {limit:.1%}", "Review the suspect rows."
+        shown = noise.rate if noise.is_calibrated or comparison else noise.low
+        if shown > limit and not (comparison and self._is_bad_luck(comparison, limit)):
+            if comparison and (usual := comparison.usual_rate) > limit / 2:
+                advice += f" The limit should allow for the reference's own {usual:.1%}."
+            text = f"{noise.in_words} of the labels may be wrong, and {allowed}. {advice}"
+            yield Notice("noise-rate", text)
+        elif comparison and not noise.is_measured and comparison.contradictions.exceed(limit):
+            found = comparison.contradictions
             text = (
-                f"The features contradict {agreement.contradicted:.1%} of the labels, against "
-                f"{agreement.usual:.1%} in the reference, and {allowed}. {advice}"
+                f"The features contradict {found.share:.1%} of the labels, against "
+                f"{found.usual:.1%} in the reference, and {allowed}. {advice}"
             )
             yield Notice("labels-disagree", text)
 
-    def _unknown_rate(self, limit: float) -> list[Notice]:
-        text = f"The noise rate cannot be told, and the limit is {limit:.2%}."
-        doubts = [notice for notice in self.notices if notice.code == CANNOT_TELL]
-        return [Notice(CANNOT_TELL, f"{text} {why}") for why in doubts[:1]]
+    def _lack_of_evidence(self, limit: float) -> list[Notice]:
+        """A batch that is as good as its reference passes, once a broken one would have shown."""
+        summary, noise = self.summary, self.summary.noise
+        comparison = None if noise.is_measured else summary.comparison
+        most = max(limit, noise.rate + tuning.UNNOTICED) if comparison else limit
+        if noise.high <= most:
+            return []
+        text = (
+            f"{noise.in_words} of the labels may be wrong, so the rows are not shown to be within "
+            f"the limit of {limit:.1%}. "
+        )
+        n_rows, n_checked = int(summary.total("rows")), int(summary.total("checked"))
+        if noise.is_measured:
+            count = checks_needed(noise.rate, limit, n_rows) - n_checked
+            count = min(max(count, tuning.MIN_CHECKED), n_rows - n_checked)
+            text += f"To settle it, check about {count:,} more of the rows."
+        else:
+            count = checks_needed(noise.low, limit, n_rows)
+            text += f"To settle it, check a sample of {counted(count, 'row')}."
+        # More rows narrow only the range that the contradictions gave.
+        found = comparison.contradictions if comparison else None
+        is_short = found and noise.high <= found.most_wrong + tuning.NARROW
+        if found and is_short and (needed := found.rows_needed(most)):
+            text += f" Or gate about {needed - n_rows:,} more rows together with these."
+        return [Notice(CANNOT_TELL, text)]
 
-    def _is_bad_luck(self, limit: float) -> bool:
-        """A small batch may pass the limit through a few such strays as the reference has too."""
-        if not (comparison := self.summary.comparison) or self.summary.total("checked"):
+    def _is_bad_luck(self, comparison: Comparison, limit: float) -> bool:
+        """A small batch may have as many disagreeing labels as a sample of the reference could."""
+        if self.summary.total("checked"):
             return False
-        agreement, rate = comparison.agreement, self.summary.rate.share
-        usual = min(max(comparison.usual_rate, agreement.usual), limit)
-        is_real = beyond_chance(rate, agreement.n_rows, usual, agreement.n_usual)
-        return not is_real and not agreement.could_hide(limit + tuning.UNNOTICED)
+        found, rate = comparison.contradictions, self.summary.noise.rate
+        usual = min(max(comparison.usual_rate, found.usual), limit)
+        is_real = beyond_chance(rate, found.n_rows, usual, found.n_usual)
+        return not is_real and found.most_wrong < limit + tuning.UNNOTICED

@@ -83,4 +83,5 @@ def each_vote(scored: VotedTable, scores: Assessment) -> tuple[Table, Assessment
         **vars(found.with_answers(answers)),
         unknown=scores.unknown[places],
         tied=np.zeros(len(rows), bool),
+        isolated=np.zeros(len(rows), bool),
     )

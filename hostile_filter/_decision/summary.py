@@ -8,9 +8,9 @@ import pandas as pd
 from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Decision, Rule
-from hostile_filter._messages import Notice, can_tell, counted, listed, quoted
-from hostile_filter._model.calibration import Rate
+from hostile_filter._messages import Notice, counted, listed, quoted
 from hostile_filter._trust.comparison import Comparison
+from hostile_filter._trust.noise_range import NoiseRange
 
 
 def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataFrame:
@@ -27,6 +27,7 @@ def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataF
 
     by_class = {
         "mislabelled": count(scores.mislabelled),
+        "contradicted": count(scores.contradicted),
         "ambiguous": count(scores.ambiguous),
         "checked": count(scores.checked),
         "unknown": count(scores.unknown & ~scores.checked),
@@ -52,17 +53,15 @@ class Summary:
     by_class: pd.DataFrame
     rule: Rule
     conflicts: Conflicts
-    rate: Rate
-    # What cannot be told, and what cleaning would do to single categories.
+    noise: NoiseRange
+    # The doubts about the scores, and what cleaning would do to single categories.
     doubts: list[Notice]
     cautions: list[Notice]
     comparison: Comparison | None = None
     # See `Labels.stands_for`.
     stands_for: str | None = None
-
-    @property
-    def can_tell(self) -> bool:
-        return can_tell(self.doubts)
+    # What can be wrong: "labels", "values", "votes" or "tags".
+    unit: str = "labels"
 
     def total(self, name: str) -> float:
         return float(self.by_class[name].sum())
@@ -70,6 +69,7 @@ class Summary:
     @property
     def notices(self) -> list[Notice]:
         counts, settings, notices = self.by_class, self.rule.settings, []
+        doubts = self.noise.notices + self.doubts + settings.notices
         asked, flagged = self.rule.asked_for(int(self.total("rows"))), int(self.total("flagged"))
         if flagged < asked:
             text = f"Only {flagged:,} of the {asked:,} rows asked for may be removed."
@@ -78,7 +78,7 @@ class Summary:
             count = int(self.total("floored"))
             text = f"Kept {counted(count, 'suspect row')}, so that no {self.stands_for} loses half."
             notices += [Notice("class-floor", text)] * bool(count)
-            return self.doubts + settings.notices + notices
+            return doubts + notices
         least = counted(settings.min_class_size, "row")
         or_half = ", or loses half on thin evidence" * settings.spares_half
         kept = {
@@ -96,4 +96,4 @@ class Summary:
         ]:
             text = f"Cleaning takes more than half of class {listed(heavy)}. Check those rows."
             notices.append(Notice("heavy-loss", text))
-        return self.doubts + settings.notices + notices + self.conflicts.notices + self.cautions
+        return doubts + notices + self.conflicts.notices + self.cautions

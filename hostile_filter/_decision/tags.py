@@ -9,10 +9,7 @@ from hostile_filter._decision.assessment import Assessment
 from hostile_filter._decision.decision import Decision
 from hostile_filter._decision.settings import LIKELY
 from hostile_filter._decision.values import ValueAssessment, ValueRule
-from hostile_filter._model.scores import Scores
 from hostile_filter._model.tag_table import TagScores
-from hostile_filter._tables.duplicates import Twins
-from hostile_filter._trust.doubt import Doubt
 
 
 @dataclass(frozen=True)
@@ -23,31 +20,14 @@ class TagDecision(Decision):
 
 @dataclass(frozen=True)
 class TagAssessment(TagScores, ValueAssessment):
-    # The errors without those of the tags that are in doubt, and each row's highest.
-    trusted: np.ndarray
-    worst: np.ndarray
-
-    @classmethod
-    def beside(cls, scores: Scores, doubts: list[Doubt], twins: Twins) -> Assessment:
-        assert isinstance(scores, TagScores)
-        trusted, unknown = scores.errors, np.zeros(len(scores.codes), bool)
-        if doubted := [tag for doubt in doubts for tag in doubt.tags]:
-            trusted = trusted.copy()
-            trusted[:, doubted] *= scores.is_settled[:, None]
-        unknown[[row for doubt in doubts for row in doubt.rows]] = True
-        unknown |= len(set(doubted)) == trusted.shape[1]
-        worst = np.where(scores.checked, scores.error_probability, trusted.max(axis=1))
-        return cls(
-            **vars(scores), unknown=unknown, tied=unknown & False, trusted=trusted, worst=worst
-        )
-
     @property
     def grounds(self) -> np.ndarray:
-        return self.worst
+        """Each row's likeliest error."""
+        return np.where(self.checked, self.error_probability, self.errors.max(axis=1))
 
     @property
     def likely_flips(self) -> np.ndarray:
-        return (self.trusted >= LIKELY) & self.is_wrong[:, None]
+        return (self.errors >= LIKELY) & self.is_wrong[:, None]
 
     def after(self, decision: Decision) -> np.ndarray:
         assert isinstance(decision, TagDecision)
@@ -60,7 +40,7 @@ class TagRule(ValueRule):
         assert isinstance(scores, TagAssessment)
         mends, corrected = self.settings.action == "relabel", scores.is_settled & scores.is_wrong
         least = max(tuning.SURE_TO_RELABEL, self.cut * (self.settings.rule == "threshold"))
-        flips = scores.trusted >= least
+        flips = scores.errors >= least
         rows = np.flatnonzero(proposed & self.exposed(scores, positions))
         lost = flips[rows] if mends else np.ones((len(rows), 1), bool)
         floored = np.union1d(self.floored, positions[self._at_floors(scores, rows, lost)])
@@ -77,7 +57,7 @@ class TagRule(ValueRule):
 
         `lost` marks their cells that would go. The same holds for the rows without the tag.
         """
-        order = np.argsort(scores.worst[rows], kind="stable")
+        order = np.argsort(scores.grounds[rows], kind="stable")
         rows, lost, stays = rows[order], lost[order], np.zeros(len(rows), bool)
         with_tag, values = np.count_nonzero(scores.values, axis=0), scores.values[rows]
         for sizes, own in ((with_tag, values), (len(scores.values) - with_tag, ~values)):

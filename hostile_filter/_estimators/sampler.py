@@ -75,8 +75,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     hostility_ : ndarray
         For each input row, the share of its surroundings that other classes hold.
     error_probability_ : ndarray
-        For each input row, the probability that its label is wrong. Where that cannot be told
-        it is low, and still orders the rows. Equal to `hostility_` under ``method="paper"``.
+        For each input row, the probability that its label is wrong. Inside a wide `noise_range_`
+        it may be far too low, and still orders the rows.
+        Equal to `hostility_` under ``method="paper"``.
     suggested_labels_ : ndarray
         For each input row, its label or, where that is probably wrong, the likeliest other.
         For numbers, the expected value. For tags, the suggested set.
@@ -88,12 +89,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         The kept positions, ascending.
     delta_ : float
         The cut that was used.
-    noise_rate_ : float
-        The estimated share of wrong labels.
-    noise_interval_ : (float, float) or None
-        Its 90% interval, once a fair sample of the rows is verified.
-    can_tell_ : bool
-        False where `noise_rate_` may be far too low. A warning says why.
+    noise_range_, noise_rate_, noise_interval_, can_tell_
+        The share of wrong labels, as in `LabelScores`. A wide range also gives a warning.
     sampling_strategy_ : dict
         The classes that could lose rows, each with its number of input rows.
 
@@ -176,9 +173,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
             if labels.has_classes
             else suggested_labels(analysis, len(table.rows))
         )
-        self.noise_rate_ = analysis.summary.rate.share
-        self.noise_interval_ = analysis.summary.rate.interval
-        self.can_tell_ = analysis.summary.can_tell
+        noise = analysis.summary.noise
+        self.noise_range_, self.noise_rate_ = noise.ends, noise.rate
+        self.noise_interval_, self.can_tell_ = noise.interval, noise.is_narrow
         self.sample_weight_ = decision.weights
         rule = analysis.summary.rule
         self.delta_, eligible = rule.cut, rule.eligible & labels.has_classes

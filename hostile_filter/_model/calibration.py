@@ -106,7 +106,7 @@ class Calibration:
     @classmethod
     def fit(
         cls, directions: Directions, sample: Cases, answers: np.ndarray, *,
-        judged: bool, noise_belief: float, reach: np.ndarray,
+        judged: bool, noise_belief: float, told: np.ndarray,
     ) -> "Calibration":  # fmt: skip
         """`answers` holds each case's true class, or `WRONG` where only that much is known."""
         accounts = _accounts(len(sample.prior), noise_belief, judged)
@@ -121,9 +121,10 @@ class Calibration:
                 log_odds.append(logits[-1].log_evidence + np.log(odds * slip_odds))
         beliefs = softmax(np.array(log_odds))
         counts = beliefs > tuning.FLOOR
+        is_sampled = np.bincount(sample.codes, None, len(told)) >= tuning.MIN_CHECKED_IN_CLASS
         return cls(
             directions, list(compress(logits, counts)), beliefs[counts] / beliefs[counts].sum(),
-            np.maximum(reach, len(answers) > 0),
+            np.maximum(told, is_sampled),
         )  # fmt: skip
 
     def posterior(self, cases: Cases) -> np.ndarray:

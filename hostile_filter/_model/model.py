@@ -59,9 +59,10 @@ class Model:
         entropies, losses = _class_losses(labels, noise, proba, evidence.n_jobs)
         class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
+        best_column = rows.points[sample, evidence.relevance.argmax()]
         return cls(
             pool, noise, table_belief * class_beliefs,
-            noise_belief(proba[sample], record, noise, row_weight),
+            noise_belief(proba[sample], record, noise, row_weight, best_column),
             evidence.relevance, sigma, evidence.clusters.first.n_layers,
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
         ), proba  # fmt: skip

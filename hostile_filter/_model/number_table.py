@@ -66,6 +66,14 @@ class NumberTable(ValueTable):
         """Return some points' expected values, and the ends of their 90% ranges, as three rows."""
         return _expected(self.recorded.at(places), self.mixture, self)
 
+    @property
+    def worst_case(self) -> float:
+        """A value is in dispute well before it is a whole spread of the target away."""
+        places = self.places if self.reference else self.original_of
+        against = _hostility(self.recorded.at(places), self.mixture, tuning.DISPUTED_SPREAD)
+        # A swapped value that happens to lie near the true one shows only in the mixture's shares.
+        return self._known_mean(1 - (1 - against) * (1 - self.scores.error_probability))
+
     def calibrated(self, sample: np.ndarray, judged: bool) -> Self:
         labels, scores = _numbers(self), self.unchecked
         calibration, rate = self.learn(labels.answers, sample, judged)
@@ -180,10 +188,10 @@ def _expected(rows: Recorded, mixture: Mixture, ranges: ModelledTable) -> np.nda
     return found.clip(0) if np.mean(labels.values < 0) < 1 - tuning.NEARLY_ALL else found
 
 
-def _hostility(rows: Recorded, mixture: Mixture) -> np.ndarray:
-    """Return the share of each row's surroundings that lies over one spread of the target away."""
+def _hostility(rows: Recorded, mixture: Mixture, reach: float = 1) -> np.ndarray:
+    """Return the share of each row's surroundings beyond `reach` spreads of the target."""
     offsets = rows.expected.scale.of(rows.values) - rows.expected.centres
-    ends = (offsets + np.array([[-1], [1]])) / (mixture.width * rows.expected.spreads)
+    ends = (offsets + np.array([[-reach], [reach]])) / (mixture.width * rows.expected.spreads)
     # The distribution function is slow, so it is read from a table.
     table = np.sinh(np.linspace(-7, 7, 281))
     below, above = np.interp(ends, table, stdtr(mixture.degrees, table))

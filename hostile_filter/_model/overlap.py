@@ -5,6 +5,7 @@ So noise is believed only as far as it beats the best account without any.
 """
 
 import numpy as np
+import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -15,13 +16,24 @@ from hostile_filter._targets.labels import Record
 TINY = np.float32(1e-30)
 
 
-def noise_belief(proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float) -> float:
+def noise_belief(
+    proba: np.ndarray, record: Record, noise: np.ndarray, row_weight: float, best_column: np.ndarray
+) -> float:
     """`proba` holds the surroundings, as [row, class], that were fitted with the `noise`."""
     by_class = np.ascontiguousarray(proba.T)
-    fitted = (by_class * record.likelihood(noise)).sum(axis=0, dtype=float)
-    gain = row_weight * (np.log(fitted).sum() - _without_noise(by_class, record))
-    measurable = np.interp(_overlap(by_class, record), tuning.TOO_MUCH_OVERLAP, (1, 0))
-    return float(measurable * belief_in_gain(gain, proba, record, noise, row_weight))
+    with_noise = np.log((by_class * record.likelihood(noise)).sum(axis=0, dtype=float)).sum()
+    without_noise = max(_with_soft_borders(by_class, record), _with_long_tails(best_column, record))
+    gain = row_weight * (with_noise - without_noise) - overlap_bar(_overlap(by_class, record))
+    return belief_in_gain(gain, proba, record, noise, row_weight)
+
+
+def overlap_bar(overlap: float) -> float:
+    """Return the nats by which noise must win, where so much overlap remains beside it.
+
+    Where nothing lies between the classes, both accounts fit the labels equally well. But overlap
+    would have left rows in between, so there noise has a head start.
+    """
+    return float(np.interp(overlap, tuning.OVERLAPS, tuning.OVERLAP_BARS))
 
 
 def belief_in_gain(
@@ -46,7 +58,21 @@ def _overlap(proba: np.ndarray, record: Record) -> float:
     return float(1 - (proba if is_plain else record.near @ proba).max(axis=0).mean())
 
 
-def _without_noise(proba: np.ndarray, record: Record) -> float:
+def _with_long_tails(column: np.ndarray, record: Record) -> float:
+    """Return the log likelihood of the labels, if each class is a Laplace peak along one column.
+
+    Beyond the peaks, the odds of such classes stop growing, just as they do under noise.
+    """
+    is_right = record.likelihood(None)
+    codes = is_right.argmax(axis=0)
+    peaks = pd.Series(column).groupby(codes).median().reindex(range(len(is_right)), fill_value=0)
+    distances = np.abs(column - peaks.to_numpy()[:, None])
+    spread = distances[codes, np.arange(len(codes))].mean() * tuning.TAIL_STRETCH + TINY
+    proba = softmax(np.log(is_right.sum(axis=1, keepdims=True) + TINY) - distances / spread)
+    return float(np.log((proba * is_right).sum(axis=0) + TINY).sum(dtype=float))
+
+
+def _with_soft_borders(proba: np.ndarray, record: Record) -> float:
     """Return the log likelihood of the labels, once the surroundings are softened and shifted."""
     logs, is_right, (n_classes, n_rows) = np.log(proba + TINY), record.likelihood(None), proba.shape
     # Each class has a bias. A grade also has a slope along the mean grade. That fits any two kinds

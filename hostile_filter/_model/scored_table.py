@@ -56,9 +56,21 @@ class ScoredTable:
         """Without a sample: the mean error probability of the rows that anything is known about."""
         if self.measured_rate:
             return self.measured_rate
-        unknown = self.unfamiliar[~self.scores.checked[self.unfamiliar]]
-        known = np.delete(self.scores.error_probability, unknown)
-        return Rate(float(known.mean()) if len(known) else 0.0)
+        return Rate(self._known_mean(self.scores.error_probability))
+
+    @property
+    def worst_case(self) -> float:
+        """The noise rate, if every disagreement between a label and its neighbours is an error."""
+        return self._known_mean(self.scores.hostility)
+
+    @property
+    def proven(self) -> float:
+        """The share of labels that must be wrong, whatever the features say."""
+        return 0
+
+    def _known_mean(self, values: np.ndarray) -> float:
+        known = np.delete(values, self.unfamiliar[~self.scores.checked[self.unfamiliar]])
+        return float(known.mean()) if len(known) else 0.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +85,22 @@ class ModelledTable(ScoredTable):
     balance: Balance | None = None
     looks_like: np.ndarray = field(default_factory=lambda: np.empty(0, int))
 
+    @property
+    def original_of(self) -> np.ndarray:
+        """Each row's place among the rows without their copies."""
+        return self.table.copies.places if self.table.copies else np.arange(len(self.proba))
+
+    @property
+    def worst_case(self) -> float:
+        """As far as noise is believed, the neighbours count with their true classes.
+
+        Otherwise each error would count twice: in its own row, and in its neighbours' hostility.
+        """
+        codes = self.scores.codes
+        belief = self.model.noise_belief * self.model.class_beliefs[codes]
+        against = 1 - self.proba[self.original_of, codes]
+        return self._known_mean(belief * against + (1 - belief) * self.scores.hostility)
+
     @cached_property
     def _directions(self) -> Directions:
         return Directions.fit(self.distinct_points, self.relevance, self.proba.shape[1])
@@ -81,6 +109,11 @@ class ModelledTable(ScoredTable):
         """`rows` count among the rows without their copies."""
         labels = self.distinct.labels.at(rows)
         return self.model.cases(self.proba[rows], labels, self.distinct_points[rows])
+
+    @property
+    def told_apart(self) -> np.ndarray:
+        """For each class of `cases`: the probability that the surroundings say anything of it."""
+        return self.model.class_beliefs
 
     def case_answers(self, answers: np.ndarray) -> np.ndarray:
         """Put answers in terms of the classes that `cases` has."""
@@ -111,15 +144,20 @@ class ModelledTable(ScoredTable):
         with serial_blas():
             fitted = Calibration.fit(
                 self._directions, self.cases(teaching), answers[teaching],
-                judged=judged, noise_belief=self.model.noise_belief, reach=self.model.class_beliefs,
+                judged=judged, noise_belief=self.model.noise_belief, told=self.told_apart,
             )  # fmt: skip
             if not len(sample):
                 return fitted, None
             redundancy = 1 if self.reference else self.evidence.rows.redundancy
             return fitted, fitted.rate(
-                self.cases(checked), answers[checked], self.cases(others),
+                self._with_copies(checked), answers[checked], self._with_copies(others),
                 1 - is_checked.mean(), (answers == UNCHECKED).sum() / redundancy,
             )  # fmt: skip
+
+    def _with_copies(self, rows: np.ndarray) -> Cases:
+        """In a mean over some rows, each error counts as often as its row is in the table."""
+        cases, counts = self.cases(rows), np.bincount(self.original_of)[rows]
+        return cases._replace(errors=cases.errors * (counts / counts.mean())[:, None])
 
     def calibrated(self, sample: np.ndarray, judged: bool) -> Self:
         """Apply the answers, and score the other rows anew if there is anything to learn."""

@@ -19,6 +19,8 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.duplicates import Twins
 from hostile_filter._tables.encoding import Encoder
+from hostile_filter._targets.grades import Grades
+from hostile_filter._targets.labels import Labels
 
 
 def score_table(
@@ -63,7 +65,8 @@ def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> Model
     available = 1 + int((clusters >= (settings.k_min or 2)).sum())
     n_layers, rng = settings.layers(available, available), settings.generator()
     evidence = AllEvidence.gather(rows, settings.sigma, n_layers, settings.n_jobs, rng)
-    model, proba = Model.fit(evidence, training.labels, settings.sigma)
+    model, proba, labels = _fitted(evidence, training.labels, settings.sigma)
+    table, training = _graded_like(table, labels), replace(training, labels=labels)
     if not training.has_features:
         model, proba = model.blind(), np.tile(model.pool.prior.astype(np.float32), (len(proba), 1))
     points = rows.points[: rows.n_training]
@@ -81,8 +84,29 @@ def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> Model
     )  # fmt: skip
 
 
+def _fitted(
+    evidence: AllEvidence, labels: Labels, sigma: float
+) -> tuple[Model, np.ndarray, Labels]:
+    """Grades are taken to overlap, unless each has a region of its own with a sharp border."""
+    if isinstance(labels, Grades):
+        apart = replace(labels, are_apart=True)
+        model, proba = Model.fit(evidence, apart, sigma)
+        has_region = 2 * np.bincount(proba.argmax(axis=1), None, len(labels.sizes)) >= labels.sizes
+        if has_region.all() and 1 - proba.max(axis=1).mean() <= tuning.GRADES_APART:
+            return model, proba, apart
+        labels = replace(labels, are_apart=False)
+    return *Model.fit(evidence, labels, sigma), labels
+
+
+def _graded_like(table: Table, fitted: Labels) -> Table:
+    if isinstance(table.labels, Grades) and isinstance(fitted, Grades):
+        return replace(table, labels=replace(table.labels, are_apart=fitted.are_apart))
+    return table
+
+
 def _by_reference(table: Table, reference: ModelledTable, settings: Settings) -> ModelledTable:
     """The reference gives the surroundings, and the table its own class balance and noise."""
+    table = _graded_like(table, reference.table.labels)
     model, evidence, labels = reference.model, reference.evidence, table.labels
     places = evidence.rows.n_training + np.arange(len(table.rows))
     points, known = reference.points[evidence.rows.n_training :][: len(places)], evidence.sample

@@ -28,8 +28,6 @@ class TagModel:
     noise_belief: float
     # For each tag, the probability that the features and the other tags say anything of it.
     tag_beliefs: np.ndarray
-    # Noise would fit the tags, but so would overlap with long tails.
-    may_be_overlap: bool
 
     @classmethod
     def fit(cls, loss: TagLoss) -> "TagModel":
@@ -54,8 +52,13 @@ class TagModel:
         gains = together.log_likelihood(noisy)[0] - blind - np.bincount(pairs[0], None, n_tags) / 2
         beliefs = expit(np.maximum(alone, gains).clip(0) - tuning.CLASS_BAR)
         beliefs *= expit(alone.sum() - n_tags / 2 - tuning.TABLE_BAR)
-        belief, measurable = _noise_belief(loss, exact, noisy), _measurable(loss, noisy)
-        return cls(exact, noisy, belief * measurable, beliefs, belief >= 0.5 and measurable < 1)
+        overlap = _overlap(loss, noisy)
+        # Where no row lies between having a tag and lacking it, overlap cannot explain a stray.
+        head_start = np.interp(overlap, tuning.TAG_GAP, (tuning.TAG_HEAD_START, 0))
+        # Noise is measured where the features are sure of a tag. With much overlap they never are.
+        measurable = np.interp(overlap, tuning.TAG_OVERLAP, (1, tuning.WEAK_TAG))
+        belief = measurable * expit(_noise_gain(loss, exact, noisy) + head_start)
+        return cls(exact, noisy, float(belief), beliefs)
 
     def for_batch(self, loss: TagLoss) -> Self:
         """Keep what the surroundings and the relations say, and fit the shares and noise anew."""
@@ -63,8 +66,22 @@ class TagModel:
         exact, noisy = (replace(each, **known) for each in (self.exact, self.noisy))
         exact = loss.fitted(exact, ["bias"])
         noisy = loss.fitted(replace(noisy, noise=_core_noise(loss, noisy)), ["bias", "noise"])
-        belief = _noise_belief(loss, exact, noisy)
-        return replace(self, noisy=noisy, noise_belief=belief, may_be_overlap=False)
+        belief = float(expit(_noise_gain(loss, exact, noisy)))
+        return replace(self, noisy=noisy, noise_belief=belief)
+
+    def errors(self, if_noisy: np.ndarray, around: np.ndarray, given: np.ndarray) -> np.ndarray:
+        """Return each cell's error probability, from the surroundings with and without noise.
+
+        Until noise is believed, its two rates are only the prior's, so neither is favoured.
+        """
+        surprises, measured = given - around, max(2 * self.noise_belief - 1, 0)
+        errors = self.noisy.errors(if_noisy, given, surprises)
+        if measured < 1:
+            even = replace(
+                self.noisy, noise=np.full_like(self.noisy.noise, self.noisy.noise.mean())
+            )
+            errors = measured * errors + (1 - measured) * even.errors(if_noisy, given, surprises)
+        return errors * self.doubt[:, None]
 
     @property
     def believed(self) -> TagRecord:
@@ -116,17 +133,16 @@ def _related(surprises: np.ndarray, row_weight: float) -> np.ndarray:
     return np.array(np.nonzero((strengths > bar) & (strengths >= weakest)))
 
 
-def _noise_belief(loss: TagLoss, exact: TagRecord, noisy: TagRecord) -> float:
+def _noise_gain(loss: TagLoss, exact: TagRecord, noisy: TagRecord) -> float:
     """No number of rows fits overlap exactly, so noise must also pay for the errors it claims."""
     gain = (loss.log_likelihood(noisy)[0] - loss.log_likelihood(exact)[0]).sum()
     errors = noisy.errors(noisy.proba(loss.pooled(noisy)), loss.given).sum()
     cost = tuning.TAG_NOISE_COST * np.sqrt(loss.row_weight * float(errors))
-    return float(expit(gain - cost - tuning.TAG_NOISE_BAR))
+    return float(gain - cost - tuning.TAG_NOISE_BAR)
 
 
-def _measurable(loss: TagLoss, noisy: TagRecord) -> float:
-    """Noise is measured where the features are sure of a tag. With much overlap they never are."""
+def _overlap(loss: TagLoss, noisy: TagRecord) -> float:
+    """Return how unsure the features are of the tags in which errors are claimed."""
     proba = noisy.proba(loss.pooled(noisy))
     claimed = noisy.errors(proba, loss.given).sum(axis=1) + 1e-9
-    overlap = np.average(np.minimum(proba, 1 - proba).mean(axis=1), weights=claimed)
-    return float(np.interp(overlap, tuning.TAG_OVERLAP, (1, tuning.WEAK_TAG)))
+    return float(np.average(np.minimum(proba, 1 - proba).mean(axis=1), weights=claimed))

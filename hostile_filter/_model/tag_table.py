@@ -54,6 +54,8 @@ class TagTable(ValueTable):
     tag_model: TagModel | None
     # [point, judged tag]: the weighted lifts of the model's accounts without and with noise.
     pooled: np.ndarray
+    # For the rows without their copies: the hostility, by the neighbours' true tags.
+    disputed: np.ndarray
 
     @classmethod
     def of(cls, groups: ModelledTable, settings: Settings) -> "TagTable":
@@ -63,6 +65,10 @@ class TagTable(ValueTable):
     @property
     def labels(self) -> Tags:
         return _tags(self.table.labels)
+
+    @property
+    def worst_case(self) -> float:
+        return self._known_mean(self.disputed[self.original_of])
 
     @cached_property
     def tag_beliefs(self) -> np.ndarray:
@@ -102,7 +108,10 @@ class TagTable(ValueTable):
             wrong = labels.best_targets[originals[teaching]][:, self.judged] != given[teaching]
             with serial_blas():
                 checks = TagChecks.fit(if_noisy[teaching], given[teaching], wrong)
-            errors[:, self.judged] = checks.errors(if_noisy, given)
+            # The checks speak for a tag that the features do not tell only if enough rows have it.
+            is_known = given[teaching].sum(axis=0) >= tuning.MIN_CHECKED_IN_CLASS
+            most = np.where(is_known | (model.tag_beliefs >= 0.5), 1, tuning.WEAK_TAG)
+            errors[:, self.judged] = most * checks.errors(if_noisy, given)
             scores = _with_errors(scores, errors)
         scores = scores.take(self.table.copies.places) if self.table.copies else scores
         if labels.checks is not None:
@@ -178,6 +187,7 @@ def _scored(
 ) -> TagTable:  # fmt: skip
     values, known = _tags(groups.distinct.labels).values, _tags(groups.training.labels).values
     errors, hostility = np.zeros(values.shape, np.float32), np.zeros(len(values))
+    disputed = np.zeros(len(values))
     shares = np.tile(known.mean(axis=0, dtype=np.float32), (len(values), 1))
     columns = slice(None) if len(judged) == values.shape[1] else judged
 
@@ -186,12 +196,18 @@ def _scored(
         given = np.ascontiguousarray(values[block, columns].T, np.float32)
         exact, noisy = (np.ascontiguousarray(each[places[block]].T) for each in pooled)
         around = model.exact.proba(exact)
-        own = model.noisy.errors(model.noisy.proba(noisy), given, given - around)
-        errors[block, columns], shares[block, columns] = own.T * model.doubt, around.T
+        if_noisy = model.noisy.proba(noisy)
+        errors[block, columns] = model.errors(if_noisy, around, given).T
+        shares[block, columns] = around.T
         hostility[block] = np.abs(given - around).max(axis=0)
+        true_tags = around + model.noise_belief * (if_noisy - around)
+        disputed[block] = np.abs(given - true_tags).max(axis=0)
 
     if model:
         run_all(fill, row_blocks(len(values), len(judged)), groups.evidence.n_jobs, "Scoring")
+    # A tag that is too rare to judge is in dispute wherever it departs from the usual.
+    is_rare = ~np.isin(np.arange(values.shape[1]), judged)
+    disputed += (1 - disputed) * (np.abs(values[:, is_rare] - shares[:, is_rare]) > 0.5).any(axis=1)
     errors[groups.unfamiliar] *= tuning.FLOOR
     own = groups.scores.take(groups.table.originals) if groups.table.copies else groups.scores
     scores = TagScores(
@@ -200,7 +216,7 @@ def _scored(
     )  # fmt: skip
     return TagTable.over(
         groups, _with_errors(scores, errors), model.noise_belief if model else 0,
-        groups_alone=groups, judged=judged, tag_model=model, pooled=pooled,
+        groups_alone=groups, judged=judged, tag_model=model, pooled=pooled, disputed=disputed,
     )  # fmt: skip
 
 

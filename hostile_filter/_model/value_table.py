@@ -35,5 +35,9 @@ class ValueTable(ModelledTable):
             self.distinct_points[rows], np.tile([0.0, 1.0], (len(rows), 1)),
         )  # fmt: skip
 
+    @property
+    def told_apart(self) -> np.ndarray:
+        return np.ones(2)
+
     def case_answers(self, answers: np.ndarray) -> np.ndarray:
         return np.where(answers == UNCHECKED, UNCHECKED, answers == WRONG)

@@ -38,11 +38,6 @@ class VotedTable(ModelledTable):
         assert labels.votes
         return labels.votes.numbered_by(labels.classes)
 
-    @property
-    def original_of(self) -> np.ndarray:
-        """Each row's place among the rows without their copies."""
-        return self.table.copies.places if self.table.copies else np.arange(len(self.proba))
-
     @cached_property
     def vote_errors(self) -> np.ndarray:
         return errors_of(self.posterior, self.votes.rows, self.votes.codes)
@@ -51,10 +46,42 @@ class VotedTable(ModelledTable):
     def rate(self) -> Rate:
         if self.measured_rate:
             return self.measured_rate
+        return Rate(self._mean_of_votes(self.vote_errors))
+
+    @property
+    def worst_case(self) -> float:
+        """A vote has two kinds of neighbours: similar items, and the other votes on its own."""
+        votes, model = self.votes, self.model
+        belief = model.noise_belief * model.class_beliefs[self.distinct.labels.codes, None]
+        around = belief * self.proba + (1 - belief) * self.shares[self._originals]
+        by_features = errors_of(around, votes.rows, votes.codes)
+        others = votes.counts[votes.rows] - 1
+        dissenting = others + 1 - np.bincount(votes.camps)[votes.camps]
+        # Votes that never disagree may all have been copied from one label.
+        if not dissenting.any():
+            return self._mean_of_votes(by_features)
+        by_votes = np.where(others, dissenting / others.clip(1), by_features)
+        return min(
+            self._mean_of_votes(by_features),
+            self._mean_of_votes(by_votes) + self.voting.unexplained,
+        )
+
+    @property
+    def proven(self) -> float:
+        """At best, the commonest vote on each item is right."""
+        votes = self.votes
+        most = np.maximum.reduceat(np.bincount(votes.camps)[votes.camps], votes.starts[:-1])
+        return self._mean_of_votes((1 - most / votes.counts)[votes.rows])
+
+    @property
+    def _originals(self) -> np.ndarray | slice:
+        return self.table.originals if self.table.copies else slice(None)
+
+    def _mean_of_votes(self, values: np.ndarray) -> float:
         weights = np.bincount(self.original_of).astype(float)
         weights[self.unfamiliar[~self.scores.checked[self.unfamiliar]]] = 0
         weights = weights[self.votes.rows]
-        return Rate(float(self.vote_errors @ weights / max(weights.sum(), 1)))
+        return float(values @ weights / max(weights.sum(), 1))
 
     def cases(self, rows: np.ndarray) -> Cases:
         votes, plain = self.votes.at(rows), super().cases(rows)
@@ -97,8 +124,7 @@ class VotedTable(ModelledTable):
         )  # fmt: skip
 
     def _believing(self, posterior: np.ndarray) -> Self:
-        originals = self.table.originals if self.table.copies else slice(None)
-        shares, codes = self.shares[originals], self.distinct.labels.codes
+        shares, codes = self.shares[self._originals], self.distinct.labels.codes
         scores = Scores.of(lambda block: posterior[block].copy(), shares, codes)
         scores = scores.take(self.original_of) if self.table.copies else scores
         return replace(self, scores=scores, posterior=posterior)

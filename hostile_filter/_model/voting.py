@@ -103,12 +103,12 @@ class _Fit:
         # The surroundings may show far more errors than the votes do, as when all annotators copy
         # one label. The plain model's noise then lies on top of what the votes agree on.
         found = 1 - if_noisy[np.arange(len(proba)), labels.codes].mean()
-        shown = tuning.MAX_IMPURITY_OVER_RATE * crowd.matrices.usual_rates[0]
+        shown = 2 * crowd.matrices.usual_rates[0]
         share = max(1 - shown / max(found, 1e-9), 0) * (found < 0.5)
         matrix = record.shares(model.noise, np.eye(sources.n_classes))
         shared = by_bayes(proba, normalised(crowd.log_likelihood) @ matrix.T) - own.posterior
         belief = share * model.noise_belief * model.class_beliefs[labels.codes, None]
-        # Overlap can look the same, so that never overturns several votes. It raises a doubt.
+        # Overlap can look the same, so that never overturns several votes. It widens the range.
         belief *= 1 - tuning.MOST_BELIEF_IN_ANNOTATORS * self.is_repeated[:, None]
         is_lone, told = ~self.is_repeated[votes.rows], model.class_beliefs.max()
         return _Account(

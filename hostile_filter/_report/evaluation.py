@@ -13,7 +13,7 @@ from scipy.special import stdtrit
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import CANNOT_TELL, DataError, Notice
+from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report.checked_trial import tally, with_its_sample
 from hostile_filter._report.findings import (
@@ -79,14 +79,12 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
     )
     on_checked = is_checked.sum() >= ENOUGH_CHECKED and all(is_checked[e].any() for e in folds)
     actions = ["none", "remove", "reweight"] + ["relabel"] * (trial.action == "relabel")
-    can_tell: list[bool] = []
 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
         train = np.flatnonzero(~held_out)
         test = np.flatnonzero(held_out & is_checked if on_checked else held_out)
         with reporting_to(None):
             analysis = analyse(table.take(train), inner, replace(asked, action="remove"))
-        can_tell.append(analysis.summary.can_tell)
 
         uncleaned = predict(train, given[train], test, None)
 
@@ -120,9 +118,6 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         _result(action, scores[:, at], scores[:, 0], None if numbers else classes)
         for at, action in enumerate(actions)
     ]
-    if 2 * sum(can_tell) < len(can_tell):
-        text = "Cannot tell how many labels are wrong, so cleaning may have missed most of them."
-        notices.append(Notice(CANNOT_TELL, text))
     counts = tally(whole, settings, asked, _sample(whole)) if on_checked else None
     verdict = verdict_on(results, trial, counts, ON_ITEMS if table.labels.items else DOING)
     noisy_test = NUMBER_TEST if numbers else VOTED_TEST if table.labels.items else NOISY_TEST

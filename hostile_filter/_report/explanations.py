@@ -32,6 +32,7 @@ from hostile_filter._runtime.arrays import slices
 from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.roles import Role
+from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
@@ -62,7 +63,7 @@ class Reasons:
             f"and {1 - hostility:.0%} '{self._names[own]}'"
         )
         wrong, votes = kind in (Kind.MISLABELLED, Kind.CHECKED_WRONG), votes_on(table, row)
-        if (wrong or kind is Kind.AMBIGUOUS) and table.has_features:
+        if (wrong or kind in (Kind.CONTRADICTED, Kind.AMBIGUOUS)) and table.has_features:
             if clue := self._clue(table, row, own, rival):
                 reason += f"; {clue} points to '{self._names[rival]}'"
             if found := self._quotes_words and self._words.pointing(table, row, own, rival):
@@ -123,10 +124,18 @@ def describe(
 ) -> list[Suspect]:
     scored = analysis.scored
     if isinstance(scored, TagTable) and isinstance(analysis.scores, TagAssessment):
-        return [tag_suspect(scored, analysis.scores, row) for row in rows]
-    return (reasons or Reasons(scored.training, scored.model)).describe(
-        scored.table, analysis.scores, rows
-    )
+        suspects = [tag_suspect(scored, analysis.scores, row) for row in rows]
+    else:
+        reasons = reasons or Reasons(scored.training, scored.model)
+        suspects = reasons.describe(scored.table, analysis.scores, rows)
+    return with_calibration(suspects, analysis.summary.noise)
+
+
+def with_calibration(suspects: list[Suspect], noise: NoiseRange) -> list[Suspect]:
+    answered = Kind.CHECKED_RIGHT, Kind.CHECKED_WRONG
+    return [
+        replace(each, calibrated=noise.is_calibrated or each.kind in answered) for each in suspects
+    ]
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:

@@ -47,6 +47,32 @@ class Findings:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """How many labels may be wrong, in the words that every output leads with."""
+
+    verdict: str
+    figure: str
+    uncertainty: str
+    next_step: str
+    # Whether that step is to check a sample.
+    needs_check: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class NoiseFindings(Findings):
+    """The share of wrong labels. A command that scored nothing has only the number checked."""
+
+    noise_range: tuple[float, float] | None = None
+    noise_rate: float | None = None
+    can_tell: bool | None = None
+    noise_interval: tuple[float, float] | None = None
+    # The unchecked rows whose label the features clearly speak against.
+    contradicted: int | None = None
+    checked: int = 0
+    answer: Answer | None = None
+
+
+@dataclass(frozen=True)
 class ColumnUse:
     name: Name
     role: str
@@ -124,7 +150,7 @@ class TagChange:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LabellingFindings(Findings):
+class LabellingFindings(NoiseFindings):
     """What kind of labels they are, who gave them, and when."""
 
     target_type: str = "classes"
@@ -148,6 +174,8 @@ class Suspect:
     kind: Kind
     reason: str
     _: KW_ONLY
+    # Whether the probabilities mean what they say. Otherwise they only order the rows.
+    calibrated: bool = False
     # The cells of the columns that were named with --id.
     id: str | None = None
     item: Name | None = None
@@ -159,6 +187,16 @@ class Suspect:
     # For tags: those that the row has, and the likeliest changes.
     tags: list[Name] | None = None
     changes: list[TagChange] = field(default_factory=list)
+
+    @property
+    def shown_probability(self) -> float | None:
+        return self.error_probability if self.calibrated else None
+
+    @property
+    def shown_suggestion(self) -> Name:
+        """A suspect has a suggestion even where its label is not shown to be wrong."""
+        is_open = self.kind in (Kind.CONTRADICTED, Kind.AMBIGUOUS)
+        return self.alternative if is_open else self.suggestion
 
 
 @dataclass(frozen=True)
@@ -231,10 +269,7 @@ class Cleaning(LabellingFindings):
     classes: list[ClassCount]
     columns: list[ColumnUse]
     delta: float | None
-    noise_rate: float | None
-    can_tell: bool | None
-    noise_interval: tuple[float, float] | None
-    checked: int
+    # Only a fair sample of checked rows shows how many errors remain.
     remaining_errors: float | None
     reference: ReferenceUse | None = None
     output: str
@@ -245,11 +280,7 @@ class Scoring(LabellingFindings):
     rows: int
     mislabelled: int
     ambiguous: int
-    noise_rate: float
-    can_tell: bool
-    noise_interval: tuple[float, float] | None
-    checked: int
-    remaining_errors: float
+    remaining_errors: float | None
     suspects: list[Suspect]
     conflicts: list[Conflict]
     reference: ReferenceUse | None = None
@@ -258,18 +289,6 @@ class Scoring(LabellingFindings):
     to_label: list[WantedLabel] | None = None
     gate: Verdict | None = None
     output: str | None
-
-
-@dataclass(frozen=True)
-class Answer:
-    """Whether the labels can be trusted, as a report leads with it."""
-
-    verdict: str
-    figure: str
-    uncertainty: str
-    next_step: str
-    # Whether that step is to check a sample.
-    needs_check: bool
 
 
 def _today() -> str:
@@ -314,7 +333,7 @@ class SimilarRow:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Explanation(ShownSuspect, Findings):
+class Explanation(ShownSuspect, NoiseFindings):
     surroundings: list[Layer]
     # All the evidence together, which is what the reason quotes.
     pooled: list[Share]
@@ -464,6 +483,11 @@ class Evaluation(Findings):
     caveat: str
 
 
+@dataclass(frozen=True, kw_only=True)
+class TableEvaluation(Evaluation, NoiseFindings):
+    """The verdict on cleaning, beside what the whole table shows of its labels."""
+
+
 @dataclass(frozen=True)
 class ClassSummary(ClassHostility):
     flagged: int
@@ -491,7 +515,6 @@ class AuditFindings(LabellingFindings):
     target: str
     date: str = field(default_factory=_today)
     hides_values: bool = False
-    answer: Answer
     verdict: str
     headline: str
     rows: int
@@ -499,11 +522,7 @@ class AuditFindings(LabellingFindings):
     mislabelled: int
     ambiguous: int
     flagged: int
-    noise_rate: float
-    can_tell: bool
-    noise_interval: tuple[float, float] | None
-    checked: int
-    remaining_errors: float
+    remaining_errors: float | None
     hostility: float
     evaluation: Evaluation | None
     suspects: list[ShownSuspect]
@@ -525,10 +544,6 @@ class Report(AuditFindings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReviewSummary(Findings):
-    checked: int
+class ReviewSummary(NoiseFindings):
     wrong: int
-    noise_rate: float | None
-    can_tell: bool
-    noise_interval: tuple[float, float] | None
     output: str

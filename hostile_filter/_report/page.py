@@ -10,7 +10,7 @@ import pandas as pd
 
 from hostile_filter import plot
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import Notice, require
+from hostile_filter._messages import CANNOT_TELL, Notice, require
 from hostile_filter._model.number_table import NumberScores
 from hostile_filter._model.scores import Scores
 from hostile_filter._report.findings import (
@@ -64,10 +64,15 @@ def render(findings: AuditFindings, subjects: Subjects) -> str:
     return filled(
         "audit.html",
         findings,
-        notes=findings.notices,
+        notes=_notes(findings.notices),
         pictures=pictures,
         **_trial(findings.evaluation),
     )
+
+
+def _notes(notices: list[Notice]) -> list[Notice]:
+    """A wide range needs no note, since the page leads with it."""
+    return [notice for notice in notices if notice.code != CANNOT_TELL]
 
 
 def _trial(evaluation: Evaluation | None) -> dict[str, Any]:
@@ -78,7 +83,7 @@ def _trial(evaluation: Evaluation | None) -> dict[str, Any]:
 
 
 def render_batch(findings: BatchReport, notes: list[Notice]) -> str:
-    return filled("batch.html", findings, notes=notes, pictures=_annotators(findings))
+    return filled("batch.html", findings, notes=_notes(notes), pictures=_annotators(findings))
 
 
 def _annotators(findings: LabellingFindings) -> dict[str, str]:

@@ -23,6 +23,7 @@ from hostile_filter._report.findings import (
     Rule,
     plain,
 )
+from hostile_filter._report.trust import answer_on
 from hostile_filter._runtime.progress import report
 from hostile_filter._tables.columns import Column
 from hostile_filter._trust.unfamiliar import repeated_rows
@@ -34,17 +35,6 @@ from hostile_filter.measures._f5.selection import Choice
 # A smaller gain would be printed as zero.
 MIN_SHOWN_GAIN = 0.0005
 PACKAGES = ("hostile-filter", "numpy", "pandas", "scikit-learn", "numba")
-
-
-def headline(wrong: int, table: Table, can_tell: bool) -> str:
-    count = f"{wrong:,} of {len(table.rows):,} labels look{'s' * (wrong == 1)} wrong"
-    if table.labels.kind == "tags":
-        count = f"In {wrong:,} of {len(table.rows):,} rows, a tag looks wrong"
-    if table.labels.items:
-        count = f"For {wrong:,} of {len(table.rows):,} items, the commonest vote looks wrong"
-    if can_tell:
-        return f"{count}."
-    return "Cannot tell how many labels are wrong." + f" {count}, but more may be." * (wrong > 0)
 
 
 def versions() -> dict[str, str]:
@@ -64,14 +54,22 @@ def class_counts(
     return [ClassCount(plain(label), size, *rest) for label, size, *rest in each if size]
 
 
-def noise(summary: Summary) -> dict[str, Any]:
-    """Return the fields on the share of wrong labels, which several commands have alike."""
+def noise(summary: Summary, verdict: str | None = None) -> dict[str, Any]:
+    """Return the fields of `NoiseFindings`. `verdict` is an evaluation's."""
     return {
-        "noise_rate": summary.rate.share,
-        "can_tell": summary.can_tell,
-        "noise_interval": summary.rate.interval,
+        "noise_range": summary.noise.ends,
+        "noise_rate": summary.noise.rate,
+        "can_tell": summary.noise.is_narrow,
+        "noise_interval": summary.noise.interval,
+        "contradicted": int(summary.total("contradicted")),
         "checked": int(summary.total("checked")),
+        "answer": answer_on(summary, verdict),
     }
+
+
+def remaining_errors(summary: Summary, count: str) -> float | None:
+    """Without a fair sample, the model's own count leaves out every error that it cannot see."""
+    return summary.total(count) if summary.noise.is_measured else None
 
 
 def conflicts(summary: Summary) -> list[Conflict]:

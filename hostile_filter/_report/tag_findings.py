@@ -25,8 +25,7 @@ TELLING_PULL = 0.7
 def tag_suspect(scored: TagTable, scores: TagAssessment, row: int) -> Suspect:
     one, tags = scores.take(np.array([row])), scored.labels.tags
     flips, errors = one.likely_flips[0], one.errors[0]
-    # The tags that can be judged come first.
-    order = np.lexsort((-errors, -one.trusted[0]))[: max(flips.sum(), DOUBTFUL_TAGS)]
+    order = np.argsort(-errors, kind="stable")[: max(flips.sum(), DOUBTFUL_TAGS)]
     changes = [
         TagChange(
             plain(tags[at]), "remove" if one.values[0, at] else "add", float(errors[at]),

@@ -1,10 +1,10 @@
 """Can the labels be trusted, and what should be done next? One answer to each."""
 
+from hostile_filter._decision.summary import Summary
+from hostile_filter._messages import counted
 from hostile_filter._report.findings import Answer
 
-# Under this share, an estimate reads as "none".
-FEW = 0.005
-CHECK = "Have someone who knows the right labels check 100 rows."
+SAMPLE_ROWS = 100
 STEPS = {
     "remove": "Remove the flagged rows.",
     "reweight": "Train with the rows weighted.",
@@ -12,30 +12,33 @@ STEPS = {
     "do not clean": "Keep the rows as they are, since cleaning harms the model that was tried.",
 }
 OTHERWISE = "Correct the suspects below. Cleaning was not shown to change a model's results."
+UNSEEN = "Errors that follow from the features, as a rule's do, show only when rows are checked."
 
 
-def answer_on(
-    rate: float, interval: tuple[float, float] | None, can_tell: bool, unit: str, checked: int,
-    verdict: str = "",
-) -> Answer:  # fmt: skip
-    """`unit` is what can be wrong, such as "labels". `verdict` is an evaluation's."""
-    share, are_wrong = f"{rate:.1%}", "have a wrong tag" if unit == "rows" else "are wrong"
-    if interval:
-        low, high = (f"{each:.1%}" for each in interval)
-        return Answer(
-            f"About {share} of the {unit} {are_wrong}, going by {checked:,} checked rows.",
-            share, f"90% interval: {low} to {high}", STEPS.get(verdict, OTHERWISE), False,
-        )  # fmt: skip
-    if not can_tell:
-        return Answer(
-            f"Cannot tell how many {unit} {are_wrong}.", "Unknown",
-            "The table alone does not show it. The notes say why.", CHECK, True,
-        )  # fmt: skip
-    blind = (
-        "A rough estimate, with no interval: no fair sample has been checked, and errors that "
-        "follow the features cannot be seen."
+def answer_on(summary: Summary, verdict: str | None = None) -> Answer:
+    """`verdict` is that of an evaluation, if there was one."""
+    noise, unit = summary.noise, summary.unit
+    n_rows, n_checked = int(summary.total("rows")), int(summary.total("checked"))
+    figure, noun = " to ".join(noise.percentages), "item" if unit == "votes" else "row"
+    others = counted(n_rows - n_checked, f"unchecked {noun}" if n_checked else noun)
+    against = "The votes and features" if unit == "votes" else "The features"
+    count = int(summary.total("contradicted"))
+    contradicted = (
+        f"{against} clearly contradict {f'{count:,}' if count else 'none'} of the {others}."
     )
-    verdict = f"About {share} of the {unit} {are_wrong}, and more may be unseen."
-    if rate < FEW:
-        verdict = f"Nothing stands out, but that does not show that the {unit} are right."
-    return Answer(verdict, share, blind, CHECK, True)
+    if not noise.is_measured:
+        claim = "the rows may have a wrong tag" if unit == "tags" else f"the {unit} may be wrong"
+        sample = counted(min(SAMPLE_ROWS, n_rows), noun)
+        step = f"To narrow the range, have someone who knows the right answers check {sample}."
+        return Answer(
+            f"{noise.in_words} of {claim}.", figure, f"{contradicted} {UNSEEN}", step, True
+        )
+    claim = "the rows have a wrong tag" if unit == "tags" else f"the {unit} are wrong"
+    lead = f"{noise.in_words} of {claim}, going by {counted(n_checked, f'checked {noun}')}."
+    if n_checked == n_rows:
+        return Answer(
+            lead, figure, f"Every {noun} was checked.", STEPS.get(verdict or "", ""), False
+        )
+    detail = f"That is a 90% interval around {noise.rate:.1%}. {contradicted}"
+    step = f"To narrow the range, check more {noun}s."
+    return Answer(lead, figure, detail, STEPS.get(verdict, OTHERWISE) if verdict else step, False)

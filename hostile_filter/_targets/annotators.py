@@ -104,7 +104,16 @@ class Matrices:
         )
 
         seen = (self.by_pair.take(sources.pairs[0][at], axis=0) - own).clip(0)
-        return (seen + imaginary * centre) / (self.by_source.take(source, axis=0) - own + imaginary)
+        found = (seen + imaginary * centre) / (
+            self.by_source.take(source, axis=0) - own + imaginary
+        )
+        # Of voters who agree no more than chance would have them, any one could pass for an expert,
+        # and the others for reliably wrong. So there, no vote speaks against its own class.
+        nearness = self.usual_rates[0] / (1 - 1 / self.shared.shape[1])
+        if floor := np.float32(np.interp(nearness, tuning.NEAR_CHANCE, (0, 1))):
+            at_random = row_sums(found * is_wrong) / row_sums(is_wrong)
+            found = np.maximum(found, (1 - is_wrong) * (floor * at_random[:, None]))
+        return found
 
     def assignment(self, at: slice) -> np.ndarray:
         """Return how much likelier each class makes it that a vote's row went to its annotator.

@@ -1,7 +1,7 @@
-"""Classes in an order. A step to a neighbour is mostly overlap, and a far jump is an error.
+"""Classes in an order. Where they overlap, a step to a neighbour is no error, but a far jump is.
 
 A regression on the rank is one more source of evidence, and `Blur` spreads each grade over its
-neighbours. The doubts and the gate count only far grades as contradictions.
+neighbours. Grades that the features keep well apart do not overlap, and count as plain classes.
 """
 
 from collections.abc import Sequence
@@ -27,6 +27,8 @@ class Grades(Classes):
     kind: ClassVar = "ordered"
     # Each class's place, from the lowest grade up.
     places: dict[Any, int]
+    # Whether the features part the grades so well that even one step is an error.
+    are_apart: bool = False
 
     @classmethod
     def of(cls, labels: Labels, order: Sequence[Any] = ()) -> "Grades":
@@ -55,7 +57,9 @@ class Grades(Classes):
     def ranks(self) -> np.ndarray:
         return np.array([self.places[name] for name in self.classes.tolist()]).argsort().argsort()
 
-    def record(self) -> "GradeMatrix":
+    def record(self) -> NoiseMatrix:
+        if self.are_apart:
+            return super().record()
         return GradeMatrix(self.codes, len(self.classes), self.ranks)
 
 

@@ -11,6 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._trust.contradictions import Contradictions
 from hostile_filter._trust.surprise import beyond_chance
 
 
@@ -64,26 +65,9 @@ class Agreement:
         gaps = (self._looks.diagonal() - self._looks) @ known / max(known.sum() - 1, 1)
         return max(float(self._sizes @ gaps) / self.n_rows, 1e-9)
 
-    def exceeds(self, share: float) -> bool:
-        """Say whether more than this share of labels is wrong, beyond those of the reference."""
-        is_real = beyond_chance(self.contradicted, self.n_rows, self.usual, self.n_usual)
-        return bool(is_real) and self.contradicted - self.usual > share * self._power
-
-    def could_hide(self, share: float) -> bool:
-        """Say whether this share of wrong labels could have given so few contradictions."""
-        if share >= 1:
-            return False
-        usual, wrong = self.usual, np.ceil(share * self.n_rows - 1e-9)
-        caught, right, z = min(usual + self._power, 1), self.n_rows - wrong, tuning.SURE_ERRORS
-        # The reference's own share may be too high by chance, down to Wilson's lower bound.
-        slack = z**2 / self.n_usual
-        spread = np.sqrt(slack * usual * (1 - usual) + slack**2 / 4)
-        least = (usual + slack / 2 - spread) / (1 + slack)
-        variance = wrong * caught * (1 - caught) + right * usual * (1 - usual)
-        margin = np.hypot(z * np.sqrt(variance), right * (usual - least))
-        return bool(
-            self.contradicted * self.n_rows + 0.5 >= wrong * caught + right * usual - margin
-        )
+    @property
+    def contradictions(self) -> Contradictions:
+        return Contradictions(self.contradicted, self.n_rows, self.usual, self.n_usual, self._power)
 
     def lost_classes(self) -> np.ndarray:
         """Return the classes of whose lookalikes most have another label, overlap aside."""

@@ -8,9 +8,11 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._messages import Notice, counted, listed, quoted
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scoring import surroundings_of_unlabelled
+from hostile_filter._model.tag_table import TagTable
 from hostile_filter._trust.agreement import Agreement
+from hostile_filter._trust.contradictions import Contradictions
 from hostile_filter._trust.differences import differences
-from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.surplus import Difference
 from hostile_filter._trust.surprise import beyond_chance
 
@@ -18,6 +20,7 @@ from hostile_filter._trust.surprise import beyond_chance
 @dataclass(frozen=True, kw_only=True)
 class Comparison(Doubt):
     agreement: Agreement
+    contradictions: Contradictions
     differences: list[Difference]
     # The reference's own noise rate.
     usual_rate: float
@@ -42,12 +45,23 @@ def compare_batch(scored: ModelledTable) -> Comparison | None:
     shares = _true_shares(scored)
     found = differences(reference.table, [e for e in (table, table.unlabelled) if e], shares)
     notices = [
-        *_rate_unknown(scored, agreement, found),
         *_columns_differ(found),
         *(_classes_disagree(agreement, table.labels.classes) or _class_shift(scored, shares)),
     ]
+    contradictions, n_familiar = agreement.contradictions, len(table.rows) - len(scored.unfamiliar)
+    # The labels of a class that the features cannot tell may all be wrong.
+    compared = len(rows) / max(n_familiar, 1)
+    if isinstance(scored, TagTable) and isinstance(reference, TagTable):
+        contradictions, compared = Contradictions.of_tags(scored, reference), min(n_familiar, 1)
+    # The contradictions show only the errors beyond those of the reference.
+    high = min(contradictions.most_wrong + reference.rate.share, 1) * compared + 1 - compared
     return Comparison(
-        notices, agreement=agreement, differences=found, usual_rate=reference.rate.share
+        notices,
+        high=1 if found else high,
+        agreement=agreement,
+        contradictions=contradictions,
+        differences=found,
+        usual_rate=reference.rate.share,
     )
 
 
@@ -57,26 +71,6 @@ def _true_shares(scored: ModelledTable) -> np.ndarray:
     rows += np.bincount(scores.codes, 1 - scores.error_probability, n_classes)
     rows += np.bincount(scores.rival, scores.error_probability, n_classes)
     return rows / rows.sum()
-
-
-def _rate_unknown(
-    scored: ModelledTable, agreement: Agreement, found: list[Difference]
-) -> list[Notice]:
-    if not len(scored.table.rows):
-        return [rate_unknown("no row has a label that the reference knows.")]
-    if found:
-        return [rate_unknown("some columns differ from the reference's.")]
-    if not agreement.batch.any():
-        return [rate_unknown("the reference can speak for none of the rows.")]
-    if not agreement.could_hide(share := scored.rate.share + tuning.UNNOTICED):
-        return []
-    n_known = len(scored.training.rows)
-    why = (
-        f"with {counted(agreement.n_rows, 'row')} and a reference of {n_known:,}, "
-        f"even {share:.0%} might not show. The features contradict {agreement.contradicted:.0%} of "
-        f"the labels, and {agreement.usual:.0%} in the reference. Use more rows, or check a sample."
-    )
-    return [rate_unknown(why)]
 
 
 def _columns_differ(found: list[Difference]) -> list[Notice]:

@@ -1,16 +1,16 @@
-"""Score a table, raise every doubt about the result, and let checked rows settle what they can.
+"""Score a table, raise every doubt about the result, and bound its share of wrong labels.
 
-A doubt is a reason not to take the scores at their word. It gives a notice, and may name rows or
-classes that no threshold then flags. Each has its own module. Votes that disagree lift the doubts
-about the features.
+A doubt is a reason not to take the scores at their word. It gives a notice, and may widen the
+range, or name rows or classes that no threshold then flags. Each has its own module.
 """
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from typing import NamedTuple
+
+import numpy as np
 
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import CANNOT_TELL, DataError, Notice, listed
+from hostile_filter._messages import DataError, Notice, listed
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
 from hostile_filter._model.scoring import score_table
@@ -19,86 +19,85 @@ from hostile_filter._model.tag_table import TagTable
 from hostile_filter._model.voted_table import VotedTable
 from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.roles import Role
-from hostile_filter._targets.numbers import Numbers
-from hostile_filter._targets.tags import Tags
+from hostile_filter._trust import leakage
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
-from hostile_filter._trust.mixed_cores import mixed_cores
 from hostile_filter._trust.near_copies import near_copies
+from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._trust.number_doubts import number_doubts
 from hostile_filter._trust.placeholder import placeholder_class
 from hostile_filter._trust.sampling import CheckList
-from hostile_filter._trust.tag_doubts import tag_doubts
 from hostile_filter._trust.unfair_review import fair_sample, unfair_review
 from hostile_filter._trust.unfamiliar import unfamiliar_batch
-from hostile_filter._trust.voters import with_votes
-from hostile_filter._trust.vouching import in_sample_probabilities, vouching_columns
-from hostile_filter._trust.weak_features import weak_features
+from hostile_filter._trust.unjudged import unjudged_classes, unjudged_tags
+from hostile_filter._trust.voters import voter_notices
+from hostile_filter._trust.whole_record import with_whole_record
 
-Question = Callable[[ModelledTable, Settings], Doubt | None]
 
-# These are asked of a table that is scored by its own rows.
-OF_THE_TRAINING_ROWS: list[Question] = [
-    vouching_columns,
-    in_sample_probabilities,
-    near_copies,
-    mixed_cores,
-]
-# A reference's labels are trusted, so only what could hide the errors of a batch is in question.
-OF_A_REFERENCE: list[Question] = [
-    partial(vouching_columns, is_trusted=True),
-    in_sample_probabilities,
-    near_copies,
-]
+class Doubted(NamedTuple):
+    scored: ScoredTable
+    doubts: list[Doubt]
+    # What the features and the labels show, before any checks.
+    bounds: NoiseRange
+
+    @property
+    def noise(self) -> NoiseRange:
+        scores = self.scored.scores
+        found_wrong = np.sum(scores.checked & (scores.answers != scores.codes))
+        return self.bounds.after(self.scored.rate, float(found_wrong / max(len(scores.codes), 1)))
 
 
 @quiet_products()
 def score_and_doubt(
     table: Table, settings: Settings, delta: float = 0.5, reference: Table | None = None
-) -> tuple[ScoredTable, list[Doubt]]:
+) -> Doubted:
     if table.labels.votes and settings.method == "paper":
         raise DataError("Annotators, votes and times need the method 'ensemble', not 'paper'.")
     if settings.judged or settings.method == "paper":
         table.labels.need_classes("The option judged" if settings.judged else "The method 'paper'")
     scored = score_table(table, settings, delta, reference)
     if not isinstance(scored, ModelledTable):
-        return scored, [Doubt(_unused_by_the_paper(table))]
+        return Doubted(scored, [Doubt(_unused_by_the_paper(table))], NoiseRange.of(scored))
     scored = with_whole_record(scored, settings)
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
-    if isinstance(scored, NumberTable):
-        found = [unfamiliar_batch(scored), unfair_review(sample), *number_doubts(scored, settings)]
-    elif isinstance(scored, TagTable):
-        found = [unfamiliar_batch(scored), unfair_review(sample)]
-        found += tag_doubts(scored, settings, sample.rows)
-    else:
-        found = [
-            unfamiliar_batch(scored),
-            weak_features(scored, sample.rows),
-            unfair_review(sample),
-        ]
-        found.append(placeholder_class(scored))
-        # Where the features say nothing, there is no all-clear to question.
-        if (scored.model.class_beliefs >= 0.5).any():
-            asked = OF_A_REFERENCE if reference else OF_THE_TRAINING_ROWS
-            found += [ask(scored.reference or scored, settings) for ask in asked]
-    doubts = [doubt for doubt in (*found, compare_batch(scored)) if doubt]
-    if len(sample.rows):  # A fair sample measures the rate that the features could not tell.
-        doubts = [
-            replace(d, notices=[n for n in d.notices if n.code != CANNOT_TELL]) for d in doubts
-        ]
+    bounds, comparison = NoiseRange.of(scored), compare_batch(scored)
+    found = [
+        unfamiliar_batch(scored),
+        unfair_review(sample),
+        *_of_the_kind(scored),
+        *_leakage(scored, settings),
+        comparison,
+    ]
+    doubts = [doubt for doubt in found if doubt]
+    # A reference shows how much of the disagreement is overlap, so its bound takes over.
+    own_high = bounds.rate if comparison else bounds.high
+    bounds = replace(bounds, high=max(own_high, *(doubt.high for doubt in doubts)))
     scored = scored.calibrated(sample.rows, settings.judged)
     if isinstance(scored, VotedTable):
-        doubts = with_votes(scored, doubts, settings)
-    return scored, doubts
+        doubts.append(Doubt(voter_notices(scored, settings)))
+    return Doubted(scored, doubts, bounds)
 
 
-def with_whole_record(scored: ModelledTable, settings: Settings) -> ModelledTable:
-    """Score the rows again where more was recorded than one class each."""
-    if isinstance(scored.table.labels, Numbers):
-        return NumberTable.of(scored, settings)
-    if isinstance(scored.table.labels, Tags):
-        return TagTable.of(scored, settings)
-    return VotedTable.of(scored) if scored.table.labels.votes and len(scored.table.rows) else scored
+def _of_the_kind(scored: ModelledTable) -> list[Doubt | None]:
+    trained = scored.reference or scored
+    if isinstance(scored, NumberTable):
+        return number_doubts(scored)
+    if isinstance(scored, TagTable) and isinstance(trained, TagTable):
+        return [Doubt(unjudged_tags(scored)), near_copies(trained.groups_alone)]
+    if isinstance(scored, VotedTable) and (scored.votes.counts > 1).mean() > 0.5:
+        return [placeholder_class(scored)]
+    return [Doubt(unjudged_classes(scored)), placeholder_class(scored), near_copies(trained)]
+
+
+def _leakage(scored: ModelledTable, settings: Settings) -> list[Doubt | None]:
+    trained = scored.reference or scored
+    if not trained.table.has_features:
+        return []
+    return [
+        leakage.leaking_columns(trained, settings, is_trusted=trained is not scored),
+        leakage.in_sample_probabilities(trained, settings),
+        leakage.much_repeated_rows(trained, settings),
+    ]
 
 
 def _unused_by_the_paper(table: Table) -> list[Notice]:

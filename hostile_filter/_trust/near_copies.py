@@ -15,13 +15,12 @@ from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sketch import sketch
 from hostile_filter._messages import Notice
 from hostile_filter._model.scored_table import ModelledTable
-from hostile_filter._model.settings import Settings
 from hostile_filter._partitions.hierarchy import Hierarchy
 from hostile_filter._runtime.arrays import softmax
 from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._tables.features import Features
-from hostile_filter._trust.doubt import Doubt, rate_unknown
-from hostile_filter._trust.mixed_cores import dissent
+from hostile_filter._targets.labels import Labels
+from hostile_filter._trust.doubt import Doubt
 
 # Limits on the search, and the ranks of the neighbours from which chance agreement is read.
 MAX_DISSENTERS, MAX_CANDIDATES, WIDER = 800, 2_000, slice(10, 30)
@@ -29,7 +28,9 @@ MAX_DISSENTERS, MAX_CANDIDATES, WIDER = 800, 2_000, slice(10, 30)
 NEAREST = (1, 3)
 
 
-def near_copies(scored: ModelledTable, _: Settings) -> Doubt | None:
+def near_copies(scored: ModelledTable) -> Doubt | None:
+    if (scored.model.class_beliefs < 0.5).all():  # Then nothing confirms any label.
+        return None
     return doubt(scored, pairs) if len(pairs := _vouching_pairs(scored)) else None
 
 
@@ -42,27 +43,49 @@ def doubt(scored: ModelledTable, pairs: np.ndarray) -> Doubt:
         "If rows share a patient, a sample or the like, name that column with --group (groups= in "
         f"Python).{likely} If the table was oversampled, clean it before that step."
     )
-    why = "near copies vouch for each other's labels."
-    return Doubt([rate_unknown(why), Notice("near-copies", advice)])
+    codes = scored.training.labels.codes[scored.evidence.sample]
+    high = 1 - _broad_shares(scored)[np.arange(len(codes)), codes].mean()
+    return Doubt([Notice("near-copies", advice)], high=float(high))
+
+
+def _broad_shares(scored: ModelledTable) -> np.ndarray:
+    """A few near copies cannot sway the plain view's coarsest clusters, or the linear density."""
+    evidence = scored.evidence
+    with serial_blas():
+        clusters = evidence.clusters.by_view(evidence.sample)[0][-1]
+        density = evidence.by_source["densities"].shares(evidence.sample)[0]
+    return softmax(np.log([clusters, density]).mean(axis=0).T).T
+
+
+def _dissent(likeness: np.ndarray, labels: Labels) -> tuple[float, np.ndarray]:
+    """Return the noise rate, were every far label in a class's core wrong, and mark those rows."""
+    codes, is_far = labels.codes, ~labels.record().near
+    rate, dissents = 0.0, np.zeros(len(codes), bool)
+    for label, size in enumerate(np.bincount(codes)):
+        place = -max(int(size * tuning.CORE), min(size, 5), 1)
+        own = likeness[:, label]
+        core = np.flatnonzero(own >= np.partition(own, place)[place])
+        dissents[core] |= is_far[label, codes[core]]
+        rate += size / len(codes) * is_far[label, codes[core]].mean()
+    return rate, dissents
 
 
 def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
     """Return dissenters beside their near copies, one pair a row; none if there is no such sign."""
     evidence, none = scored.evidence, np.empty((0, 2), int)
     rows, sample = evidence.rows, evidence.sample
-    # A few near copies cannot sway the plain view's coarsest clusters, or the linear density.
-    with serial_blas():
-        broad = [evidence.clusters.by_view(sample)[0][-1]]
-        broad += [evidence.by_source["densities"].shares(sample)[0]]
-    likeness = softmax(np.log(broad).mean(axis=0).T).T
-    share, dissents = dissent(likeness, scored.distinct.labels.at(sample))
+    share, dissents = _dissent(_broad_shares(scored), scored.distinct.labels.at(sample))
     signs = [excess for least, excess in tuning.NEAR_COPY_SIGNS if share >= least]
-    if not signs or share < tuning.MAX_IMPURITY_OVER_RATE * scored.rate.share:
+    if not signs or share < 2 * scored.rate.share:
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
     dissenters, nearest = neighbours(rows, scored.hierarchy, dissenters)
     agrees = scored.distinct.labels.record().near[rows.codes[nearest], rows.codes[dissenters, None]]
     chance = agrees[:, WIDER].mean(axis=1)
+    # The others lie in a region of their own label, which is only too small for the broad view.
+    dissenters, nearest, agrees, chance = (
+        each[chance < 0.5] for each in (dissenters, nearest, agrees, chance)
+    )
     variance = (chance * (1 - chance)).sum() + 1
     for count in NEAREST:
         excess, error = (agrees[:, :count].mean(axis=1) - chance).sum(), np.sqrt(variance / count)

@@ -5,7 +5,7 @@ import pandas as pd
 
 from hostile_filter._messages import Notice, counted, listed
 from hostile_filter._model.scored_table import ModelledTable, ScoredTable
-from hostile_filter._trust.doubt import Doubt, rate_unknown
+from hostile_filter._trust.doubt import Doubt
 
 
 def unfamiliar_batch(scored: ModelledTable) -> Doubt | None:
@@ -14,8 +14,6 @@ def unfamiliar_batch(scored: ModelledTable) -> Doubt | None:
         return f"{counted(len(positions), 'row')} ({numbers}; counting from 1)"
 
     notices = []
-    if 2 * len(scored.unfamiliar) > len(scored.table.rows):
-        notices.append(rate_unknown("most rows are unlike the reference's."))
     if len(repeated := repeated_rows(scored)):
         text = (
             f"Already in the reference, in every used column: {rows(repeated)}. "
@@ -28,7 +26,8 @@ def unfamiliar_batch(scored: ModelledTable) -> Doubt | None:
             "scored, so they are kept and left out of the noise rate."
         )
         notices.append(Notice("unlike-reference", text))
-    return Doubt(notices, rows=scored.unfamiliar.tolist()) if notices else None
+    is_unknown = 2 * len(scored.unfamiliar) > len(scored.table.rows)
+    return Doubt(notices, rows=scored.unfamiliar.tolist(), high=float(is_unknown))
 
 
 def repeated_rows(scored: ScoredTable) -> np.ndarray:

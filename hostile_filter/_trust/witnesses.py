@@ -37,7 +37,7 @@ def witnesses(table: Table) -> Witnesses:
             is_number = column.role is Role.NUMBER
             likeness = _best_correlation(counts.cumsum(axis=0) if is_number else counts, counts)
             if likeness < tuning.LABEL_LIKE:
-                found.circumstances.extend([column] * (likeness < tuning.LABEL_LIKE / 2))
+                found.circumstances.append(column)
             elif is_number or len(column.levels) <= n_classes:
                 found.echoes.append(column)
     return found

@@ -67,4 +67,5 @@ def _headline(scoring: Scoring, table: Table, is_unfit: bool) -> str:
         return "The batch is not fit to use as it is."
     if not len(table.rows):
         return f"No row has a label. There are suggestions for {counted(scoring.rows, 'row')}."
-    return summaries.headline(scoring.mislabelled, table, scoring.can_tell)
+    assert scoring.answer
+    return scoring.answer.verdict

@@ -144,7 +144,9 @@ def score_cell(cell: pd.DataFrame, worker: Worker) -> pd.DataFrame:
     answers = (
         shared_answers(np.array(cell["answer"], np.int32), copies) if "answer" in cell else None
     )
-    assessed = Assessment.beside(scores.with_answers(answers), worker.doubts, twins)
+    assessed = Assessment.beside(
+        scores.with_answers(answers), worker.doubts, twins, model.pool.prior
+    )
     return pd.DataFrame(vars(assessed)).assign(
         position=positions,
         conflict=conflict_sets(twins, codes, positions),
@@ -158,7 +160,7 @@ def no_results() -> pd.DataFrame:
         "codes rival answers": np.int32,
         "hostility error_probability": float,
         "rival_probability rival_share": np.float32,
-        "unknown tied copy": bool,
+        "unknown tied isolated copy": bool,
         "position conflict part": np.int64,
     }
     empty = {name: np.empty(0, kind) for names, kind in types.items() for name in names.split()}

@@ -20,6 +20,7 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.frames import Layout, fit_spellings, read_frame
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice, require
+from hostile_filter._model.calibration import Rate
 from hostile_filter._model.model import Model
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
@@ -30,6 +31,7 @@ from hostile_filter._tables.encoding import Encoder
 from hostile_filter._tables.schema import Schema
 from hostile_filter._targets.spellings import count_cells
 from hostile_filter._trust.doubts import score_and_doubt
+from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._workflows.cell_tasks import (
     Reader,
     Worker,
@@ -89,7 +91,12 @@ class Learnt(NamedTuple):
 
     model: Model
     doubts: list[Notice]
-    rate_deviation: float | None
+    bounds: NoiseRange
+    rate: Rate
+
+    def noise(self, rate: float, found_wrong: float) -> NoiseRange:
+        """Return the range of the whole frame, whose rows have this mean error probability."""
+        return self.bounds.after(self.rate._replace(share=rate), found_wrong)
 
 
 @dataclass(frozen=True)
@@ -184,11 +191,12 @@ def _learn(
     sample: Table, reader: Reader, settings: Settings, n_cells: int, seed: int
 ) -> tuple[Worker, Learnt]:
     encoder = Encoder.fit(sample.without_copies(), settings.scaling)
-    scored, doubts = score_and_doubt(sample, settings)
+    scored, doubts, bounds = score_and_doubt(sample, settings)
     assert isinstance(scored, ModelledTable)
     model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
     cells = Planes.fit(points, model.relevance, n_cells, seed)
-    learnt = Learnt(model, [n for doubt in doubts for n in doubt.notices], scored.rate.deviation)
+    notices = [notice for doubt in doubts for notice in doubt.notices]
+    learnt = Learnt(model, notices, bounds, scored.rate)
     return Worker(reader, encoder, model, labels, doubts, cells, seed), learnt
 
 

@@ -56,7 +56,7 @@ def changes_bytes(
         return (
             position + 1, ids[at], change if is_kept[at] else "removed", before, after,
             weights[position] if WEIGHT_COLUMN in kept.extra else None,
-            round(suspect.error_probability, 3) if suspect else None,
+            round(suspect.error_probability, 3) if suspect and suspect.calibrated else None,
             suspect.reason if suspect and not person else "The row was checked",
             person or "hostile-filter",
         )  # fmt: skip

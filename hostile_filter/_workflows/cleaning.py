@@ -147,7 +147,7 @@ def cleaning_findings(
         columns=summaries.column_uses(columns),
         delta=rule.cut,
         **summaries.noise(summary),
-        remaining_errors=summary.total("errors afterwards"),
+        remaining_errors=summaries.remaining_errors(summary, "errors afterwards"),
         output=outputs.kept,
     )
 
@@ -179,9 +179,6 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
         classes=_counts_by_decisions(table, decisions, n_rows),
         columns=summaries.column_uses(table.columns),
         delta=None,
-        noise_rate=None,
-        can_tell=None,
-        noise_interval=None,
         checked=len(decisions),
         remaining_errors=None,
         output=outputs.kept,

@@ -9,7 +9,7 @@ from typing import Any
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import CANNOT_TELL, DataError, Notice
+from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, page, summaries
 from hostile_filter._report.curve import feature_curve
@@ -23,7 +23,6 @@ from hostile_filter._report.findings import (
     plain,
 )
 from hostile_filter._report.trial import Trial
-from hostile_filter._report.trust import answer_on
 from hostile_filter._runtime.progress import reporting_to
 from hostile_filter._runtime.threads import run_all
 from hostile_filter.measures._f5.ranking import Ranker
@@ -76,28 +75,20 @@ def examine(
     wrong = int(counts["mislabelled"].sum())
     suspects = explanations.with_ids(suspects, table, subject.cells)
     verdict = evaluation.verdict if evaluation else "cannot tell"
-    unit = "votes" if table.labels.items else "rows" if table.labels.kind == "tags" else "labels"
+    noise = summaries.noise(summary, verdict)
     findings = AuditFindings(
-        answer=answer_on(
-            summary.rate.share,
-            summary.rate.interval,
-            summary.can_tell,
-            unit,
-            int(summary.total("checked")),
-            verdict,
-        ),
         notices=notices,
         name=subject.name,
         target=table.labels.name,
         verdict=verdict,
-        headline=summaries.headline(wrong, table, summary.can_tell),
+        headline=noise["answer"].verdict,
         rows=subject.n_rows,
         unlabelled=subject.n_rows - len(table.rows),
         mislabelled=wrong,
         ambiguous=int(counts["ambiguous"].sum()),
         flagged=int(counts["flagged"].sum()),
-        **summaries.noise(summary),
-        remaining_errors=summary.total("errors afterwards"),
+        **noise,
+        remaining_errors=summaries.remaining_errors(summary, "errors afterwards"),
         hostility=levels.dataset,
         evaluation=evaluation,
         suspects=explanations.with_values(suspects, subject.cells),
@@ -134,7 +125,7 @@ def _verdict(
         evaluation = evaluate(table, settings, asked, trial)
     except DataError as too_small:
         return None, [Notice("no-verdict", str(too_small))]
-    return evaluation, [notice for notice in evaluation.notices if notice.code != CANNOT_TELL]
+    return evaluation, evaluation.notices
 
 
 def _features(table: Table, ranker: Ranker) -> tuple[Choice | None, Curve | None]:

@@ -26,9 +26,8 @@ from hostile_filter._files.source import Selection
 from hostile_filter._inputs.frames import Layout
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice, require
-from hostile_filter._model.calibration import Rate
 from hostile_filter._model.settings import Settings
-from hostile_filter._report.explanations import Reasons, with_ids
+from hostile_filter._report.explanations import Reasons, with_calibration, with_ids
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime.progress import report
 from hostile_filter._saving import beside
@@ -107,7 +106,7 @@ def score(job: Job, listing: Listing, demands: Demands) -> Scoring:
     scores = excerpt.scores
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
-    suspects = with_ids(suspects, scored.sample, ids.reindex)
+    suspects = with_ids(with_calibration(suspects, summary.noise), scored.sample, ids.reindex)
     n_rows, notices = int(scored.starts[-1]), parts.notices + notices
     return scoring_findings(summary, n_rows, suspects, notices, scored.sample.columns, demands)
 
@@ -161,12 +160,13 @@ def _decide(scored: LazyScores, asked: DecisionSettings) -> tuple[Summary, list[
     by_class = pd.concat([part.by_class for part in parts]).groupby(level=0).sum()
     table, excerpt = _joined([part.excerpt for part in parts], reader)
     flagged = excerpt.decide(rule).flagged
+    errors, unchecked_errors = by_class[["errors", "unchecked errors"]].sum().tolist()
     summary = Summary(
         sample.labels.classes,
         by_class,
         rule,
         Conflicts.total([part.conflicts for part in parts]),
-        Rate(float(by_class["errors"].sum() / n_labelled), scored.learnt.rate_deviation),
+        scored.learnt.noise(errors / n_labelled, (errors - unchecked_errors) / n_labelled),
         scored.learnt.doubts,
         category_notices(table, np.arange(len(flagged)), flagged, asked),
     )

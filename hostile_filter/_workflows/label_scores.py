@@ -14,7 +14,7 @@ from hostile_filter._decision.gate import Demands, Gate, Verdict
 from hostile_filter._decision.likeliest import item_labels, suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
-from hostile_filter._messages import DataError, Notice, counted, doubts_first, warn
+from hostile_filter._messages import CANNOT_TELL, DataError, Notice, counted, doubts_first, warn
 from hostile_filter._model.annotator_rates import Stretch, annotator_rates, stretch_of
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.settings import Settings
@@ -27,6 +27,7 @@ from hostile_filter._targets.labelling import Labelling
 from hostile_filter._trust.labelling_list import most_helpful
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
+from hostile_filter._workflows import migrations
 from hostile_filter._workflows.frame_reviews import review_paths, with_reviews
 from hostile_filter._workflows.scored_frame import ScoredFrame, as_html
 
@@ -39,8 +40,9 @@ class LabelScores:
     ----------
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
-        probability is the model's belief, which no protection changes. A row without a label has
-        only a suggestion. For numbers, the suggestion is the expected value. For tags, it is a
+        probability is the model's belief, which no protection changes. It is calibrated only with
+        `can_tell` or a `noise_interval`. A row without a label has only a suggestion.
+        For numbers, the suggestion is the expected value. For tags, it is a
         set, and the probability is that of any tag being wrong.
     flagged : Series of bool
         The rows that `HostilityFilter` removes by default, and those that a check corrected.
@@ -63,13 +65,17 @@ class LabelScores:
     stretch : Stretch or None
         With `time`: the stretch in which errors rose, if there is one. It has ``start``, ``end``,
         ``labels``, ``noise_rate`` and ``noise_rate_elsewhere``.
+    noise_range : (float, float)
+        The lowest and the highest share of wrong labels that the table allows. With votes, that is
+        the share of wrong votes. With a fair sample of verified rows, it is `noise_interval`.
     noise_rate : float
-        The estimated share of wrong labels, as given. With votes, that is the share of wrong votes.
+        The share of labels that the model finds wrong. Without a fair sample, it counts only the
+        errors that the features prove, so the true share may lie anywhere in `noise_range`.
     noise_interval : (float, float) or None
-        Its 90% interval. None until a fair sample of at least 20 rows is verified.
+        The 90% interval of that share. None until a fair sample of at least 20 rows is verified.
     can_tell : bool
-        False where `noise_rate` may be far too low: the features say too little, or near copies
-        or a leak hide the errors. The first notice says which.
+        Whether the range is narrow: it ends at twice `noise_rate` at most, or within 0.05 of it.
+        This has no say in which rows are flagged.
     notices : list of str
         What the estimators raise as warnings. Each also has the warning's `code`.
     repeated : ndarray
@@ -87,6 +93,7 @@ class LabelScores:
     tags: pd.DataFrame | None
     tag_rates: pd.DataFrame | None
     stretch: Stretch | None
+    noise_range: tuple[float, float]
     noise_rate: float
     noise_interval: tuple[float, float] | None
     can_tell: bool
@@ -100,7 +107,11 @@ class LabelScores:
     _frame: ScoredFrame | None = None
 
     def suspects(self, n: int = 20) -> pd.DataFrame:
-        """Return the `n` unverified rows that are likeliest to be wrong, each with its reason."""
+        """Return the `n` unverified rows that are likeliest to be wrong, each with its reason.
+
+        The ``suggestion`` is the likeliest other label, unless the row looks right. The
+        ``error_probability`` is missing where it is not calibrated.
+        """
         return self._scored_frame.suspects(_count(n), self.rows.index)
 
     def review(self, path: str | PathLike[str], n: int = 100) -> None:
@@ -136,18 +147,18 @@ class LabelScores:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_frame": None}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(migrations.label_scores(state))
+
     def _repr_html_(self) -> str:
-        unit = "rows" if self.tags is not None else "labels" if self.items is None else "votes"
-        checked = int(self._check_list.checked.sum())
-        answer = answer_on(self.noise_rate, self.noise_interval, self.can_tell, unit, checked)
-        verdict = f"{answer.verdict} {answer.uncertainty}"
-        return as_html(verdict, self.notices, self.suspects(10) if self._frame else None)
+        answer = answer_on(self._gate.summary)
+        lead = f"{answer.verdict} {answer.uncertainty} {answer.next_step}"
+        notes = [notice for notice in self.notices if notice.code != CANNOT_TELL]
+        return as_html(lead, notes, self.suspects(10) if self._frame else None)
 
     def __repr__(self) -> str:
-        rate = (
-            f"noise rate {self.noise_rate:.1%}" if self.can_tell else "cannot tell the noise rate"
-        )
-        return f"<LabelScores: {len(self.rows):,} rows, {rate}>"
+        low, high = self._gate.summary.noise.percentages
+        return f"<LabelScores: {len(self.rows):,} rows, {low} to {high} may be wrong>"
 
 
 def _count(n: Any) -> int:
@@ -263,7 +274,7 @@ def _results(frame: ScoredFrame, settings: Settings, index: pd.Index) -> LabelSc
         },
         index,
     )
-    n_units = table.count_in(len(index))
+    noise, n_units = analysis.summary.noise, table.count_in(len(index))
     notices = doubts_first(_unlabelled(table) + own.summary.notices)
     helpful, voted = most_helpful(scored), scored if isinstance(scored, VotedTable) else None
     return LabelScores(
@@ -275,9 +286,10 @@ def _results(frame: ScoredFrame, settings: Settings, index: pd.Index) -> LabelSc
         tags=_tag_errors(scored, index) if isinstance(scored, TagTable) else None,
         tag_rates=scored.tag_rates() if isinstance(scored, TagTable) else None,
         stretch=stretch_of(voted) if voted else None,
-        noise_rate=scored.rate.share,
-        noise_interval=analysis.summary.rate.interval,
-        can_tell=analysis.summary.can_tell,
+        noise_range=noise.ends,
+        noise_rate=noise.rate,
+        noise_interval=noise.interval,
+        can_tell=noise.is_narrow,
         notices=notices,
         repeated=table.rows[repeated_rows(scored)],
         unfamiliar=table.rows[scored.unfamiliar],

@@ -94,7 +94,7 @@ def _row(reviews: Reviews, scored: ScoredTable, row: Any, shown: ShownColumns) -
     has_label = at < len(scored.table.rows) and scored.table.rows[at] == row.row - 1
     cells = (dataset.reference or dataset).cells
     similar = explanations.similar_rows(scored, at, cells, N_SIMILAR) if has_label else []
-    is_kept = row.suggestion == row.label
+    suggestion = "no change" if row.shown_suggestion == row.label else text_of(row.shown_suggestion)
     ids = [f"{name} {row.values[name]}" for name in shown.ids]
     return {
         "name": " · ".join(ids or [f"row {row.row}" if row.item is None else f"item {row.item}"]),
@@ -102,7 +102,7 @@ def _row(reviews: Reviews, scored: ScoredTable, row: Any, shown: ShownColumns) -
         "label": text_of(row.label),
         "tags": list(map(text_of, row.tags or ())),
         "votes": labelling.tallied(row.votes) if len(row.votes) > 1 else "",
-        "hint": f"Suggested: {'no change' if is_kept else text_of(row.suggestion)}. {row.reason}.",
+        "hint": f"Suggested: {suggestion}. {row.reason}.",
         "values": _in_order(row.values, names),
         "similar": [
             {"label": text_of(each.label), "values": _in_order(each.values, names)}

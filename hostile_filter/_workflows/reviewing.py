@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import Line, Reviews
@@ -21,6 +22,7 @@ from hostile_filter._report import explanations
 from hostile_filter._report.findings import Name, ShownSuspect, SimilarRow, plain
 from hostile_filter._targets.labels import UNCHECKED, WRONG
 from hostile_filter._targets.tag_sets import TagSet
+from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfair_review import fair_sample
 from hostile_filter._workflows.scoring import analyse_file
@@ -42,9 +44,7 @@ class Question:
 class Standing:
     checked: int
     wrong: int
-    # None while the rate cannot be told.
-    noise_rate: float | None
-    noise_interval: tuple[float, float] | None
+    noise: NoiseRange
 
 
 class Review:
@@ -62,7 +62,6 @@ class Review:
         self._analysis, self._scored, self._judged = analysis, analysis.scored, settings.judged
         scored = analysis.scored
         self.notices: list[Notice] = dataset.notices + analysis.summary.doubts
-        self._can_tell = analysis.summary.can_tell
         self._reasons = explanations.Reasons(scored.training, scored.model)
         self.columns = ShownColumns.of(dataset, scored, self._reasons)
         self._list, self._place = CheckList.of(scored, settings), 0
@@ -152,11 +151,9 @@ class Review:
         scored, answers = self._scored, self._answers.copy()
         assert isinstance(scored, ModelledTable)
         sample = fair_sample(scored, answers, self._list)
-        if rate := scored.learn(answers, sample.rows, self._judged)[1]:
-            return Standing(*self._counts(), rate.share, rate.interval)
-        scores = scored.scores.with_answers(answers)
-        share = replace(scored, scores=scores, measured_rate=None).rate.share
-        return Standing(*self._counts(), share if self._can_tell else None, None)
+        rate = scored.learn(answers, sample.rows, self._judged)[1]
+        answered = replace(scored, scores=scored.scores.with_answers(answers), measured_rate=rate)
+        return Standing(*self._counts(), self._analysis.doubted._replace(scored=answered).noise)
 
     def latest_standing(self) -> Standing:
         """With many classes the estimate takes seconds, so it may lag behind the counts."""
@@ -168,12 +165,15 @@ class Review:
             self._estimating = threading.Thread(target=estimate, daemon=True)
             self._estimating.start()
             self._estimating.join(PATIENCE)
-        return Standing(*self._counts(), self._latest.noise_rate, self._latest.noise_interval)
+        return Standing(*self._counts(), self._latest.noise)
 
-    def final_standing(self) -> Standing:
+    def final_standing(self) -> tuple[Standing, Summary]:
         if self._estimating.is_alive():
             self._estimating.join()
-        return self.standing()
+        standing, analysis = self.standing(), self._analysis
+        scores = analysis.scores.with_answers(self._answers)
+        counts = class_counts(scores, analysis.decision, analysis.summary.rule)
+        return standing, replace(analysis.summary, noise=standing.noise, by_class=counts)
 
     def _counts(self) -> tuple[int, int]:
         checked = self._answers != UNCHECKED

@@ -29,8 +29,12 @@ class ScoredFrame:
     def suspects(self, count: int, index: pd.Index) -> pd.DataFrame:
         rows = self.analysis.scores.suspects(count, True)
         found = explanations.describe(self.analysis, rows, self._reasons)
-        lines = [vars(each) | {"kind": str(each.kind)} for each in found]
-        return pd.DataFrame(lines, index[[each.row - 1 for each in found]], FIELDS)
+        lines = [
+            (each.label, each.shown_suggestion, each.shown_probability, str(each.kind), each.reason)
+            for each in found
+        ]
+        frame = pd.DataFrame(lines, index[[each.row - 1 for each in found]], FIELDS)
+        return frame.astype({"error_probability": float})
 
     def review(self, path: str, rows: np.ndarray, places: np.ndarray) -> list[Notice]:
         if not is_review(path):
@@ -54,7 +58,7 @@ class ScoredFrame:
 
 def as_html(verdict: str, notices: list[Notice], suspects: pd.DataFrame | None) -> str:
     items = "".join(f"<li>{escape(notice)}</li>" for notice in notices)
-    table = "" if suspects is None else suspects.round(3).to_html()
+    table = "" if suspects is None else suspects.dropna(axis=1, how="all").round(3).to_html()
     # The class keeps a notebook from reading a cell's dollar signs as a formula.
     return (
         f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{escape(verdict)}</b></p>{table}'

@@ -13,14 +13,13 @@ from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review import OWN_COLUMNS, Reviews
 from hostile_filter._files.review_names import is_page
-from hostile_filter._messages import DataError, NothingToScoreError, Notice
+from hostile_filter._messages import CANNOT_TELL, DataError, NothingToScoreError, Notice
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.settings import Settings
 from hostile_filter._report import explanations, labelling, summaries
 from hostile_filter._report.findings import Explanation, Scoring, Suggestion, Suspect
 from hostile_filter._report.suggestions import suggest
 from hostile_filter._tables.columns import Column
-from hostile_filter._trust.doubt import rate_unknown
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._workflows.review_page import write_page
 
@@ -104,10 +103,11 @@ def _as_line(found: Suggestion) -> Suspect:
 
 def nothing_scored(why: NothingToScoreError) -> Scoring:
     """A gate needs a verdict even on a table that cannot be scored."""
-    reason = rate_unknown(f"nothing can be scored. {why}")
+    text = f"Cannot tell how many labels are wrong: nothing can be scored. {why}"
+    reason = Notice(CANNOT_TELL, text)
     return Scoring(
-        notices=[reason], rows=why.n_rows, mislabelled=0, ambiguous=0, noise_rate=0.0,
-        can_tell=False, noise_interval=None, checked=0, remaining_errors=0.0, suspects=[],
+        notices=[reason], rows=why.n_rows, mislabelled=0, ambiguous=0, noise_range=(0.0, 1.0),
+        noise_rate=0.0, can_tell=False, contradicted=0, remaining_errors=None, suspects=[],
         conflicts=[], gate=Verdict.of([reason]), output=None,
     )  # fmt: skip
 
@@ -126,7 +126,7 @@ def scoring_findings(
         mislabelled=int(summary.total("mislabelled")),
         ambiguous=int(summary.total("ambiguous")),
         **summaries.noise(summary),
-        remaining_errors=summary.total("unchecked errors"),
+        remaining_errors=summaries.remaining_errors(summary, "unchecked errors"),
         suspects=suspects,
         conflicts=summaries.conflicts(summary),
         gate=Gate.of(summary, n_rows, notices, columns).verdict(demands) if demands else None,
@@ -151,7 +151,8 @@ def explain(dataset: Dataset, settings: Settings, number: int) -> Explanation:
     voters = {vote.annotator for vote in shown.votes}
     return Explanation(
         **vars(shown),
-        notices=dataset.notices + analysis.summary.doubts,
+        **summaries.noise(analysis.summary),
+        notices=dataset.notices + analysis.summary.noise.notices + analysis.summary.doubts,
         surroundings=explanations.layers(scored, row) if by_classes else [],
         pooled=explanations.ranked_shares(scored, scored.shares[row]) if by_classes else [],
         similar=explanations.similar_rows(scored, row, (dataset.reference or dataset).cells),

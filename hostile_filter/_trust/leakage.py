@@ -1,0 +1,145 @@
+"""Leakage: something that has seen the labels explains a wrong one as well as a right one.
+
+That may be a column, the caller's own model, or a row's many repeats. One test serves for all of
+them: score a sample of the rows again without it, and widen the range to what shows then.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter import _tuning as tuning
+from hostile_filter._inputs.table import Table
+from hostile_filter._messages import Notice, quoted
+from hostile_filter._model.scored_table import ModelledTable
+from hostile_filter._model.settings import Settings
+from hostile_filter._tables.columns import Column
+from hostile_filter._tables.copies import MAX_COPIES
+from hostile_filter._tables.roles import Role
+from hostile_filter._targets.numbers import Numbers
+from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.noise_range import NoiseRange
+from hostile_filter._trust.whole_record import second_opinion
+from hostile_filter._trust.witnesses import levels_of, where_rows_gather, witnesses
+
+
+def leaking_columns(
+    scored: ModelledTable, settings: Settings, is_trusted: bool = False
+) -> Doubt | None:
+    """Who labelled a trusted table, and when, is not in question."""
+    rows, table = _some_rows(scored)
+    echoes, circumstances = witnesses(table)
+    # Honest columns can be just as like the label, but they seldom settle it. Even a true copy
+    # misses a few rows of each class, which the model needs to learn it.
+    missed = (scored.proba.argmax(axis=1) != scored.distinct.labels.codes).sum()
+    is_settled = missed - 2 * len(table.labels.classes) <= (
+        tuning.MOST_MISSED_BY_COLUMNS * len(scored.proba)
+    )
+    echoes = [column for column in echoes if is_settled or column.leak]
+    own = NoiseRange.of(scored)
+    if copies := [column for column in echoes if _may_be_a_copy(column, table)]:
+        rest = _without(table, copies)
+        high = NoiseRange.of(second_opinion(rest, settings)).high if rest else 1
+        if high >= max(own.high + tuning.HIDDEN_NOISE, tuning.NARROW):
+            return _column_doubt(copies, high)
+    # Leaving out an honest column widens any range, so the others must be seen to hide noise.
+    if len(copies) < len(echoes) and (rest := _without(table, echoes)):
+        second = NoiseRange.of(second_opinion(rest, settings))
+        if second.low > own.rate:
+            return _column_doubt(echoes, second.high)
+    if own.is_narrow and not is_trusted and (rest := _without(table, circumstances)):
+        blind = second_opinion(rest, settings)
+        if _hides_noise(scored, rows, blind):
+            columns = where_rows_gather(circumstances, blind.scores.hostility >= 0.5)
+            return _column_doubt(columns, NoiseRange.of(blind).high)
+    return None
+
+
+def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt | None:
+    """Probabilities that miss the errors which the features show have probably seen the labels."""
+    given, codes = scored.training.proba, scored.training.labels.codes
+    if given is None or (given.argmax(axis=1) != codes).mean() > tuning.MOST_MISSED_IN_SAMPLE:
+        return None
+    rows, table = _some_rows(scored)
+    second = second_opinion(replace(table, proba=None), settings)
+    if not _hides_noise(scored, rows, second):
+        return None
+    text = (
+        "The probabilities agree with nearly every label, as they do when their model was "
+        "trained on these rows. Make them by cross-validation."
+    )
+    return Doubt([Notice("in-sample", text)], high=NoiseRange.of(second).high)
+
+
+def much_repeated_rows(scored: ModelledTable, settings: Settings) -> Doubt | None:
+    """Many identical rows may be separate observations, and so each counts. Or they are one."""
+    training = scored.training
+    twins, sets = training.twins
+    n_rows = len(training.rows)
+    # In a table of a few categories, most rows have identical ones.
+    if len(twins) <= MAX_COPIES or sets.max() >= n_rows - len(twins):
+        return None
+    alike = pd.Series(twins).groupby([sets, training.labels.codes[twins]])
+    repeats = pd.Series(alike.size().to_numpy(), alike.first().to_numpy())
+    if (repeats := repeats[repeats > MAX_COPIES]).empty:
+        return None
+    rows = np.union1d(np.setdiff1d(_some_rows(scored)[0], twins), alike.first())
+    second = second_opinion(replace(training.take(rows), unlabelled=None), settings)
+    alone = second.scores.hostility[np.searchsorted(rows, repeats.index)]
+    together = scored.scores.hostility[scored.table.originals[repeats.index]]
+    hidden = repeats[(alone >= 0.5) & (together < 0.5)]
+    if hidden.sum() < tuning.HIDDEN_NOISE * n_rows:
+        return None
+    text = (
+        f"Row {training.rows[hidden.idxmax()] + 1} (counting from 1) occurs {hidden.max():,} "
+        "times, and similar rows have another label. If those are copies of one row, they only "
+        "confirm each other, so the range allows for that. Remove the copies, or check that row."
+    )
+    high = NoiseRange.of(scored).high + hidden.sum() / n_rows
+    return Doubt([Notice("near-copies", text)], high=min(float(high), 1))
+
+
+def _may_be_a_copy(column: Column, table: Table) -> bool:
+    """A measurement that parts classes is likelier a true rule than a copy of the label."""
+    if isinstance(table.labels, Numbers):
+        return column.leak
+    levels, most = levels_of(column), len(table.labels.classes) if table.labels.has_classes else 2
+    # A copy has no more values than the label, but a count of votes is a number with a few.
+    return levels is not None and (column.role is Role.NUMBER or len(column.levels) <= most)
+
+
+def _some_rows(scored: ModelledTable) -> tuple[np.ndarray, Table]:
+    sample = np.random.default_rng(0).permutation(scored.evidence.sample)
+    one_of_each = pd.Series(scored.training.labels.codes).drop_duplicates().index
+    rows = np.union1d(sample[: tuning.SECOND_OPINION_ROWS], one_of_each)
+    return rows, replace(scored.training.take(rows), unlabelled=None)
+
+
+def _without(table: Table, columns: list[Column]) -> Table | None:
+    """Return the table without some columns, or None if there are none, or no others."""
+    names = {column.name for column in columns}
+    others = [column for column in table.columns if column.used and column.name not in names]
+    return replace(table, columns=others) if columns and others else None
+
+
+def _hides_noise(first: ModelledTable, rows: np.ndarray, second: ModelledTable) -> bool:
+    own, other = _rates(first, rows), _rates(second, np.arange(len(rows)))
+    return bool((other >= np.maximum(2 * own, own + tuning.HIDDEN_NOISE)).any())
+
+
+def _rates(scored: ModelledTable, rows: np.ndarray) -> np.ndarray:
+    """Return the rows' noise rate, and what it would be if overlap could not explain it away."""
+    cases = scored.cases(rows)
+    errors = [(each * cases.errors).sum(axis=1) for each in (cases.posterior, cases.if_noisy)]
+    return np.mean([errors[0], scored.told_apart[cases.codes] * errors[1]], axis=1)
+
+
+def _column_doubt(columns: list[Column], high: float) -> Doubt:
+    text = (
+        f"The labels agree closely with {quoted([column.name for column in columns], 12)}. A "
+        "column that came from the labels, or that says who gave them or when, confirms wrong "
+        "labels too, so the range allows for that. If that is the case here, leave it out with "
+        "--ignore (in Python, drop it from X), or name it with --annotator or --time."
+    )
+    return Doubt([Notice("vouching", text)], high=high)
