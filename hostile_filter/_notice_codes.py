@@ -69,6 +69,7 @@ NOTICE_CODES = {
     "short-rows": (
         "Many rows have fewer cells than the header. Check that only their last cells are missing."
     ),
+    "similar-names": "Annotators differ only in case or spacing. Give each person one spelling.",
     "skipped-files": "The folder has files that are not Parquet.",
     "skipped-measure": "The table is past the limit of a measure.",
     "small-class": "A class is too small for the evaluation, and is left out of it.",

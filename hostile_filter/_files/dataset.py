@@ -75,8 +75,9 @@ def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False
 
 
 def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
-    frame = source.frame
-    layout = layout.with_target(source.target).among(frame.columns)
+    layout = layout.with_target(source.target).among(source.frame.columns)
+    source = replace(source, verbatim=[*layout.name_columns, *layout.id])
+    frame = source.as_written(layout.name_columns)
     named = {*layout.roles(), *layout.label_columns}
     unused = [name for name in source.about_the_label if name not in named]
     layout = replace(layout, ignore=[*layout.ignore, *unused])
@@ -109,10 +110,17 @@ def load_with_reference(
     except DataError as error:
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, replace(options, may_lack_target=True))
-    frame, with_target = source.frame, source.frame.assign(**{source.target: source.labels})
+    frame = source.frame
     if source.target not in frame and reference.layout.target_type == "tags":
         layout = replace(layout, target=source.target, other_targets=())
-    own = layout.with_target(source.target).of_labels().among(with_target.columns)
+    own = (
+        layout.with_target(source.target)
+        .of_labels()
+        .among(frame.columns.union([source.target], sort=False))
+    )
+    named = match_columns([*layout.name_columns, *layout.id], frame).values()
+    source = replace(source, verbatim=[name for found in named for name in found])
+    with_target = source.as_written(own.name_columns).assign(**{source.target: source.labels})
     labels = read_target(with_target, own, reference.spellings.read_further)
     labels = as_reference(labels, reference.table.labels)
     proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)

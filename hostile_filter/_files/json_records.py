@@ -1,7 +1,7 @@
 """JSON and JSON Lines. Kept records go back as they were, and new labels go in place."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
@@ -29,11 +29,20 @@ class JsonSource(Source):
     bom: str
     options: ReadOptions
 
+    def as_written(self, names: Sequence[Hashable]) -> pd.DataFrame:
+        with_floats = [name for name in names if float in map(type, self.frame[name].explode())]
+        if not with_floats:
+            return self.frame
+        return self.frame.assign(**self._parsed(parse_float=str)[with_floats])
+
     def typed_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Keep the digits of a number that has more than a float can hold."""
-        records = [json.loads(text, parse_float=_number) for text in self.texts]
+        return self._parsed(parse_float=_number).iloc[rows]
+
+    def _parsed(self, parse_float: Callable[[str], Any]) -> pd.DataFrame:
+        records = [json.loads(text, parse_float=parse_float) for text in self.texts]
         fields = dotted_fields(records, self.options)
-        return _frame({n: e.cells for n, e in zip(self.fields, fields, strict=True)}).iloc[rows]
+        return _frame({n: e.cells for n, e in zip(self.fields, fields, strict=True)})
 
     def converted(self, selection: Selection, typed: bool) -> pd.DataFrame:
         """A nested label needs a column of its own. Otherwise, each field stays whole."""

@@ -72,7 +72,9 @@ class Reviews:
     def _finder(self) -> RowFinder:
         source, columns = self.dataset.source, self.dataset.table.columns
         ids = [str(c.name) for c in columns if c.role is Role.IDENTIFIER and c.chosen]
-        return RowFinder(source, [name for name in ids if name in source.frame])
+        item = self.dataset.layout.item
+        ids = [name for name in ids if name in source.frame]
+        return RowFinder(source, ids, None if item is None else str(item))
 
     @property
     def _hidden(self) -> list[Hashable]:

@@ -34,6 +34,8 @@ class RowFinder:
     source: Source
     # The columns that the user named as identifiers.
     ids: Sequence[str]
+    # The column that says which item each row votes on.
+    item: str | None = None
     # For each fingerprint met so far: the reading of this table whose row numbers it has, if any.
     _readings: dict[str, Source | None] = field(default_factory=dict)
 
@@ -42,8 +44,8 @@ class RowFinder:
         return f"hf{VERSION}-{self.digests.fingerprint}"
 
     def key(self, position: int) -> str:
-        by_id = f"-{self._id_digests[position]}" if self.ids else ""
-        return self.digests.row_keys[position] + by_id
+        row_key = self.digests.row_keys[position]
+        return f"{row_key}-{self._name_digests[position]}" if self._name_digests else row_key
 
     def find(
         self, numbers: list[str], stamps: list[str], keys: list[str], path: str
@@ -75,8 +77,10 @@ class RowFinder:
         return None
 
     def _by_key(self, row_key: str) -> int | None:
-        parts = row_key.split("-")
-        return self._positions.get("-".join(parts[:2]), self._positions.get("".join(parts[2:])))
+        """Try the closest match first. The digest of the cells ignores case, unlike the names'."""
+        cells, number, names, *_ = *row_key.split("-"), "", ""
+        keys = row_key, f"{cells}-{names}", f"{cells}-{number}", names
+        return next((self._positions[each] for each in keys if each in self._positions), None)
 
     @cached_property
     def digests(self) -> Digests:
@@ -89,8 +93,19 @@ class RowFinder:
         return Digests(_continued(whole, b""), keys)
 
     @cached_property
+    def _name_digests(self) -> list[str]:
+        """Of the ids or the item, as written. An answer is about one label, so that counts too."""
+        if not (names := sorted(self.ids) or list(filter(None, [self.item]))):
+            return []
+        start, cells = _digest(self.source), self.source.as_written(names)[names]
+        columns = [[text_of(cell).strip() for cell in cells[name].tolist()] for name in names]
+        labels = [text_of(cell).strip().lower() for cell in self.source.labels.tolist()]
+        rows = ("\x1f".join(row) + "\x1e" for row in zip(*columns, labels, strict=True))
+        return [f"x{_continued(start, row.encode())}" for row in rows]
+
+    @cached_property
     def _id_digests(self) -> list[str]:
-        """An answer is about one label, so the label counts too."""
+        """What earlier releases wrote in place of `_name_digests`. It ignores case."""
         start, names = _digest(self.source), [*sorted(self.ids), self.source.target]
         return (
             [_continued(start, row) for row in _row_texts(self.source, names)] if self.ids else []
@@ -98,9 +113,16 @@ class RowFinder:
 
     @cached_property
     def _positions(self) -> dict[str, int]:
-        times = Counter(self._id_digests)
-        by_id = {own: at for at, own in enumerate(self._id_digests) if times[own] == 1}
-        return by_id | {own: at for at, own in enumerate(self.digests.row_keys)}
+        row_keys = self.digests.row_keys
+        positions = {row_key: at for at, row_key in enumerate(row_keys)}
+        for at, names in enumerate(self._name_digests):
+            positions[self.key(at)] = at
+            positions.setdefault(f"{row_keys[at].partition('-')[0]}-{names}", at)
+        # Only an id finds a row whose cells have changed. Another table may have the same items.
+        for digests in (self._id_digests, self._name_digests) if self.ids else ():
+            times = Counter(digests)
+            positions |= {digest: at for at, digest in enumerate(digests) if times[digest] == 1}
+        return positions
 
 
 def _digest(source: Source) -> Any:

@@ -74,6 +74,8 @@ class Source:
     categorical: Sequence[str] = ()
     # The columns that describe how the label was given, and so are no features.
     about_the_label: Sequence[str] = ()
+    # The columns of names or codes, in which 1.10 must not become 1.1 in another format.
+    verbatim: Sequence[Hashable] = ()
     # The rows under the header that describe the columns.
     more_headers: Sequence[Sequence[Any]] = ()
     notices: list[Notice] = field(default_factory=list)
@@ -88,6 +90,10 @@ class Source:
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.frame.iloc[rows]
+
+    def as_written(self, names: Sequence[Hashable]) -> pd.DataFrame:
+        """Return `frame`, with these columns read so that 01 is not 1, and 1.10 is not 1.1."""
+        return self.frame
 
     def typed_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Return the cells for a format that knows numbers from text."""

@@ -1,6 +1,6 @@
 """A text file's table. Its records stay as read, so that they can go back unchanged."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
@@ -34,6 +34,17 @@ class TextSource(Source):
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.records.take(rows).cells(list(self.frame), dtype=str).fillna("")
 
+    def as_written(self, names: Sequence[Hashable]) -> pd.DataFrame:
+        if not names:
+            return self.frame
+        frame = self.frame.copy(deep=False)
+        written = self.records.cells(list(frame), list(map(str, names)), dtype=str).fillna("")
+        for name, texts in written.items():
+            # Plain whole numbers lose nothing, and results give them as numbers.
+            if frame[name].dtype.kind not in "iu" or (frame[name].astype(str) != texts).any():
+                frame[name] = texts
+        return frame
+
     def typed_cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Turn a column into numbers only where that loses nothing: `00501` stays text."""
         cells = self.cells(rows)
@@ -52,7 +63,7 @@ class TextSource(Source):
                 continue
             if (whole | blank).all():
                 cells[name] = text.mask(blank, "0").astype("int64").astype("Int64").mask(blank)
-            elif (whole & (text.str.len() < 16) | real | blank).all():
+            elif name not in self.verbatim and (whole & (text.str.len() < 16) | real | blank).all():
                 risky = real & ((text.str.len() > 16) | text.str.contains("[eE]"))
                 if all(fits_float(Decimal(each)) for each in text[risky]):
                     cells[name] = text.mask(blank, "nan").to_numpy(object).astype(float)

@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hostile_filter._inputs.table import Table, read_table, read_unlabelled
-from hostile_filter._messages import DataError, Notice, quoted
+from hostile_filter._messages import DataError, Notice, listed, quoted
 from hostile_filter._tables import parsing
 from hostile_filter._tables.columns import Style
-from hostile_filter._tables.containers import is_declared, text_of
+from hostile_filter._tables.containers import is_declared, text_of, texts_of
+from hostile_filter._tables.levels import merged_spellings
 from hostile_filter._tables.names import expanded, find_column, is_pattern, refuse_duplicate_names
-from hostile_filter._tables.parsing import label_keys
 from hostile_filter._tables.roles import Role
 from hostile_filter._targets.kinds import as_asked, check_target_type, declared_order
 from hostile_filter._targets.labelling import Labelling, holds_lists, stacked
@@ -26,6 +25,8 @@ from hostile_filter._targets.tag_shapes import are_tags
 from hostile_filter._targets.tag_spellings import TagSpellings
 
 SEVERAL_COLUMNS = ("votes", "tags")
+# How programs write a gap. In another case, such as nA, these may be generated ids.
+NO_NAME = (*parsing.BLANKS, *map(str.upper, parsing.BLANKS), "NaN")
 AnySpellings = Spellings | NumberSpellings | TagSpellings
 
 
@@ -91,6 +92,12 @@ class Layout:
     def labelling_columns(self) -> dict[str, Hashable]:
         named = {"annotator": self.annotator, "item": self.item, "time": self.time}
         return {option: name for option, name in named.items() if name is not None}
+
+    @property
+    def name_columns(self) -> list[Hashable]:
+        """The columns that tie rows together. Their cells are compared as they are written."""
+        named = dict.fromkeys([self.item, self.annotator, self.group])
+        return [name for name in named if name is not None]
 
     @property
     def of_one_vote(self) -> list[Hashable]:
@@ -232,16 +239,31 @@ def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series],
     time = None if layout.time is None else frame[layout.time]
     if layout.has_lists_of_votes(frame):
         names = None if layout.annotator is None else frame[layout.annotator]
-        spelt = partial(_spelt_once, exact=layout.exact)
-        return Labelling(names, layout.item, time).of_lists(frame[layout.target], read, spelt)
+        spelt = partial(_names, exact=layout.exact)
+        labels = Labelling(names, layout.item, time).of_lists(frame[layout.target], read, spelt)
+        return _noting_similar_names(labels)
     annotators, items = (
-        None if name is None else _spelt_once(frame[name], layout.exact)
+        None if name is None else _names(frame[name], layout.exact)
         for name in (layout.annotator, layout.item)
     )
     labelling = Labelling(annotators, items, time)
     if layout.target_type == "votes":
         return labelling.of_columns(frame[layout.label_columns], read)
-    return labelling.of_rows(read(layout.label_cells(frame)))
+    return _noting_similar_names(labelling.of_rows(read(layout.label_cells(frame))))
+
+
+def _noting_similar_names(labels: Labels) -> Labels:
+    """People type their names in several ways, which splits their votes."""
+    if not labels.votes or labels.votes.names is None:
+        return labels
+    names = texts_of(labels.votes.names)
+    if not (similar := merged_spellings(names, parsing.folded(names))):
+        return labels
+    text = (
+        "These annotators differ only in case or spacing, and count as different people: "
+        f"{listed([f'({quoted(group)})' for group in similar], 5)}. Give each person one spelling."
+    )
+    return replace(labels, notices=(*labels.notices, Notice("similar-names", text)))
 
 
 def read_frame(
@@ -269,22 +291,19 @@ def read_frame(
     )
 
 
-def _spelt_once(cells: pd.Series, exact: bool) -> pd.Series:
-    """Give all the spellings of a name its first one, and make blank cells missing."""
+def _names(cells: pd.Series, exact: bool) -> pd.Series:
+    """Return the names of items or annotators. Whole numbers stay numbers."""
     if cells.dtype.kind in "iu":
         return cells
-    codes = pd.factorize(group_keys(cells, exact))[0]
-    first = cells[(codes >= 0) & ~pd.Series(codes).duplicated().to_numpy()].tolist()
-    names = [each.strip() if isinstance(each, str) else text_of(each) for each in first]
-    return pd.Series(np.array([*names, None], object)[codes], name=cells.name)
+    return pd.Series(group_keys(cells, exact).to_numpy(object, na_value=None), name=cells.name)
 
 
 def group_keys(cells: pd.Series, exact: bool) -> pd.Series:
-    """Spell each group in one way, whatever its case or type, and make blank cells missing."""
+    """Return each name as it is written, without spaces around it. Blank cells are missing."""
     try:
         codes, distinct = pd.factorize(cells)
     except TypeError:
         raise DataError(f"Column '{cells.name}' holds lists. Give each row one name.") from None
     exact = exact or is_declared(cells)
-    keys = label_keys(pd.Series([*map(text_of, distinct), ""], dtype=object), exact)
-    return keys.mask(keys.isin([""] if exact else parsing.BLANKS)).iloc[codes]
+    keys = pd.Series([*(text_of(name).strip() for name in distinct), ""], dtype=object)
+    return keys.mask(keys.isin([""] if exact else NO_NAME)).iloc[codes]

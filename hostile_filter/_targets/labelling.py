@@ -124,7 +124,7 @@ def _items(cells: pd.Series, own_votes: np.ndarray) -> Items:
         raise DataError(
             f"The item is missing in {counted(len(missing), 'row')}: "
             f"{listed(missing.tolist(), 5)} (counting from 1). Say which item each of them votes "
-            "on, or drop them."
+            "on, or drop them. If a word such as NA names an item, add --exact."
         )
     of_row, names = _numbered(cells, "items")
     # Items are numbered as they appear, so each first row sets a new highest number.
