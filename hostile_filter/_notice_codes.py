@@ -74,7 +74,7 @@ NOTICE_CODES = {
     "skipped-measure": "The table is past the limit of a measure.",
     "small-class": "A class is too small for the evaluation, and is left out of it.",
     "stray-cells": "Some cells do not fit their column, and were read as missing or unseen.",
-    "target-type": "The target may be numbers or tags. Say so with --target-type.",
+    "target-type": "The kind of target was guessed. State it with --target-type.",
     "totals-row": "The last row holds the sums of the others. Delete it.",
     "two-readings": (
         "A column of numbers or dates fits two readings. The notice says which was taken."

@@ -76,13 +76,13 @@ def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False
 
 def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     layout = layout.with_target(source.target).among(source.frame.columns)
-    source = replace(source, verbatim=[*layout.name_columns, *layout.id])
+    source = _keeping_codes(source, layout)
     frame = source.as_written(layout.name_columns)
     named = {*layout.roles(), *layout.label_columns}
     unused = [name for name in source.about_the_label if name not in named]
     layout = replace(layout, ignore=[*layout.ignore, *unused])
     style = Style(source.decimal_comma, layout.exact, source.categorical)
-    spellings = spellings_of(frame, layout, style, source.format == "parquet")
+    spellings = spellings_of(frame, layout, style, source.format)
     table = read_frame(frame, layout, spellings, style, suggests)
     text = (
         f"Left out the fields beside the label, which describe the annotation: {quoted(unused, 3)}."
@@ -118,8 +118,7 @@ def load_with_reference(
         .of_labels()
         .among(frame.columns.union([source.target], sort=False))
     )
-    named = match_columns([*layout.name_columns, *layout.id], frame).values()
-    source = replace(source, verbatim=[name for found in named for name in found])
+    source = _keeping_codes(source, layout)
     with_target = source.as_written(own.name_columns).assign(**{source.target: source.labels})
     labels = read_target(with_target, own, reference.spellings.read_further)
     labels = as_reference(labels, reference.table.labels)
@@ -138,6 +137,15 @@ def load_with_reference(
     if isinstance(spellings := reference.spellings, TagSpellings):
         spellings = spellings.of_batch(own.label_cells(with_target))
     return Dataset(source, table, own, spellings, notices, reference, gaps)
+
+
+def _keeping_codes(source: Source, layout: Layout) -> Source:
+    """Mark the columns that the user gave as names or codes, and so not as amounts."""
+    wanted = [*layout.name_columns, *layout.id, *layout.categorical]
+    if layout.target_type == "classes":
+        wanted.append(source.target)
+    found = match_columns(wanted, source.frame).values()
+    return replace(source, verbatim=[name for names in found for name in names])
 
 
 def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, Any]:

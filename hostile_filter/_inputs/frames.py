@@ -23,6 +23,7 @@ from hostile_filter._targets.number_spellings import NumberSpellings, are_contin
 from hostile_filter._targets.spellings import Spellings, count_cells
 from hostile_filter._targets.tag_shapes import are_tags
 from hostile_filter._targets.tag_spellings import TagSpellings
+from hostile_filter._targets.tags import Tags
 
 SEVERAL_COLUMNS = ("votes", "tags")
 # How programs write a gap. In another case, such as nA, these may be generated ids.
@@ -213,25 +214,38 @@ def fit_spellings(
 
 
 def spellings_of(
-    frame: pd.DataFrame, layout: Layout, style: Style, has_nulls: bool = False
+    frame: pd.DataFrame, layout: Layout, style: Style, file_format: str | None = None
 ) -> AnySpellings:
+    """A caller's own frame has no `file_format`."""
     are_listed = layout.has_lists_of_votes(frame)
+    is_open = layout.target_type == "auto" and not _states_classes(frame, layout, style)
     if layout.target_type == "tags" or (
-        layout.target_type == "auto" and not are_listed and are_tags(frame[layout.target])
+        is_open and not are_listed and are_tags(frame[layout.target])
     ):
-        cells = layout.label_cells(frame)
-        return TagSpellings.fit(cells, layout.tag_separator, style.exact, layout.unlabelled)
+        # A caller who builds lists means tags. An export has lists whatever the task was.
+        is_guessed = is_open and file_format is not None
+        return TagSpellings.fit(
+            layout.label_cells(frame),
+            layout.tag_separator,
+            style.exact,
+            layout.unlabelled,
+            is_guessed,
+        )
     is_votes = layout.target_type == "votes"
     cells = stacked(frame[layout.label_columns]) if is_votes else frame[layout.target]
     cells = frame[layout.target].explode().dropna() if are_listed else cells
-    is_open = (
-        layout.target_type == "auto" and not len(layout.order) and cells.name not in style.declared
-    )
     if layout.target_type == "continuous" or (
         is_open and are_continuous(cells, style.decimal_comma)
     ):
         return NumberSpellings.fit(cells, style, layout.unlabelled)
+    has_nulls = file_format == "parquet"
     return fit_spellings(count_cells(cells), cells, style, has_nulls, layout.unlabelled)
+
+
+def _states_classes(frame: pd.DataFrame, layout: Layout, style: Style) -> bool:
+    """Say whether an option other than the target type, or the column's type, asks for classes."""
+    is_named = layout.target in (*layout.categorical, *style.declared)
+    return is_named or len(layout.order) > 0 or is_declared(frame[layout.target])
 
 
 def read_target(frame: pd.DataFrame, layout: Layout, read: Callable[[pd.Series], Labels]) -> Labels:
@@ -276,7 +290,10 @@ def read_frame(
     """If it `suggests` labels, the table also holds the rows that have none."""
     X, labels = frame.drop(columns=layout.label_columns), read_target(frame, layout, spellings.read)
     order = layout.order if len(layout.order) else declared_order(frame[layout.label_columns])
-    labels, proba = as_asked(labels, layout.target_type, order), layout.probabilities(frame)
+    are_stated_tags = isinstance(labels, Tags) and not labels.is_guessed
+    is_stated = are_stated_tags or _states_classes(frame, layout, style)
+    labels = as_asked(labels, layout.target_type, order, is_stated)
+    proba = layout.probabilities(frame)
     table = read_table(
         X,
         labels,

@@ -59,14 +59,13 @@ class Classes(Labels):
             )
         numeric = pd.to_numeric(pd.Series(classes[:MAX_CLASSES].astype(str)), errors="coerce")
         fractional = numeric.notna().all() and (numeric % 1 != 0).any()
-        if len(classes) > max(n_rows / 2, 2 if fractional else MANY_VALUES) or (
-            fractional and len(classes) > MANY_VALUES
-        ):
+        most = min(max(n_rows / 2, 2), MANY_VALUES) if fractional else max(n_rows / 2, MANY_VALUES)
+        if self.is_guessed and len(classes) > most:
             raise DataError(
                 f"Unknown label type: the target '{name}' looks continuous or like an identifier, "
                 f"with {len(classes):,} values in {n_rows:,} rows. If it holds amounts, add "
                 "--target-type continuous (target_type= in Python), and if tags, --tag-separator. "
-                "Or choose a column of classes."
+                "If each value is a class, add --target-type classes. Or choose another column."
             )
         if len(classes) > MAX_CLASSES:
             raise DataError(
@@ -167,6 +166,8 @@ def one_column(y: Any) -> pd.Series:
         return y
     if isinstance(y, pd.DataFrame) and y.shape[1] == 1:
         return y.iloc[:, 0]
+    if isinstance(y, pd.Categorical | pd.CategoricalIndex):
+        return pd.Series(y)
     if isinstance(y, list | tuple) and not (y and np.ndim(y[0])):
         return pd.Series(y)
     if isinstance(y, list | tuple) and len({np.shape(each)[:1] for each in y}) > 1:

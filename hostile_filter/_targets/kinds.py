@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from hostile_filter._messages import DataError, Notice, counted, listed, quoted
-from hostile_filter._tables.containers import as_pandas
+from hostile_filter._tables.containers import as_pandas, is_declared
 from hostile_filter._targets.classes import MANY_VALUES, MAX_CLASSES, Classes, one_column
 from hostile_filter._targets.grades import Grades
 from hostile_filter._targets.labelling import Labelling
@@ -24,10 +24,12 @@ from hostile_filter._targets.values import Values
 SEPARATORS = "#|;,+"
 TargetType = Literal["auto", "classes", "ordered", "continuous", "tags", "votes"]
 TARGET_TYPES = get_args(TargetType)
+# For callers that take nothing but classes, where the user has not said that the labels are such.
+PRESUMED_CLASSES = "presumed classes"
 
 
 def read_labels(
-    y: Any, allow_unlabelled: bool = False, target_type: str = "classes",
+    y: Any, allow_unlabelled: bool = False, target_type: str = PRESUMED_CLASSES,
     labelling: Labelling | None = None, like: Labels | None = None,
 ) -> Labels:  # fmt: skip
     """A batch's labels are read `like` those of its reference."""
@@ -35,7 +37,8 @@ def read_labels(
         return y
     if y is None:
         raise DataError("This requires y to be passed, but the target y is None.")
-    check_target_type(target_type)
+    if target_type != PRESUMED_CLASSES:
+        check_target_type(target_type)
     labelling, y = labelling or Labelling(), as_pandas(y)
     labels: Labels
     if target_type == "votes":
@@ -55,7 +58,11 @@ def read_labels(
             "them."
         )
     labels = labels if labels.items else labelling.of_rows(labels)
-    return as_reference(labels, like) if like else as_asked(labels, target_type, declared_order(y))
+    if like:
+        return as_reference(labels, like)
+    # Lists and a matrix of marks are tags by their shape, as they are in scikit-learn.
+    is_stated = isinstance(labels, Tags) or _lists_categories(y)
+    return as_asked(labels, target_type, declared_order(y), is_stated)
 
 
 def check_target_type(target_type: str) -> None:
@@ -71,40 +78,59 @@ def declared_order(y: Any) -> Sequence[Any]:
     )
 
 
-def as_asked(labels: Labels, target_type: str, order: Sequence[Any] = ()) -> Labels:
-    """Put grades in their order. Where the kind was guessed and may be wrong, say so."""
-    if isinstance(labels, Tags):
-        return labels
-    if isinstance(labels, Numbers):
-        n_values = len(pd.unique(labels.values[:10_000]))
-        in_doubt = n_values <= len(labels.values[:10_000]) / 10
-        advice = "is read as numbers. If they are grades, add --target-type ordered"
-    elif target_type == "ordered" or (len(order) and target_type != "classes"):
+def _lists_categories(y: Any) -> bool:
+    column = y.iloc[:, 0] if isinstance(y, pd.DataFrame) else y
+    return hasattr(column, "dtype") and is_declared(column)
+
+
+def as_asked(labels: Labels, target_type: str, order: Sequence[Any], is_stated: bool) -> Labels:
+    """Put grades in their order, and mark and announce a kind that was guessed.
+
+    The kind `is_stated` if something other than `target_type` settles it, such as a dtype.
+    """
+    has_order = len(order) and target_type not in ("classes", PRESUMED_CLASSES)
+    if labels.has_classes and (target_type == "ordered" or has_order):
         return Grades.of(labels, order)
+    if is_stated or target_type not in ("auto", PRESUMED_CLASSES):
+        return labels
+    labels = replace(labels, is_guessed=True)
+    return _announced(labels) if target_type == "auto" else labels
+
+
+def _announced(labels: Labels) -> Labels:
+    """Say how a guessed target is read, unless it is plainly classes."""
+    if isinstance(labels, Tags):
+        advice = (
+            "is read as tags, and an empty list as a row that nobody has labelled yet. If an empty "
+            "list means that no tag applies, or to confirm, add --target-type tags"
+        )
+    elif isinstance(labels, Numbers):
+        advice = (
+            "is read as amounts. If it holds codes, add --target-type classes; if grades, ordered; "
+            "to confirm, continuous"
+        )
     elif any(isinstance(e, str) and len(as_list(e) or ()) > 1 for e in labels.classes[:100]):
-        in_doubt, advice = True, "holds lists. If they are tags, add --target-type tags"
+        advice = "holds lists. If they are tags, add --target-type tags"
     elif separator := _likely_separator(labels.classes):
-        in_doubt = True
         advice = (
             f"has labels that join others with '{separator}', and each is read as a class. If they "
             f"are tags, add --tag-separator '{separator}'; to confirm, --target-type classes"
         )
-    else:
-        in_doubt = labels.classes.dtype.kind in "iuf" and len(labels.classes) > MANY_VALUES
+    elif labels.classes.dtype.kind in "iuf" and len(labels.classes) > MANY_VALUES:
         advice = (
             f"has {len(labels.classes):,} whole numbers, and each is read as a class. If they are "
             "amounts, add --target-type continuous; if grades, ordered; to confirm, classes"
         )
+    else:
+        return labels
     notice = Notice("target-type", f"The target '{labels.name}' {advice} (target_type= in Python).")
-    return replace(
-        labels, notices=(notice,) * (in_doubt and target_type == "auto") + labels.notices
-    )
+    return replace(labels, notices=(notice, *labels.notices))
 
 
 def as_reference(labels: Labels, like: Labels) -> Labels:
     """Give a batch's labels the classes of its reference, and their order."""
     if not labels.has_classes:
-        return labels
+        return _announced(replace(labels, is_guessed=True)) if like.is_guessed else labels
     labels = labels.among(like.classes)
     return Grades(**vars(labels), places=like.places) if isinstance(like, Grades) else labels
 

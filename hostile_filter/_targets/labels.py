@@ -80,6 +80,8 @@ class Labels(ABC):
     # and only an item's first row has one.
     votes: Votes | None = None
     items: Items | None = None
+    # Whether neither an option nor the type of the container says what kind of target this is.
+    is_guessed: bool = False
 
     @classmethod
     @abstractmethod
@@ -100,6 +102,10 @@ class Labels(ABC):
 
     def need_classes(self, what: str) -> None:
         """Refuse something that has no meaning for numbers or tags."""
+        return
+
+    def check_relabelling(self) -> None:
+        """Refuse to relabel where a wrong guess of the kind would invent labels."""
         return
 
     def signatures(self) -> np.ndarray | None:

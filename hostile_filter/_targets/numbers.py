@@ -97,8 +97,17 @@ class Numbers(Values):
     def need_classes(self, what: str) -> None:
         raise DataError(
             f"Unknown label type: continuous. {what} needs classes, but the target '{self.name}' "
-            "holds numbers. Leave that out, or put the numbers into classes."
+            "holds numbers. Leave that out, or put the numbers into classes. If they are codes, "
+            "add --target-type classes (target_type= in Python)."
         )
+
+    def check_relabelling(self) -> None:
+        if self.is_guessed:
+            raise DataError(
+                f"The target '{self.name}' looks like amounts, and relabelling would write new "
+                "ones, such as 293 for 29.3. If it holds amounts, add --target-type continuous. If "
+                "it holds codes, add --target-type classes (target_type= in Python)."
+            )
 
     def signatures(self) -> np.ndarray:
         return (self.values + 0.0).view(np.uint64)

@@ -33,6 +33,10 @@ class Marks(NamedTuple):
     is_missing: np.ndarray
     notices: tuple[Notice, ...] = ()
 
+    def empty_as_missing(self) -> "Marks":
+        """Labelling tools export an empty list for a row that nobody has labelled yet."""
+        return self._replace(is_missing=~self.values.any(axis=1))
+
 
 def are_tags(y: Any) -> bool:
     """One column, and 0/1 columns with a single 1 in every row, are classes."""
@@ -177,9 +181,14 @@ def of_cells(
     return Marks(labels.name, labels.classes, values, counts < 0, notices)
 
 
-def unlabelled_notices(is_missing: np.ndarray) -> tuple[Notice, ...]:
+def unlabelled_notices(is_missing: np.ndarray, is_guessed: bool) -> tuple[Notice, ...]:
+    if not is_missing.any():
+        return ()
+    rows = counted(int(is_missing.sum()), "row")
+    if is_guessed:
+        return (Notice("unlabelled", f"{rows} without a tag will pass through unscored."),)
     text = (
-        f"{counted(int(is_missing.sum()), 'row')} with a missing cell for the tags will pass "
-        "through unscored. For a row without tags, write [], or 0 in each tag's column."
+        f"{rows} with a missing cell for the tags will pass through unscored. For a row without "
+        "tags, write [], or 0 in each tag's column."
     )
-    return (Notice("unlabelled", text),) * bool(is_missing.any())
+    return (Notice("unlabelled", text),)

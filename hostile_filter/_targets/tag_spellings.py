@@ -34,7 +34,7 @@ class TagSpellings:
     @classmethod
     def fit(
         cls, cells: pd.Series | pd.DataFrame, separator: str | None, exact: bool,
-        unlabelled: Sequence[object] = (),
+        unlabelled: Sequence[object] = (), is_guessed: bool = False,
     ) -> Self:  # fmt: skip
         if isinstance(cells, pd.DataFrame):
             return cls(
@@ -42,7 +42,7 @@ class TagSpellings:
             )
         flat, counts = shapes.flattened(without_blanks(cells, unlabelled), separator)
         spellings = Spellings.fit(count_cells(flat), exact=exact, has_nulls=True)
-        tags = Tags.of(shapes.of_cells(flat, counts, spellings.read), separator)
+        tags = Tags.of(shapes.of_cells(flat, counts, spellings.read), separator, is_guessed)
         return cls(tags, cells, unlabelled, spellings.cells.tolist())
 
     def as_stored(self) -> Self:

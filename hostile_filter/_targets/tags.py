@@ -41,11 +41,12 @@ class Tags(Values):
         return cls.of(_marks(y, None))
 
     @classmethod
-    def of(cls, marks: Marks, separator: str | None = None) -> Self:
+    def of(cls, marks: Marks, separator: str | None = None, is_guessed: bool = False) -> Self:
+        marks = marks.empty_as_missing() if is_guessed else marks
         splits, names = _groups(marks.values[~marks.is_missing], marks.tags)
         own = cls(
             marks.name, np.empty(0), names, values=marks.values, tags=marks.tags, splits=splits,
-            separator=separator,
+            separator=separator, is_guessed=is_guessed,
         )  # fmt: skip
         return own._with(marks.values, marks.is_missing, marks.notices)
 
@@ -107,6 +108,7 @@ class Tags(Values):
 
     def _known(self, marks: Marks) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Return marks for this table's tags, the rows without a label, and the other tags."""
+        marks = marks.empty_as_missing() if self.is_guessed else marks
         places = self.places_of(marks.tags)
         values = np.zeros((len(marks.values), len(self.tags)), bool)
         for own, place in zip(marks.values.T[places >= 0], places[places >= 0], strict=True):
@@ -122,7 +124,7 @@ class Tags(Values):
         codes[is_missing] = -1
         return replace(
             self, codes=codes, values=values, checks=None, sampled=None, corrections=None,
-            notices=(*notices, *shapes.unlabelled_notices(is_missing)),
+            notices=(*notices, *shapes.unlabelled_notices(is_missing, self.is_guessed)),
         )  # fmt: skip
 
     def validate(self) -> None:

@@ -26,8 +26,8 @@ NUMBERS = X[["area", "age"]].assign(south=X["town"] == "south").astype(float)
 @pytest.mark.parametrize(
     ("y", "kind", "is_noticed"),
     [
-        (PRICES / 7, "continuous", False),
-        ((PRICES / 7).map("${:,.2f}".format), "continuous", False),
+        (PRICES / 7, "continuous", True),
+        ((PRICES / 7).map("${:,.2f}".format), "continuous", True),
         (np.arange(400) % 30 / 2, "continuous", True),
         (np.arange(200) % 5 / 2, "classes", False),
         (np.arange(200) % 40, "classes", True),
