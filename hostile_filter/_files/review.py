@@ -94,6 +94,7 @@ class Reviews:
         values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
         records = [vars(each) | {"suggestion": each.alternative} for each in suspects]
         findings = pd.DataFrame(records, columns=["row", *FINDINGS]).round({"error_probability": 3})
+        findings = self.words.written(findings, _is_workbook(path))
         findings.insert(1, "decision", "")
         sheet = pd.concat([findings.assign(how_to_answer=self.words.how_to_answer), values], axis=1)
         sheet = sheet.assign(
@@ -163,10 +164,12 @@ class Reviews:
         numbers, stamps, keys = (_texts(sheet, name) for name in ("row", "review_id", "row_key"))
         asked = (re.fullmatch(r"(?i)sample (\d{1,7})", text) for text in _texts(sheet, "asked"))
         positions = self._finder.find(numbers, stamps, keys, path)
+        cells = (_cells(sheet, name) for name in ("decision", "label", "suggestion"))
         columns = (
             [at if at is None else self.dataset.place_of(at) for at in positions],
             numbers,
-            *(_texts(sheet, name) for name in ("decision", "label", "suggestion", "kind")),
+            *zip(*map(self.words.texts, *cells), strict=True),
+            _texts(sheet, "kind"),
             [int(match[1]) - 1 if match else None for match in asked],
             [stamp.lower().startswith("hf1-") for stamp in stamps],
             [stamp.lower() == self._finder.stamp for stamp in stamps],
@@ -183,9 +186,12 @@ def _is_workbook(path: str) -> bool:
     return formats.extension(path) == ".xlsx"
 
 
+def _cells(sheet: pd.DataFrame, name: str) -> list[object]:
+    return list(sheet[name].tolist()) if name in sheet else [""] * len(sheet)
+
+
 def _texts(sheet: pd.DataFrame, name: str) -> list[str]:
-    cells = sheet[name].tolist() if name in sheet else [""] * len(sheet)
-    return [text_of(cell).strip() for cell in cells]
+    return [text_of(cell).strip() for cell in _cells(sheet, name)]
 
 
 def _inert(cell: object) -> str:

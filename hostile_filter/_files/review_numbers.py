@@ -1,5 +1,6 @@
 """What a reviewer may write about a number."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,13 +16,22 @@ from hostile_filter._files.review_words import (
 )
 from hostile_filter._messages import DataError
 from hostile_filter._tables import parsing
+from hostile_filter._tables.containers import text_of
 from hostile_filter._targets.number_spellings import NumberSpellings
 from hostile_filter._targets.numbers import are_same
+
+_MARK = re.compile(r"(?<=\d)[.,](?=\d)")
+# The point may part thousands or start a fraction.
+_AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
 
 
 @dataclass(frozen=True)
 class NumberWords(Words):
-    """An answer's `code` is the number itself."""
+    """An answer's `code` is the number itself.
+
+    A review file has the table's decimal mark. Earlier releases wrote the label and the suggestion
+    with a point whatever the table had, so in those two cells a point is still a decimal mark.
+    """
 
     spellings: NumberSpellings
 
@@ -37,12 +47,44 @@ class NumberWords(Words):
     def has_decimal_comma(self) -> bool:
         return self.spellings.numbers.column.continental
 
-    def named_class(self, text: str, as_in_table: bool = False) -> Answer | None:
-        """A person types as the table does. The file's own numbers have a decimal point."""
-        column, cells = self.spellings.numbers.column, pd.Series([text.removeprefix("'")])
-        (value,) = parsing.numbers(
-            parsing.folded(cells), column.continental and as_in_table, column.unit
+    def with_table_marks(self, cell: object) -> str:
+        """Respell a number, or the numbers in a sentence, from Python's convention."""
+        if not self.has_decimal_comma:
+            return text_of(cell)
+        return _MARK.sub(lambda mark: "," if mark[0] == "." else ".", text_of(cell))
+
+    def written(self, findings: pd.DataFrame, is_workbook: bool) -> pd.DataFrame:
+        """A workbook stores numbers as such, and shows them with its reader's own mark."""
+        numbers = [] if is_workbook else ["label", "suggestion", "error_probability"]
+        names = ["reason", *numbers] if self.has_decimal_comma else []
+        return findings.assign(
+            **{name: findings[name].map(self.with_table_marks) for name in names}
         )
+
+    def texts(self, decision: object, label: object, suggestion: object) -> tuple[str, str, str]:
+        decision, label, suggestion = (
+            self.with_table_marks(cell) if isinstance(cell, float) else text_of(cell).strip()
+            for cell in (decision, label, suggestion)
+        )
+        # Only a file of an earlier release has such a number to copy.
+        is_copied = decision == suggestion or (decision == label and "," not in suggestion)
+        if is_copied and _AMBIGUOUS.fullmatch(decision):
+            decision = self.with_table_marks(decision)
+        return decision, label, suggestion
+
+    def check_edit(self, label: str, suggested: str, where: str) -> None:
+        if self.has_decimal_comma and label != suggested and _AMBIGUOUS.fullmatch(label):
+            raise DataError(
+                f"{where} has its label changed to '{label}', where the point may part thousands "
+                f"or start a fraction. Write '{label.replace('.', '')}' or "
+                f"'{label.replace('.', ',')}'."
+            )
+
+    def named_class(self, text: str, as_in_table: bool = False) -> Answer | None:
+        """Unless it is read `as_in_table`, a point without a comma is a decimal mark."""
+        column, cells = self.spellings.numbers.column, pd.Series([text.removeprefix("'")])
+        decimal_comma = self.has_decimal_comma and (as_in_table or "," in text)
+        (value,) = parsing.numbers(parsing.folded(cells), decimal_comma, column.unit)
         return Answer("label", self.spellings.cell(value), value) if np.isfinite(value) else None
 
     def is_edited(self, shown: Answer, given: float) -> bool:

@@ -4,6 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+import pandas as pd
+
 from hostile_filter._files.dataset import Dataset, class_cells
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._tables.containers import text_of
@@ -50,6 +52,18 @@ class Words:
     @property
     def how_to_answer(self) -> str:
         return HOW_TO_ANSWER
+
+    def written(self, findings: pd.DataFrame, is_workbook: bool) -> pd.DataFrame:
+        """Spell the findings as a reviewer would type them."""
+        return findings
+
+    def texts(self, decision: object, label: object, suggestion: object) -> tuple[str, str, str]:
+        """Return these cells of a line as text."""
+        return text_of(decision).strip(), text_of(label).strip(), text_of(suggestion).strip()
+
+    def check_edit(self, label: str, suggested: str, where: str) -> None:
+        """Refuse a label that was written over with something ambiguous."""
+        return
 
     def names(self, answer: Answer, given: Any) -> bool:
         """Say whether an answer names the label that the row has."""

@@ -124,6 +124,7 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
             answer = shown if action == "keep" else None if action == "drop" else answer
             return Answer("keep") if is_given(answer) else answer
         if answer is None:
+            reviews.words.check_edit(line.label, line.suggestion, where)
             return shown
         if answer.action == "keep" and not line.is_format_1:
             raise DataError(
