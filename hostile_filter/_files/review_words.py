@@ -23,6 +23,11 @@ ACTIONS: dict[str, Action] = {
     "keep": "keep",
     "drop": "drop",
 }
+# Classes that a reviewer may also type to say whether the label is right.
+YES_OR_NO = (
+    *("yes", "y", "true", "t", "1", "x", "ok", "okay", "right", "correct", "good", "valid"),
+    *("no", "n", "false", "f", "0", "ja", "nein", "oui", "non", "si", "sí"),
+)
 HOW_TO_ANSWER = (
     f"Answer every row in the decision column. Write '{RIGHT}' if it is. If not, write the true "
     f"class, or '{WRONG_CLASS_UNKNOWN}' if you cannot name it (the row is then removed). "
@@ -79,13 +84,18 @@ class Words:
 
     def for_class(self, label: object) -> str:
         text = text_of(label)
-        return f"label: {text}" if _key(text) in (*SHORT_WORDS, *ACTIONS) or ":" in text else text
+        is_ambiguous = _key(text) in (*SHORT_WORDS, *ACTIONS, *YES_OR_NO) or ":" in text
+        return f"label: {text}" if is_ambiguous else text
 
     def for_action(self, word: str) -> str:
         return f"do: {word}" if word in self.classes else word
 
     def is_accept(self, text: str) -> bool:
         return self._word(text) == "accept"
+
+    def yes_or_no(self, text: str) -> Answer | None:
+        """Return the class that a bare word such as "yes" names."""
+        return self.classes.get(self._class_key(text)) if _key(text) in YES_OR_NO else None
 
     def named_class(self, text: str) -> Answer | None:
         # A spreadsheet turns 007 into 7.

@@ -18,6 +18,9 @@ from hostile_filter._targets.labels import UNCHECKED, WRONG
 from hostile_filter._targets.values import Values
 from hostile_filter._trust.sampling import answered_stretch
 
+# A reviewer may well find one or two errors among the few rows of a class that look right.
+MIN_OVERTURNED = 3
+
 
 @dataclass(frozen=True)
 class Decisions:
@@ -41,6 +44,7 @@ class Decisions:
         for path in paths:
             lines = reviews.lines(reviews.open(path), path)
             _question_accepts(reviews, lines, path)
+            _question_yes_or_no(reviews, lines, given, path)
             answers = [_answer(reviews, line, given, path) for line in lines]
             for line, answer in zip(lines, answers, strict=True):
                 if answer is None or answer.action == "unsure" or line.position is None:
@@ -137,7 +141,7 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
 def _question_accepts(reviews: Reviews, lines: list[Line], path: str) -> None:
     """Refuse a file in which `accept` plainly stands for "this label is fine"."""
     end = max((at + 1 for at, line in enumerate(lines) if line.decision), default=0)
-    plain = [line for line in lines[:end] if line.kind.lower() in (Kind.FINE, Kind.UNKNOWN)]
+    plain = [line for line in lines[:end] if _looks_right(line)]
     count = sum(reviews.words.is_accept(line.decision) for line in plain)
     if count >= max(tuning.MIN_CHECKED / 2, len(plain) / 2):
         raise DataError(
@@ -145,6 +149,32 @@ def _question_accepts(reviews: Reviews, lines: list[Line], path: str) -> None:
             "speaks against. That word replaces the label with the suggestion. If you meant that "
             f"the label is fine, write '{RIGHT}'. If you meant to replace it, write the new class."
         )
+
+
+def _question_yes_or_no(reviews: Reviews, lines: list[Line], given: np.ndarray, path: str) -> None:
+    """Refuse a file in which a class such as `yes` plainly stands for "this label is fine"."""
+    plain = [
+        (line.decision, given[line.position])
+        for line in lines
+        if line.decision and line.position is not None and _looks_right(line)
+    ]
+    typed = {word: reviews.words.yes_or_no(word) for word, _ in plain}
+    for answer in dict.fromkeys(filter(None, typed.values())):
+        on_others = [word for word, label in plain if label not in (answer.code, -1)]
+        overturning = [word for word in on_others if typed[word] == answer]
+        if len(overturning) >= max(MIN_OVERTURNED, len(on_others) / 2):
+            word = overturning[0]
+            raise DataError(
+                f"'{path}' says '{word}' for {len(overturning):,} of "
+                f"{counted(len(on_others), 'row')} with another label that nothing speaks against. "
+                f"'{word}' is a class, so it would replace those labels. If you meant that the "
+                f"label is fine, write '{RIGHT}'. If you meant the class, write 'label: {word}'."
+            )
+
+
+def _looks_right(line: Line) -> bool:
+    """Without the column of kinds, only a sample's rows are known to be mostly right."""
+    return line.kind.lower() in (Kind.FINE, Kind.UNKNOWN) if line.kind else line.place is not None
 
 
 def _fair_part(lines: list[Line], answers: list[Answer | None]) -> list[int]:
