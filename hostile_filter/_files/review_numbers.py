@@ -67,8 +67,7 @@ class NumberWords(Words):
             for cell in (decision, label, suggestion)
         )
         # Only a file of an earlier release has such a number to copy.
-        is_copied = decision == suggestion or (decision == label and "," not in suggestion)
-        if is_copied and _AMBIGUOUS.fullmatch(decision):
+        if decision == suggestion and _AMBIGUOUS.fullmatch(decision):
             decision = self.with_table_marks(decision)
         return decision, label, suggestion
 

@@ -135,6 +135,8 @@ def _answer(reviews: Reviews, line: Line, given: np.ndarray, path: str) -> Answe
                 f"{where} says '{line.decision}', but its label was changed to '{line.label}'. "
                 "Write the true class as the decision."
             )
+    elif shown and line.decision == line.label:  # It was copied, whatever its decimal mark.
+        return Answer("keep")
     return Answer("keep") if is_given(answer) else answer
 
 

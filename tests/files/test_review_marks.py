@@ -58,6 +58,18 @@ def test_a_copied_or_typed_number_keeps_its_value(cli, sheet, mark, column, type
     assert price_after(cli, "done.csv") == price
 
 
+def test_a_decision_that_repeats_the_label_cell(cli, sheet):
+    both = sheet.assign(suggestion="240000", label="250.000", decision="250.000")
+    both.to_csv("done.csv", index=False)
+    assert price_after(cli, "done.csv") == 250_000
+    cli("score", *OPTIONS, "--sample", 20, "-o", "sample.csv")
+    earlier = pd.read_csv("sample.csv", dtype=str)
+    labels = earlier["label"].str.replace(",", ".")
+    earlier.assign(label=labels, decision=labels).to_csv("done.csv", index=False)
+    said = cli.json("clean", *OPTIONS, "--decisions", "done.csv", "-o", "out.csv")
+    assert (said["checked"], said["relabelled"]) == (20, 0)
+
+
 def test_an_ambiguous_number_over_the_label_is_refused(cli, sheet):
     sheet.assign(label="250.000").to_csv("done.csv", index=False)
     assert "'250000' or '250,000'" in cli.error("score", *OPTIONS, "--verified", "done.csv")
