@@ -75,7 +75,7 @@ NOTICE_CODES = {
     "small-class": "A class is too small for the evaluation, and is left out of it.",
     "stray-cells": "Some cells do not fit their column, and were read as missing or unseen.",
     "target-type": "The kind of target was guessed. State it with --target-type.",
-    "totals-row": "The last row holds the sums of the others. Delete it.",
+    "totals-row": "The last row holds the sums of the others. It is left as it is.",
     "two-readings": (
         "A column of numbers or dates fits two readings. The notice says which was taken."
     ),

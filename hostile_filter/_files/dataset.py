@@ -10,7 +10,7 @@ import pandas as pd
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Source
-from hostile_filter._files.totals import totals_notices
+from hostile_filter._files.totals import with_totals_marked
 from hostile_filter._inputs.frames import (
     AnySpellings,
     Layout,
@@ -47,12 +47,19 @@ class Dataset:
     @property
     def count(self) -> int:
         """The number of rows, or of the items that they vote on."""
-        return self.table.count_in(len(self.source.frame))
+        return self.table.count_in(self.n_observed) + self.source.has_totals
+
+    @property
+    def n_observed(self) -> int:
+        """The number of rows, without a row of totals."""
+        return len(self.source.frame) - self.source.has_totals
 
     def place_of(self, position: int) -> int:
         """Return the position of the row that stands for this one: its item's first, or itself."""
         items = self.table.labels.items
-        return int(items.first_rows[items.of_row[position]]) if items else position
+        if not items or position >= self.n_observed:
+            return position
+        return int(items.first_rows[items.of_row[position]])
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         """Return the file's cells, without those that describe just one of an item's votes."""
@@ -76,8 +83,8 @@ def load(path: str, options: ReadOptions, layout: Layout, suggests: bool = False
 
 def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     layout = layout.with_target(source.target).among(source.frame.columns)
-    source = _keeping_codes(source, layout)
-    frame = source.as_written(layout.name_columns)
+    source = with_totals_marked(_keeping_codes(source, layout))
+    frame = source.observed(source.as_written(layout.name_columns))
     named = {*layout.roles(), *layout.label_columns}
     unused = [name for name in source.about_the_label if name not in named]
     layout = replace(layout, ignore=[*layout.ignore, *unused])
@@ -87,7 +94,7 @@ def _dataset(source: Source, layout: Layout, suggests: bool = False) -> Dataset:
     text = (
         f"Left out the fields beside the label, which describe the annotation: {quoted(unused, 3)}."
     )
-    notices = source.notices + totals_notices(frame) + [Notice("left-out", text)] * bool(unused)
+    notices = source.notices + ([Notice("left-out", text)] if unused else [])
     notices += table.notices(ADVICE)
     gaps = _verified_gaps(source, table, layout)
     return Dataset(source, table, layout, spellings, notices, None, gaps)
@@ -110,7 +117,8 @@ def load_with_reference(
     except DataError as error:
         raise DataError(f"Cannot use '{reference_path}' as the reference. {error}") from None
     source = formats.read(path, replace(options, may_lack_target=True))
-    frame = source.frame
+    source = with_totals_marked(_keeping_codes(source, layout))
+    frame = source.observed(source.frame)
     if source.target not in frame and reference.layout.target_type == "tags":
         layout = replace(layout, target=source.target, other_targets=())
     own = (
@@ -118,16 +126,17 @@ def load_with_reference(
         .of_labels()
         .among(frame.columns.union([source.target], sort=False))
     )
-    source = _keeping_codes(source, layout)
     with_target = source.as_written(own.name_columns).assign(**{source.target: source.labels})
+    with_target = source.observed(with_target)
     labels = read_target(with_target, own, reference.spellings.read_further)
     labels = as_reference(labels, reference.table.labels)
     proba = layout.with_proba_columns(frame.columns, source.target).probabilities(frame)
-    table = read_batch(reference.table, source.features_like(reference.table), labels, proba)
+    features = source.observed(source.features_like(reference.table))
+    table = read_batch(reference.table, features, labels, proba)
     if layout.verified_column is not None:
         verified = frame[find_column(layout.verified_column, frame)]
         table = table.with_verified(verified, verified.index)
-    notices = source.notices + totals_notices(frame) + table.notices(ADVICE)
+    notices = source.notices + table.notices(ADVICE)
     if source.target not in frame:
         text = f"'{path}' has no column '{source.target}', so its rows get only suggestions."
         if near := close_names(source.target, frame.columns):
@@ -151,7 +160,7 @@ def _keeping_codes(source: Source, layout: Layout) -> Source:
 def _verified_gaps(source: Source, table: Table, layout: Layout) -> dict[int, Any]:
     if layout.verified_column is None:
         return {}
-    cells = source.frame[find_column(layout.verified_column, source.frame)]
+    cells = source.observed(source.frame)[find_column(layout.verified_column, source.frame)]
     found = read_checks(cells, table.labels, len(cells))
     is_gap = found != UNCHECKED if table.labels.has_classes else pd.notna(found)
     is_gap[table.rows] = False

@@ -78,6 +78,8 @@ class Source:
     verbatim: Sequence[Hashable] = ()
     # The rows under the header that describe the columns.
     more_headers: Sequence[Sequence[Any]] = ()
+    # Whether the last row holds the sums of the others. It is written back, but never scored.
+    has_totals: bool = False
     notices: list[Notice] = field(default_factory=list)
     # Only in an earlier release's reading: each row's position today, negative if it is none.
     places_now: np.ndarray | None = None
@@ -87,6 +89,10 @@ class Source:
         if self.target in self.frame:
             return self.frame[self.target]
         return pd.Series(None, self.frame.index, object, self.target)
+
+    def observed(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Leave a row of totals out of a frame of all the rows. The others keep their positions."""
+        return frame.iloc[:-1] if self.has_totals else frame
 
     def cells(self, rows: np.ndarray) -> pd.DataFrame:
         return self.frame.iloc[rows]

@@ -308,7 +308,7 @@ def test_a_row_of_totals_is_named(cli, pets, mixed, label):
     totals = mixed[["size", "weight", "depth"]].sum().round(1).to_frame().T.assign(kind=label)
     pd.concat([mixed, totals]).to_csv("in.csv", index=False)
     assert (
-        "Row 201 was read as data, but holds the totals"
+        "Row 201 holds the totals of the others. It is left as it is."
         in cli("score", "in.csv", "-t", "kind").stderr
     )
 
