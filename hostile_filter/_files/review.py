@@ -1,13 +1,14 @@
 """The review file: rows go out with an empty decision column, and come back with answers."""
 
+import os
 import re
+import zipfile
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,7 +18,7 @@ from hostile_filter._files import review_words as words
 from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review_names import is_page
 from hostile_filter._files.review_numbers import NumberWords
-from hostile_filter._files.review_rows import RowFinder
+from hostile_filter._files.review_rows import STAMP_IN_BYTES, RowFinder
 from hostile_filter._files.review_tags import TagWords
 from hostile_filter._files.source import ReadOptions, key
 from hostile_filter._files.workbook import Choices, excel_bytes
@@ -34,6 +35,8 @@ FINDINGS = ("label", "suggestion", "error_probability", "kind", "reason")
 REQUIRED = ("row", "decision", "suggestion", "review_id")
 ADDED_BY_FORMAT_2 = ("how_to_answer", "reviewer", "asked", "row_key")
 OWN_COLUMNS = ("row", "decision", *FINDINGS, *ADDED_BY_FORMAT_2, "review_id")
+# Every line of a review file has its stamp, so the start of a file shows whether it is one.
+HEAD_BYTES = 2**24
 
 
 class Line(NamedTuple):
@@ -67,6 +70,13 @@ class Reviews:
         if isinstance(spellings, TagSpellings):
             return TagWords({}, spellings.tags)
         return words.Words.of(self.dataset)
+
+    @cached_property
+    def given(self) -> np.ndarray:
+        """The label of each row of the file, in the terms of an answer."""
+        table = self.dataset.table
+        gap = -1 if table.labels.has_classes else np.nan
+        return table.in_input(table.labels.recorded, len(self.dataset.source.frame), gap)
 
     @cached_property
     def _finder(self) -> RowFinder:
@@ -111,16 +121,30 @@ class Reviews:
 
     def save_anew(self, sheet: pd.DataFrame, path: str) -> list[Notice]:
         """If the file holds answers, keep it under another name."""
-        old, is_answered = Path(path), False
-        with suppress(DataError):
-            is_answered = old.is_file() and any(_texts(self.open(path), "decision"))
-        if not is_answered:
+        old = Path(path)
+        if not (old.is_file() and self._may_hold_answers(path)):
             self.save(sheet, path)
             return []
         names = (old.with_stem(f"{old.stem}.{number}") for number in count(1))
         aside = next(name for name in names if not name.exists())
         save({str(aside): old.read_bytes(), path: self._as_bytes(sheet, path)})
         return [Notice("review-kept", f"'{path}' held answers. They are now in '{aside}'.")]
+
+    def _may_hold_answers(self, path: str) -> bool:
+        """A comment or a changed label counts, and an unreadable review may hold anything."""
+        try:
+            sheet = self.open(path)
+            if any(_texts(sheet, "decision") + _texts(sheet, "reviewer_comment")):
+                return True
+            return any(map(self._has_other_label, self.lines(sheet, path)))
+        except DataError:
+            return is_review_file(path)
+
+    def _has_other_label(self, line: Line) -> bool:
+        if not line.label or line.position is None:
+            return False
+        shown = self.words.named_class(line.label)
+        return shown is None or self.words.is_edited(shown, self.given[line.position])
 
     def _as_bytes(self, sheet: pd.DataFrame, path: str) -> bytes:
         if _is_workbook(path):
@@ -176,6 +200,23 @@ class Reviews:
             _texts(sheet, "reviewer"),
         )
         return [Line(*cells) for cells in zip(*columns, strict=True)]
+
+
+def is_review_file(path: str) -> bool:
+    """Look for the stamp, which needs no table, and works whatever the separator or encoding."""
+    if is_page(path) or not Path(path).is_file() or not os.access(path, os.R_OK):
+        return False
+    try:
+        with zipfile.ZipFile(path) as book:
+            return any(_has_stamp(book.open(name)) for name in book.namelist())
+    except zipfile.BadZipFile:
+        return _has_stamp(Path(path).open("rb"))
+
+
+def _has_stamp(file: IO[bytes]) -> bool:
+    with file:
+        # UTF-16 puts a NUL beside each of these characters.
+        return bool(STAMP_IN_BYTES.search(file.read(HEAD_BYTES).replace(b"\0", b"")))
 
 
 def as_text(sheet: pd.DataFrame) -> pd.DataFrame:

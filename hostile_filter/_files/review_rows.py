@@ -20,6 +20,7 @@ VERSION = 2
 # Every line carries the stamp, so it survives sorting and filtering. It never looks like a number.
 _STAMP = re.compile(r"hf([0-9]{1,9})-([0-9a-f]+)")
 DIGITS = 16
+STAMP_IN_BYTES = re.compile(rb"hf[0-9]{1,9}-[0-9a-f]{%d}" % DIGITS)
 
 
 class Digests(NamedTuple):

@@ -34,18 +34,15 @@ class Decisions:
 
     @classmethod
     def read(cls, reviews: Reviews, paths: Sequence[str]) -> "Decisions":
-        table = reviews.dataset.table
         if not paths:
             return cls()
-        gap = -1 if table.labels.has_classes else np.nan
-        given = table.in_input(table.labels.recorded, len(reviews.dataset.source.frame), gap)
         merged: dict[int, tuple[Answer, str]] = {}
         samples, notices, deciders = [], [], dict[int, str]()
         for path in paths:
             lines = reviews.lines(reviews.open(path), path)
             _question_accepts(reviews, lines, path)
-            _question_yes_or_no(reviews, lines, given, path)
-            answers = [_answer(reviews, line, given, path) for line in lines]
+            _question_yes_or_no(reviews, lines, path)
+            answers = [_answer(reviews, line, reviews.given, path) for line in lines]
             for line, answer in zip(lines, answers, strict=True):
                 if answer is None or answer.action == "unsure" or line.position is None:
                     continue
@@ -153,10 +150,10 @@ def _question_accepts(reviews: Reviews, lines: list[Line], path: str) -> None:
         )
 
 
-def _question_yes_or_no(reviews: Reviews, lines: list[Line], given: np.ndarray, path: str) -> None:
+def _question_yes_or_no(reviews: Reviews, lines: list[Line], path: str) -> None:
     """Refuse a file in which a class such as `yes` plainly stands for "this label is fine"."""
     plain = [
-        (line.decision, given[line.position])
+        (line.decision, reviews.given[line.position])
         for line in lines
         if line.decision and line.position is not None and _looks_right(line)
     ]
