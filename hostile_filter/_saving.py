@@ -3,15 +3,47 @@
 import os
 import secrets
 import shutil
+import signal
 import sys
-from collections.abc import Iterable, Mapping
-from contextlib import suppress
+import threading
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from hostile_filter._messages import DataError, quoted
 
 CLOSE_IT = "If another program has it open, close it there."
+# By default, these end Python without running any `finally`. Windows has no SIGHUP.
+FATAL_SIGNALS = [number for number in signal.Signals if number.name in ("SIGHUP", "SIGTERM")]
+
+
+@contextmanager
+def unwinding_on_signals() -> Iterator[None]:
+    """Let the block clean up before a signal ends the process.
+
+    A signal that the program handles or ignores, as under nohup, is left to it. Only the main
+    thread can receive one.
+    """
+    received: list[int] = []
+
+    def unwind(number: int, _: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # A second signal must not interrupt the cleaning up.
+            raise SystemExit(128 + number)
+
+    is_main = threading.current_thread() is threading.main_thread()
+    unhandled = [n for n in FATAL_SIGNALS if is_main and signal.getsignal(n) == signal.SIG_DFL]
+    try:
+        for number in unhandled:
+            signal.signal(number, unwind)
+        yield
+    finally:
+        for number in unhandled:
+            signal.signal(number, signal.SIG_DFL)
+        if received:
+            signal.raise_signal(received[0])
 
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[str | None]) -> None:
@@ -49,15 +81,18 @@ def _ignores_case(folder: Path) -> bool:
     return False
 
 
+@unwinding_on_signals()
 def _try_writing(output: str, path: Path) -> None:
+    trial = beside(path)
     try:
-        trial = beside(path)
-        trial.touch()
-        trial.unlink()
+        trial.touch(mode=0o600)
     except OSError as error:
         raise DataError(
             f"Cannot write '{output}': {error.strerror}. Choose another place."
         ) from None
+    finally:
+        with suppress(OSError):
+            trial.unlink()
     if os.access(path, os.W_OK):
         try:  # Windows lets nobody else write a file that a spreadsheet has open.
             path.open("r+b").close()
@@ -69,8 +104,12 @@ def beside(path: Path) -> Path:
     return path.with_name(f".{path.name}.{secrets.token_hex(4)}.part")
 
 
-def save(files: Mapping[str, bytes]) -> None:
-    """Write all the files, and only then put any of them in place."""
+@unwinding_on_signals()
+def save(files: Mapping[str, bytes], like: Path | None = None) -> None:
+    """Write all the files, and only then put any of them in place.
+
+    Each gets the permissions of the file that it replaces, or those of `like`.
+    """
     staged: dict[Path, Path] = {}
     try:
         for name, data in files.items():
@@ -82,12 +121,7 @@ def save(files: Mapping[str, bytes]) -> None:
             else:
                 path = path.resolve()
                 staged[path] = beside(path)
-                with staged[path].open("wb") as file:
-                    file.write(data)
-                    file.flush()
-                    os.fsync(file.fileno())
-                if path.exists():
-                    shutil.copymode(path, staged[path])
+                _write_new(staged[path], data, like or path)
         _put_in_place(staged)
     except BrokenPipeError:
         raise
@@ -96,6 +130,21 @@ def save(files: Mapping[str, bytes]) -> None:
     finally:
         for part in staged.values():
             part.unlink(missing_ok=True)
+
+
+def _write_new(path: Path, data: bytes, like: Path) -> None:
+    """Until it has the permissions of `like`, if that exists, the file is its owner's alone."""
+    old = like.stat() if like.exists() else None
+    mode = old.st_mode & 0o600 if old else 0o666
+    with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
+        file.write(data)
+        file.flush()
+        os.fsync(file.fileno())
+    if old:
+        if hasattr(os, "chown"):
+            with suppress(OSError):  # Only a member may give a file to a group.
+                os.chown(path, -1, old.st_gid)
+        shutil.copymode(like, path)
 
 
 def _put_in_place(staged: Mapping[Path, Path]) -> None:

@@ -127,7 +127,7 @@ class Reviews:
             return []
         names = (old.with_stem(f"{old.stem}.{number}") for number in count(1))
         aside = next(name for name in names if not name.exists())
-        save({str(aside): old.read_bytes(), path: self._as_bytes(sheet, path)})
+        save({str(aside): old.read_bytes(), path: self._as_bytes(sheet, path)}, like=old)
         return [Notice("review-kept", f"'{path}' held answers. They are now in '{aside}'.")]
 
     def _may_hold_answers(self, path: str) -> bool:
