@@ -3,19 +3,19 @@
 The names of the columns, the classes and the tags stay, and so do the rows' numbers.
 """
 
+import shlex
 from dataclasses import replace
 from typing import Any
 
 from hostile_filter._messages import Notice
-from hostile_filter._report.findings import AuditFindings, BatchReport
+from hostile_filter._report.findings import AuditFindings, BatchReport, ClassSummary
 
 HIDDEN = "(hidden)"
 
 
 def without_values(findings: AuditFindings | BatchReport) -> Any:
-    classes: list[Any] = findings.classes
     is_numeric = findings.target_type == "continuous"
-    labels = dict.fromkeys(["label", "suggestion", "alternative"] * is_numeric, HIDDEN)
+    labels = dict.fromkeys(["label", "suggestion", "alternative"], HIDDEN) if is_numeric else {}
     cells = dict.fromkeys(["item", "id", "expected", "expected_range", "slip"])
     changes: dict[str, Any] = {
         "suspects": [
@@ -25,14 +25,15 @@ def without_values(findings: AuditFindings | BatchReport) -> Any:
         "annotators": [
             replace(each, name=f"Annotator {at}") for at, each in enumerate(findings.annotators, 1)
         ],
-        "classes": [
-            replace(each, class_=f"Range {at}") if is_numeric else each
-            for at, each in enumerate(classes, 1)
-        ],
+        "classes": _numbered_ranges(findings.classes) if is_numeric else findings.classes,
+        "command": _without_cells(findings.command),
+        "review_command": _without_cells(findings.review_command),
         "notices": _codes_alone(findings.notices), "stretch": None,
     }  # fmt: skip
     if isinstance(findings, AuditFindings):
         changes["features"] = [replace(each, rules=[]) for each in findings.features]
+        if evaluation := findings.evaluation:
+            changes["evaluation"] = replace(evaluation, notices=_codes_alone(evaluation.notices))
         return replace(findings, hides_values=True, **changes)
     columns = [
         replace(each, batch=HIDDEN, reference=HIDDEN, difference=each.difference and HIDDEN)
@@ -44,6 +45,26 @@ def without_values(findings: AuditFindings | BatchReport) -> Any:
     ]
     faults = _codes_alone(findings.faults)
     return replace(findings, **changes, columns=columns, suggestions=suggestions, faults=faults)
+
+
+def _numbered_ranges(ranges: list[Any]) -> list[Any]:
+    """A range of numbers is named by its lowest and highest cell, wherever it is mentioned."""
+    names = {each.class_: f"Range {at}" for at, each in enumerate(ranges, 1)}
+    return [
+        replace(each, class_=names[each.class_], mostly_from=names.get(each.mostly_from))
+        if isinstance(each, ClassSummary)
+        else replace(each, class_=names[each.class_])
+        for each in ranges
+    ]
+
+
+def _without_cells(command: str | None) -> str | None:
+    """The value of --unlabelled is a cell, and no name of a class."""
+    if command is None:
+        return None
+    words = shlex.split(command)
+    pairs = zip(["", *words], words, strict=False)
+    return shlex.join(HIDDEN if option == "--unlabelled" else word for option, word in pairs)
 
 
 def _codes_alone(notices: list[Notice]) -> list[Notice]:
