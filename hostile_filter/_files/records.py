@@ -84,9 +84,10 @@ class Records:
         view = memoryview(self.data)
         return b"".join([before, *(view[start:stop] for start, stop in spans)])
 
-    def cells(self, names: list[str], only: list[str] | None = None, **how: Any) -> pd.DataFrame:
+    def cells(self, names: list[str], **how: Any) -> pd.DataFrame:
+        """`how` holds further options of `read_csv`."""
         if not len(self):
-            return pd.DataFrame(columns=only or names, dtype=str)
+            return pd.DataFrame(columns=how.get("usecols", names), dtype=str)
         # A header of full width lets any record leave out the last, unnamed columns.
         header = self.dialect.record(["x"] * len(names))
         text = self.joined(header.encode())
@@ -97,12 +98,11 @@ class Records:
             io.BytesIO(text),
             header=0,
             names=names,
-            usecols=only or range(len(names)),
             index_col=False,
             keep_default_na=False,
             low_memory=False,
             **self.dialect.options,
-            **how,
+            **{"usecols": range(len(names))} | how,
         )
         if len(frame) != len(self):
             raise DataError("The file's quotes or line ends are inconsistent. Save it again.")

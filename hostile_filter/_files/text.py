@@ -38,7 +38,7 @@ class TextSource(Source):
         if not names:
             return self.frame
         frame = self.frame.copy(deep=False)
-        written = self.records.cells(list(frame), list(map(str, names)), dtype=str).fillna("")
+        written = self.records.cells(list(frame), usecols=list(names), dtype=str).fillna("")
         for name, texts in written.items():
             # Plain whole numbers lose nothing, and results give them as numbers.
             if frame[name].dtype.kind not in "iu" or (frame[name].astype(str) != texts).any():

@@ -35,7 +35,7 @@ class Marks(NamedTuple):
 
     def empty_as_missing(self) -> "Marks":
         """Labelling tools export an empty list for a row that nobody has labelled yet."""
-        return self._replace(is_missing=~self.values.any(axis=1))
+        return self._replace(is_missing=np.count_nonzero(self.values, axis=1) == 0)
 
 
 def are_tags(y: Any) -> bool:
