@@ -224,7 +224,7 @@ def test_an_impossible_output_is_refused_before_the_work(cli, pets, monkeypatch)
     monkeypatch.setattr(workbook, "MAX_COLUMNS", 5)
     assert "at most" in cli.error("clean", pets, "-t", "kind", "-o", "out.xlsx")
 
-    def refuse(_):
+    def refuse(_, **__):
         raise PermissionError(13, "Permission denied")
 
     monkeypatch.setattr(Path, "touch", refuse)
