@@ -23,7 +23,7 @@ of its own.
 SETTINGS = {
     "classes": ("kind", ""),
     "grades": ("grade", "--target-type ordered"),
-    "numbers": ("amount", ""),
+    "numbers": ("amount", "--target-type continuous"),
     "tags": ("tags", "--tag-separator #"),
     "votes": ("kind", "--item item"),
     "`--reference`": ("kind", "--reference in.csv"),

@@ -219,6 +219,16 @@ def test_suspects_have_the_ids_that_they_have_in_memory(client, cli, messy_folde
     assert all(own.split(", ")[0] == str(row - 1) for row, own in theirs.items())
 
 
+def test_codes_are_classes_on_dask_only_if_stated(client, cli):
+    at = np.arange(600) % 30
+    Path("codes").mkdir()
+    table = pd.DataFrame({"x": at + np.random.default_rng(0).normal(0, 0.1, 600), "y": at + 0.5})
+    table.to_parquet("codes/all.parquet")
+    words = "score", "codes", "-t", "y", "--scheduler", client.scheduler.address
+    assert "looks continuous" in cli.error(*words)
+    assert cli.json(*words, "--target-type", "classes")["rows"] == 600
+
+
 def test_the_gate_works_on_dask(client, cli, folder):
     words = "score", *folder, "--scheduler", client.scheduler.address, "--fail-above"
     assert cli.json(*words, "10%")["gate"]["passed"]

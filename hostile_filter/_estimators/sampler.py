@@ -154,6 +154,8 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
     def _fit(self, X: Any, y: Any, **about_rows: Any) -> Analysis:
         self._validate_params()
         table, settings = table_of(self, X, y, **about_rows), settings_of(self)
+        if self.action == "relabel":
+            table.labels.check_relabelling()
         asked = DecisionSettings(
             action=self.action,
             delta=self.delta,

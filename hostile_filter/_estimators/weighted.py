@@ -16,7 +16,7 @@ from hostile_filter._estimators.common import (
 )
 from hostile_filter._estimators.weighting import Weighting
 from hostile_filter._model.settings import Method
-from hostile_filter._targets.kinds import declared_order
+from hostile_filter._targets.kinds import PRESUMED_CLASSES, declared_order
 from hostile_filter._targets.tag_shapes import are_tags
 
 
@@ -102,7 +102,7 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
         asked = DecisionSettings(delta=self.delta, sampling_strategy=self.sampling_strategy)
         # Numbers with fractions are refused, as by any classifier.
         is_plain = self.target_type == "auto" and not len(declared_order(y)) and not are_tags(y)
-        kind = "classes" if is_plain else None
+        kind = PRESUMED_CLASSES if is_plain else None
         self._fit(
             X, y, sample_weight, settings_of(self), asked, fit_params, target_type=kind,
             groups=groups, verified=verified, pred_proba=pred_proba, annotators=annotators,

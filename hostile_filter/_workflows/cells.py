@@ -29,6 +29,7 @@ from hostile_filter._runtime.progress import report
 from hostile_filter._tables.columns import Style
 from hostile_filter._tables.encoding import Encoder
 from hostile_filter._tables.schema import Schema
+from hostile_filter._targets.kinds import PRESUMED_CLASSES
 from hostile_filter._targets.spellings import count_cells
 from hostile_filter._trust.doubts import score_and_doubt
 from hostile_filter._trust.noise_range import NoiseRange
@@ -139,7 +140,8 @@ def score_in_cells(
 ) -> LazyScores:
     dask, dd = require("dask", "dask"), require("dask.dataframe", "dask")
     layout, seed = layout.among(table.meta.columns), int(settings.generator().integers(2**31))
-    layout = replace(layout, target_type="classes")  # Even an ordered Categorical.
+    if layout.target_type != "classes":
+        layout = replace(layout, target_type=PRESUMED_CLASSES)  # Even an ordered Categorical.
     labels, style = table.read([layout.target]), Style(exact=layout.exact)
 
     report("Sampling")

@@ -66,6 +66,8 @@ def by_scores(
     """The dataset's table already has the decisions that were `read` as answers."""
     source, table, decisions = dataset.source, dataset.table, read.answers
     refuse_second_weights(source.frame, asked)
+    if asked.action == "relabel":
+        table.labels.check_relabelling()
     _refuse_unscored_batch(dataset, bool(decisions or dataset.verified_gaps))
     width = source.frame.shape[1]
     formats.check_size(outputs.kept, dataset.count, width + (asked.action == "reweight"))

@@ -16,7 +16,7 @@ def one_row_an_item(
     table, layout, frame = dataset.table, dataset.layout, dataset.source.frame
     items, cells = table.labels.items, class_cells(dataset)
     assert items
-    is_item = np.isin(kept.rows, items.first_rows)
+    is_item = np.isin(kept.rows, items.first_rows) | (kept.rows >= dataset.n_observed)
     rows, extra = kept.rows[is_item], {name: own[is_item] for name, own in kept.extra.items()}
     likeliest = zip(table.rows.tolist(), decision.codes.tolist(), strict=True)
     labels = {at: cells[code] for at, code in likeliest} | dict(kept.labels)

@@ -30,7 +30,7 @@ from hostile_filter._model.settings import Settings
 from hostile_filter._report.explanations import Reasons, with_calibration, with_ids
 from hostile_filter._report.findings import Cleaning, Scoring
 from hostile_filter._runtime.progress import report
-from hostile_filter._saving import beside
+from hostile_filter._saving import beside, unwinding_on_signals
 from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.roles import WEIGHT_COLUMN, Role
 from hostile_filter._workflows import cells
@@ -238,6 +238,7 @@ def _selection(part: Part, rule: Rule, spelt: np.ndarray, keep: bool) -> Selecti
     return Selection(np.delete(every, dropped), labels=labels)
 
 
+@unwinding_on_signals()
 def _write(parts: Parts, scored: LazyScores, rule: Rule, outputs: dict[Path, bool]) -> None:
     report("Writing")
     delayed, reader = require("dask", "dask").delayed, scored.reader

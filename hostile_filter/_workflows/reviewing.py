@@ -125,6 +125,8 @@ class Review:
         """Answer with a number. Return False if the text is none."""
         own = self._reviews.words
         assert isinstance(own, NumberWords)
+        if typed in (str(question.row.label), str(question.row.alternative)):
+            typed = own.with_table_marks(typed)  # It was copied from the screen.
         if not (answer := own.named_class(typed, as_in_table=True)):
             return False
         if own.names(answer, float(question.row.label)):

@@ -40,7 +40,7 @@ def test_a_suspect_has_its_expected_value_its_range_and_its_slip(cli):
 )
 def test_numbers_as_people_type_them_are_mended_in_their_own_style(cli, spelt, sep):
     X.assign(price=(GIVEN / 16).map(spelt)).to_csv("typed.csv", sep=sep, index=False)
-    said = cli.json("clean", "typed.csv", "-t", "price", "--action", "relabel", "-o", "out.csv")
+    said = cli.json("clean", "typed.csv", *NUMBERS, "--action", "relabel", "-o", "out.csv")
     found = pd.read_csv("out.csv", sep=sep, dtype=str)["price"]
     assert (said["relabelled"], said["removed"]) == (2, 1) and found[0] == spelt(PRICES[0] / 16)
     assert found[3].strip("0123456789.,") == found[0].strip("0123456789.,")

@@ -67,7 +67,8 @@ def test_lists_stay_lists(cli, suffix):
     frame.to_parquet(name) if suffix == "parquet" else frame.to_json(
         name, orient="records", lines=True
     )
-    cli("clean", name, "-t", "tags", "--action", "relabel", "-o", f"o.{suffix}")
+    target = "-t", "tags", "--target-type", "tags"
+    cli("clean", name, *target, "--action", "relabel", "-o", f"o.{suffix}")
     found = (
         pd.read_parquet("o.parquet") if suffix == "parquet" else pd.read_json("o.jsonl", lines=True)
     )

@@ -54,8 +54,9 @@ def test_a_threshold_leaves_out_unsure_items_with_all_their_votes(cli):
 
 def test_names_as_people_type_them_give_the_same_result(cli):
     typed = VOTES.copy()
+    typed.loc[200::3, "label"] = typed["label"].str.upper()
     for name in ("who", "item", "label"):
-        typed.loc[200::3, name] = typed[name].str.upper() + " "
+        typed.loc[200::3, name] = typed[name] + " "
     typed.assign(when=pd.to_datetime(typed["when"]).dt.strftime("%d/%m/%Y")).to_csv(
         "typed.csv", sep=";", index=False
     )

@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from amounts import houses
+from crowds import items, noisy
 from tagged import tickets
 
 NUMBERS = "-t", "price", "--target-type", "continuous"
@@ -61,6 +62,14 @@ def test_it_is_no_class_and_gets_no_suggestion(cli, mixed, label):
     assert 201 not in [each["row"] for each in wanted]
     assert "not scored" in cli.error("explain", "in.csv", "-t", "kind", "--row", 201)
     assert "totals-row" in cli.json("rank", "in.csv", "-t", "kind")["notice_codes"]
+
+
+def test_it_stays_below_columns_of_votes(cli):
+    X, truth = items()
+    with_totals(X.assign(ann=noisy(truth, 0.1, 0), bob=truth)).to_csv("in.csv", index=False)
+    votes = "-t", "ann", "-t", "bob", "--target-type", "votes"
+    said = cli.json("clean", "in.csv", *votes, "-o", "out.csv")
+    assert said["removed"] == 0 and pd.read_csv("out.csv")["bob"].iloc[-1] == truth.sum()
 
 
 def test_it_may_count_the_tags(cli):

@@ -46,6 +46,17 @@ def test_in_python_an_option_or_a_dtype_states_the_type(y, target_type):
     assert set(HostilityFilter(target_type=target_type).fit_resample(X, y)[1]) == set(y)
 
 
+def test_guessed_amounts_are_never_rewritten(cli):
+    X.assign(code=GIVEN).to_csv("in.csv", index=False)
+    for more in ((), ("--reference", "in.csv")):
+        message = cli.error(
+            "clean", "in.csv", "-t", "code", "--action", "relabel", "-o", "o.csv", *more
+        )
+        assert "--target-type continuous" in message and "--target-type classes" in message
+    with pytest.raises(ValueError, match="--target-type continuous"):
+        HostilityFilter(action="relabel").fit_resample(X, GIVEN)
+
+
 def test_votes_may_be_such_codes():
     votes = np.column_stack([GIVEN, CODES[TRUTH], CODES[TRUTH]])
     assert len(score_labels(None, votes, target_type="votes").items) == 360

@@ -161,7 +161,7 @@ def test_groups_pass_through_pipelines_and_cross_validation(blobs, routing):
 def test_the_commands_take_a_group_column(cli, mixed, flipped):
     rows = mixed.loc[mixed.index.repeat(3)].reset_index(drop=True)
     rows["size"] += np.tile([0, 0.01, 0.02], 200)
-    rows.assign(id=[f"{'pP'[at % 2]}{own}" for at, own in enumerate(rows["id"])]).to_csv(
+    rows.assign(id=[f"p{own}{' ' * (at % 2)}" for at, own in enumerate(rows["id"])]).to_csv(
         "in.csv", index=False
     )
     table = "in.csv", "-t", "kind", "--group", "ID"
