@@ -5,6 +5,7 @@ import warnings
 NAMES = (
     "promises",
     "ranges",
+    "patterns",
     "cleaning",
     "reference",
     "gate",

@@ -161,7 +161,7 @@ def _with_lookalikes(
     rows = rng.permutation(np.flatnonzero(truth == 0))[: max(len(truth) // 50, 3)]
     truth, points = truth.copy(), points.copy()
     truth[rows] = recipe.n_classes
-    points[rows[len(rows) // 3 :], :3] -= 8
+    points[rows[len(rows) // 3 :], 0] += points[:, 0].min() - points[rows, 0].mean() - 6
     return replace(recipe, n_classes=recipe.n_classes + 1), truth, points
 
 

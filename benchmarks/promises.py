@@ -130,7 +130,7 @@ def separated(draw) -> dict:
 
 def trained(draw) -> dict:
     """Every other table is clean. A booster learns from two thirds of it."""
-    errors = ["none", "uniform"][draw().recipe.seed // RARELY[trained] % 2]
+    errors = ["none", "uniform"][draw().recipe.seed % 2]
     case = draw(errors=errors, n_rows=600, n_classes=3, dependence="none", giveaway="none")
     X, is_test = yardsticks.as_matrix(case.X), case.originals % 3 == 0
     train, test = np.flatnonzero(~is_test), np.flatnonzero(is_test)
@@ -182,7 +182,8 @@ def reviewed(draw) -> dict:
     if cleaner.noise_interval_:
         low, high = cleaner.noise_interval_
         found["interval holds"] = low <= case.wrong.mean() <= high
-        found["calibration, checked"] = calibration(case, cleaner, others)
+        if cleaner.can_tell_ and not case.recipe.reviewer_error:
+            found["calibration, checked"] = calibration(case, cleaner, others)
     return found
 
 

@@ -2,13 +2,10 @@
 
 NOTICE_CODES = {
     "bad-stretch": "Errors rose for a time.",
-    "cannot-tell": "The noise rate may be far too low. Mend the cause, or check a sample.",
+    "cannot-tell": "The range of the share of wrong labels is wide. Check a sample to narrow it.",
     "cannot-tell-class": (
         "A class or tag is too rare or too like the others, so it is never flagged. Add features, "
         "or check a sample."
-    ),
-    "category-loss": (
-        "Most of one outcome within a category is flagged. It may be rare but real, so review it."
     ),
     "class-floor": "Flagged rows stay, so that no class falls below its floor.",
     "class-shift": "A batch has other class shares than its reference, and its features agree.",
@@ -47,9 +44,17 @@ NOTICE_CODES = {
     ),
     "no-useful-feature": "No feature beats chance.",
     "no-verdict": "The table is too small to test cleaning on.",
+    "pattern": (
+        "The suspects gather in a subgroup: a true exception, or one systematic mistake. Check "
+        "three of them to settle the rest."
+    ),
     "placeholder-class": (
         "A class such as -1 lies among all the others, and is not flagged. If it means no label, "
         "use --unlabelled."
+    ),
+    "rare-class": (
+        "Rows of a rare class look wrong, but the other labels do not bear out so much noise. They "
+        "are kept until some are checked."
     ),
     "rare-tags": "Some tags are too rare to judge, and are left alone.",
     "repeated-header": "Repeats of the header were skipped.",
@@ -79,6 +84,7 @@ NOTICE_CODES = {
     "two-readings": (
         "A column of numbers or dates fits two readings. The notice says which was taken."
     ),
+    "unanimous": "The features contradict some items whose votes all agree. Their labels stay.",
     "unlabelled": "Some rows have no label. They get suggestions, and pass through.",
     "unlike-reference": "Some rows of the batch are unlike the reference, and are not scored.",
     "unused-option": "An option does not count beside the others. Leave one out.",
@@ -87,7 +93,8 @@ NOTICE_CODES = {
         "The checked rows were matched by position. Pass only those rows, on the index of X."
     ),
     "vouching": (
-        "A low noise rate rests on a few columns. Leave them out, unless they are honest features."
+        "A few columns may hide errors, so the range is wider. Leave them out, unless they are "
+        "honest features."
     ),
     "withheld": "Rows above the threshold stay, because their scores are in doubt. Check them.",
     "written-as-text": (

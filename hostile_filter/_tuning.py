@@ -64,10 +64,8 @@ TABLE_BAR, CLASS_BAR = 10.0, 2.0
 # The nats by which noise must beat no noise, for each spare parameter, times the overlap. With many
 # classes most pairs have no stray at all, so at most this many parameters count for each error.
 PARAMETER_BAR, PARAMETERS_PER_ERROR = 1.2, 3
-# It must win by this many more for each factor of e by which a stray's class is below average size.
-RARITY_BAR = 2.0
-# From the first of these overlaps to the second, the nats by which noise must win grow like this.
-OVERLAPS, OVERLAP_BARS = (0.05, 0.16), (-2.0, 6.0)
+# It must win by this many more for each unit of overlap beyond this much. Less is a head start.
+OVERLAP_BAR, SLIGHT_OVERLAP = 70.0, 0.075
 # Scaling draws a column's outliers in, so its tails were about this much longer.
 TAIL_STRETCH = 1.25
 # How people err: the weights of the model's log posterior, the log share, the log prior and the
@@ -125,14 +123,29 @@ UNFAIR_P_VALUE = 0.003
 # Even the plainest row is drawn for checking now and then: a systematic mistake looks plain.
 LEAST_DRAW_WEIGHT = 0.05
 
+# --- Rare but true ---
+
+# A subgroup is a pattern if this share of its rows is suspect, and so many times the usual share.
+PATTERN_SHARE, PATTERN_LIFT = 0.25, 3
+# It must beat chance by this many nats, beyond those for the number of subgroups that were tried.
+PATTERN_BAR = 3.0
+# A larger part of the rows is no exception to the others.
+LARGEST_PATTERN = 0.25
+# A class is rare beside one that it has at most this share of the rows of.
+RARE_CLASS = 0.25
+# Other errors bear out a noise rate if they come at this share of that rate.
+BORNE_OUT = 1 / 3
+# Checks settle a subgroup once one answer leads the other by so many.
+SETTLING_CHECKS = 3
+
 # --- Votes ---
 
 # Each annotator starts with this many average votes: in all, and on each true class.
 IMAGINARY_VOTES = 6
 # The fit starts from these odds that a vote is wrong. After more steps it feeds on itself.
 FIRST_ODDS, VOTE_STEPS = 0.1, 10
-# Between these shares of a blind guess's error rate, a crowd comes to be no better than chance.
-NEAR_CHANCE = (0.75, 0.9)
+# Between these shares of the agreement of blind guesses, votes go from counting little to fully.
+BELOW_CHANCE = (0.5, 0.9)
 # Errors that all annotators share do not show. They are commoner where votes hang together, and
 # where many are wrong. These weigh those two signs into the number of votes that are worth one.
 SHARED_ERRORS = (5.0, 1.0)
@@ -176,8 +189,12 @@ LUMP_SHARES, LONE_LUMP, FAR_LUMP = (0.03, 0.05), 0.4, 0.125
 # That, and swaps, are such a lump with this probability, which falls to 0 as the ranges find
 # between these shares of as many errors.
 LUMP_BELIEF, RANGES_AGREE = 0.8, (0.2, 0.4)
-# A share of swaps could be there unseen if it fits within this many nats of the best.
-UNSEEN_BAR = 0.7
+# A long upper tail has one of these lengths, in deviations, and must win by this many nats.
+TAILS, TAIL_BAR = (0.5, 1.0, 1.5, 2.2), 2.0
+# It grows out of the bulk, and so holds at least this share of the rows. Fewer are a mode apart.
+LEAST_TAIL = 0.08
+# Beside such a tail, a factor of ten must gain this many nats for each error that it claims.
+TENFOLD_COST = 0.4
 # A wild value scatters this many times as widely as the values do.
 WILD_SPREAD = 2
 # A placeholder's density. It is finite, or every true 0 or 999 would be one.

@@ -46,6 +46,18 @@ def scored(client, noisy):
     return distributed.score(dd.from_pandas(noisy[0], 10), "y", **SIZES).compute()
 
 
+def test_the_scores_carry_the_range_and_spare_a_pattern(client):
+    rng, at = np.random.default_rng(0), np.arange(4_000)
+    truth, is_z, is_flipped = rng.integers(2, size=4_000), at % 50 == 0, at % 20 == 1
+    frame = pd.DataFrame(rng.normal(size=(4_000, 2)) + 6 * truth[:, None], columns=["a", "b"])
+    frame = frame.assign(site=np.where(is_z, "Z", "A"), y=truth ^ is_z ^ is_flipped)
+    scores = distributed.score(dd.from_pandas(frame, 3), "y", sample_size=2_000, cell_size=1_000)
+    low, high = scores.attrs["noise_range"]
+    assert low <= 0.05 and 0.06 < high < 0.1
+    flagged = scores["flagged"].compute()
+    assert not flagged[is_z].any() and flagged[is_flipped].mean() > 0.95
+
+
 def test_it_finds_what_memory_finds(noisy, scored):
     (frame, wrong), scores = noisy, scored
     in_memory = HostilityFilter().fit(frame.drop(columns="y"), frame["y"]).error_probability_
@@ -184,7 +196,7 @@ def test_a_messy_folder_gives_what_memory_gives(client, cli, messy_folder):
     )
     assert pq.read_table("kept").to_pylist() == pq.read_table("kept.pq").to_pylist()
     assert theirs == ours | {
-        "remaining_errors": pytest.approx(ours["remaining_errors"], abs=1),
+        "noise_range": pytest.approx(ours["noise_range"], abs=0.005),
         "output": "kept",
         "noise_rate": pytest.approx(ours["noise_rate"], abs=0.002),
     }
@@ -232,7 +244,7 @@ def test_codes_are_classes_on_dask_only_if_stated(client, cli):
 def test_the_gate_works_on_dask(client, cli, folder):
     words = "score", *folder, "--scheduler", client.scheduler.address, "--fail-above"
     assert cli.json(*words, "10%")["gate"]["passed"]
-    assert "the limit is 2.00%" in cli.error(*words, "2%", status=3)
+    assert "the limit is 2.0%" in cli.error(*words, "2%", status=3)
 
 
 def test_the_scores_can_be_described_and_written(client, messy, tmp_path):

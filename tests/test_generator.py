@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import generator
+from benchmarks import generator, yardsticks
+from benchmarks.promises import DRAWS
 from hostile_filter._tables.text import words
 
 PLAIN = {"n_rows": 600, "dependence": "none", "giveaway": "none", "cells": "numbers"}
@@ -47,3 +48,24 @@ def test_each_word_of_a_text_names_one_level_of_one_column():
     case = generator.draw(1, **PLAIN | {"cells": "text"}, missing=0, n_columns=1)
     written = {text.split()[0] for text in case.X["text"]}
     assert len(written) > 3 and all(words(word) == [word] for word in written)
+
+
+@pytest.mark.parametrize("kind", DRAWS)
+def test_a_subgroup_is_rare_and_true_and_has_a_column_that_describes_it(kind):
+    plain, case = (DRAWS[kind](3, **PLAIN, errors="none", rarity=e) for e in ("none", "subgroup"))
+    assert 0 < case.rare.mean() < 0.15 and not case.wrong.any()
+    assert case.X.shape[1] == plain.X.shape[1] + 1
+    assert (case.truth == plain.truth)[~case.rare].all() and (case.truth != plain.truth).any()
+
+
+def test_one_wrong_row_may_be_there_many_times():
+    case = generator.draw(1, **PLAIN, errors="uniform", repeated=True)
+    repeats = case.originals == np.bincount(case.originals).argmax()
+    assert repeats.mean() > 0.04 and case.wrong[repeats].all()
+
+
+def test_distinct_grades_have_gaps_and_their_errors_may_be_single_steps():
+    fixed = generator.WELL_SEPARATED | PLAIN | {"errors": "uniform", "rate": 0.3, "steps": True}
+    case = DRAWS["grades"](1, **fixed)
+    assert set(np.abs(case.given - case.truth)) == {0, 1} and yardsticks.is_well_separated(case)
+    assert not yardsticks.is_well_separated(DRAWS["grades"](1, **fixed | {"distinct": False}))

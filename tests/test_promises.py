@@ -1,132 +1,117 @@
-"""A quick sample of the promises, and proof that they can fail."""
+"""Every promise, for every kind of target, on a fixed sample of generated tables.
 
-from dataclasses import replace
+The bounds are the promises' own. One that the sample does not keep is a strict expected failure.
+"""
+
+from functools import cache
 from unittest.mock import patch
 
 import pandas as pd
 import pytest
-from scipy.stats import binom
 
-from benchmarks import gate, generator, number_generator, promises, tag_generator, vote_generator
+from benchmarks import generator, number_generator, promises
 from hostile_filter import _tuning as tuning
 from hostile_filter._trust import doubts
 from hostile_filter._trust.unfair_review import FairSample
 
-SMALL = [seed for seed in range(2_000, 2_200) if generator.recipe_of(seed).n_rows <= 400]
+RECIPES = map(generator.recipe_of, range(2_000, 3_000))
+SEEDS = [each.seed for each in RECIPES if each.n_rows <= 400 and each.n_columns <= 12]
+# Each check's number of tables, and the parts of their recipes that make them count for it.
+SAMPLES = {
+    promises.unaided: (48, {}),
+    promises.rare_things: (20, {}),
+    promises.separated: (16, {}),
+    promises.trained: (6, {"n_columns": 4, "cells": "numbers"}),
+    promises.reviewed: (24, {"n_rows": 200}),
+    promises.gated: (8, {"n_rows": 300, "batch_rows": 100}),
+    promises.rearranged: (8, {}),
+    promises.with_options: (10, {}),
+    promises.consensus: (30, {}),
+}
+# The figures of the promises that are not yet kept on this sample.
+NOT_KEPT = {}
 
 
-def measured(check, count, **fixed):
-    return pd.DataFrame([check(generator.draw(seed, **fixed)) for seed in SMALL[:count]])
+def sample(check, kind, count, **fixed):
+    return pd.DataFrame([promises.measured(check, kind, seed, **fixed) for seed in SEEDS[:count]])
 
 
-@pytest.mark.parametrize(("classes", "most"), [("apart", 0.02), ("overlapping", 0.04)])
-def test_no_harm_to_a_clean_table(classes, most):
-    found = measured(promises.unaided, 20, errors="none", classes=classes)
-    assert found[f"lost, {classes}"].mean() <= most and not found["class halved"].any()
+@cache
+def results(check, kind):
+    count, fixed = SAMPLES[check]
+    return sample(check, kind, count, **fixed)
 
 
-def test_options_do_not_cost_a_class_half():
-    found = measured(promises.with_options, 20, errors="none", classes="overlapping")
-    assert not found["class halved by options"].any()
+def cases():
+    for kind in promises.DRAWS:
+        for name in promises.promises_of(kind):
+            figure = NOT_KEPT.get((kind, name))
+            # An empty sample raises another error, which no mark excuses.
+            mark = pytest.mark.xfail(
+                reason=f"measured {figure}", raises=AssertionError, strict=True
+            )
+            yield pytest.param(kind, name, marks=() if figure is None else mark)
 
 
-def breaks(failures, allowed):
-    """Say whether there are more failures than the allowed share gives in 95% of such samples."""
-    return failures.sum() > binom.ppf(0.95, failures.count(), allowed)
+@pytest.mark.parametrize(("kind", "name"), list(cases()))
+def test_a_promise(kind, name):
+    promise = promises.PROMISES[name]
+    figure, n_tables = promises.figure(name, results(promise.check, kind))
+    if not n_tables:
+        pytest.fail("no table of the sample bears on this promise")
+    assert promises.is_kept(name, figure), f"{figure:.3f}, promised {promise.bounds}"
 
 
-def test_no_false_all_clear_unless_the_doubts_are_switched_off():
-    def failures():
-        fixed = {"errors": "uniform", "rate": 0.15, "giveaway": "raters"}
-        return measured(promises.unaided, 20, **fixed)["false all-clear"]
-
-    assert not breaks(failures(), 0.05)
-    with patch.object(doubts, "OF_THE_TRAINING_ROWS", []):
-        assert breaks(failures(), 0.05)
+def is_kept(name, kind, count, **fixed):
+    found = sample(promises.PROMISES[name].check, kind, count, **fixed)
+    figure, n_tables = promises.figure(name, found)
+    assert n_tables >= count / 3
+    return promises.is_kept(name, figure)
 
 
-def test_no_review_makes_things_worse_unless_every_sample_teaches():
-    def failures():
-        fixed = {"review": "corrections", "errors": "uniform", "rate": 0.3, "n_checked": 100}
-        return measured(promises.reviewed, 8, **fixed)["harm added"]
+def test_raters_give_false_all_clears_without_the_tests_for_leakage():
+    fixed = {"errors": "uniform", "rate": 0.15, "giveaway": "raters", "n_rows": 300}
+    assert is_kept("false all-clear", "classes", 12, **fixed)
+    with patch.object(doubts, "_leakage", lambda *_: []):
+        assert not is_kept("false all-clear", "classes", 12, **fixed)
+
+
+def test_reviews_do_harm_if_every_sample_teaches():
+    fixed = {"review": "corrections", "errors": "uniform", "rate": 0.3, "n_checked": 100}
 
     def all_are_fair(scored, answers, _):
         return FairSample((answers != -1).nonzero()[0])
 
-    assert not breaks(failures(), 0.02)
+    assert is_kept("harm added", "classes", 8, **fixed)
     with patch.object(doubts, "fair_sample", all_are_fair):
-        assert breaks(failures(), 0.02)
+        assert not is_kept("harm added", "classes", 8, **fixed)
 
 
-def test_intervals_hold_unless_they_are_halved():
-    cases = [generator.draw(seed, review="asked", n_rows=200, n_checked=40) for seed in SMALL[:24]]
-    reviews = [(case, generator.review(case, promises.score)) for case in cases]
-
-    def failures():
-        found = [promises.interval(e, promises.cleaned(e, answers)[0]) for e, answers in reviews]
-        return 1 - pd.DataFrame(found)["interval holds"]
-
-    assert not breaks(failures(), 0.13)
-    with patch.object(tuning, "WIDENING", tuning.WIDENING / 2):
-        assert breaks(failures(), 0.13)
+def test_rare_things_are_lost_if_nothing_is_withheld():
+    fixed = generator.WELL_SEPARATED | {"n_rows": 1_000, "n_columns": 3, "cells": "numbers"}
+    assert is_kept("rare things lost", "classes", 6, **fixed)
+    with patch.object(doubts, "exceptions", lambda *_: []):
+        assert not is_kept("rare things lost", "classes", 6, **fixed)
 
 
-def test_votes_keep_the_promises():
-    cases = [vote_generator.draw(seed) for seed in SMALL[:30]]
-    found = pd.DataFrame([promises.unaided(case) | promises.consensus(case) for case in cases])
-    assert found["lost, apart"].mean() <= 0.02 and found["lost, overlapping"].mean() <= 0.04
-    assert not found["class halved"].any() and not breaks(found["false all-clear"], 0.05)
-    assert not breaks(found["worse than the majority"], 0.02)
-    assert found["gain on the majority"].mean() > 0.01
+def test_long_tails_pass_for_wrong_tags_if_overlap_is_overlooked():
+    fixed = generator.WELL_SEPARATED | {"classes": "overlapping", "geometry": "heavy-tailed"}
+    fixed |= {"errors": "none", "n_rows": 600, "cells": "numbers", "layout": "independent"}
+    assert is_kept("lost, overlapping", "tags", 4, **fixed)
+    with patch.object(tuning, "TAG_OVERLAP", (1, 2)):
+        assert not is_kept("lost, overlapping", "tags", 4, **fixed)
 
 
-@pytest.mark.parametrize("kind", ["continuous", "ordered"])
-def test_numbers_and_grades_keep_the_promises(kind):
-    def found(**fixed):
-        return pd.DataFrame(
-            promises.unaided(number_generator.draw(s, kind, **fixed)) for s in SMALL[:12]
-        )
-
-    clean = found(errors="none", classes="apart")
-    assert clean["lost, apart"].mean() <= 0.02 and not clean["class halved"].any()
-    assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
+def test_broken_batches_pass_if_half_of_the_rows_are_overlooked():
+    fixed = generator.WELL_SEPARATED | {"n_rows": 300, "n_columns": 8, "cells": "numbers"}
+    recipe = generator.draw(1, **fixed, batch="one column's units").recipe
+    known, batch = generator.batch(recipe)
+    assert not promises.score(batch, reference=(known.X, known.given)).gate(0.05)
+    with patch.object(tuning, "FEW_ROWS", 0.5):
+        assert promises.score(batch, reference=(known.X, known.given)).gate(0.05)
 
 
 @pytest.mark.parametrize("seed", [125, 184, 279, 416])
 def test_two_lumps_are_no_errors_though_their_ranges_look_a_little_noisy(seed):
-    case = number_generator.draw(seed, shape="two lumps", errors="none")
+    case = number_generator.draw(seed, shape="two lumps", errors="none", rarity="none")
     assert promises.score(case).flagged.mean() <= 0.02
-
-
-def test_tags_keep_the_promises():
-    def found(**fixed):
-        return pd.DataFrame(promises.unaided(tag_generator.draw(s, **fixed)) for s in SMALL[:12])
-
-    clean = found(errors="none", classes="apart")
-    assert clean["lost, apart"].mean() <= 0.02 and not clean["class halved"].any()
-    assert not breaks(found(errors="uniform", rate=0.2)["false all-clear"], 0.05)
-
-
-def test_long_tails_do_not_pass_for_wrong_tags_unless_overlap_is_overlooked():
-    fixed = {"errors": "none", "classes": "overlapping", "geometry": "heavy-tailed", "n_rows": 600}
-    plain = {"dependence": "none", "giveaway": "none", "cells": "numbers", "missing": 0}
-
-    def lost():
-        cases = [tag_generator.draw(s, "independent", **fixed, **plain) for s in SMALL[:4]]
-        return pd.DataFrame(map(promises.unaided, cases))["lost, overlapping"].mean()
-
-    assert lost() <= 0.04
-    with patch.object(tuning, "TAG_OVERLAP", (1, 2)):
-        assert lost() > 0.04
-
-
-def test_the_gate_fails_closed_unless_it_overlooks_half_the_rows():
-    found = pd.DataFrame([e for seed in SMALL[:12] for e in gate.generated_batches(seed, False)])
-    groups = found[found["apart"]][gate.OURS].groupby(found["batch"].isin(generator.HONEST))
-    assert not breaks(groups.get_group(True), 0.02) and groups.get_group(False).all()
-    recipe = generator.draw(1, n_rows=300, n_columns=8, cells="numbers", missing=0).recipe
-    known, batch = generator.batch(replace(recipe, classes="apart", batch="one column's units"))
-    case = (known.X, known.given), batch.X, batch.given, False
-    assert gate.verdicts(*case)[gate.OURS]
-    with patch.object(tuning, "FEW_ROWS", 0.5):
-        assert not gate.verdicts(*case)[gate.OURS]

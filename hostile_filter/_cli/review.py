@@ -82,7 +82,7 @@ def review(output: str, reviewer: str, **shared: Any) -> None:
         terminal.say(standing_in_words(standing))
         if Path(output).exists():
             terminal.say(f"The answers are in {output}. To apply them and mend the other rows:")
-            terminal.say(f"  {wording.clean_command([*others, output])}")
+            terminal.say(f"  {wording.clean_command([*others, output], dataset.table.labels.kind)}")
 
     return run.finish(findings, show)
 
@@ -100,6 +100,6 @@ def _write_page(output: str, reviewer: str, shared: dict[str, Any]) -> None:
 
     def show(terminal: "Terminal", result: "Scoring") -> None:
         wording.say_range(terminal, result, is_checking=True)
-        wording.say_review_written(terminal, count, output)
+        wording.say_review_written(terminal, count, output, result.target_type)
 
     run.finish(findings, show)

@@ -139,7 +139,7 @@ def _show(terminal: "Terminal", result: "Scoring", most: int, limit: float | Non
     if result.output not in (None, "-"):
         n_lines = result.rows if len(result.suggestions) == result.rows else len(result.suspects)
         n_lines = n_lines if result.to_label is None else len(result.to_label)
-        wording.say_review_written(terminal, n_lines, str(result.output))
+        wording.say_review_written(terminal, n_lines, str(result.output), result.target_type)
     if result.gate and limit is not None and result.noise_range and result.noise_range[1] > limit:
         terminal.say("Passed: the labels agree with the features about as well as the reference's.")
     elif result.gate:
@@ -173,7 +173,7 @@ def _show_suspects(terminal: "Terminal", result: "Scoring", most: int) -> None:
         pairs = [f"{row} ('{label}')" for row, label in zip(group.rows, group.labels, strict=True)]
         terminal.say(f"Identical but for the label: rows {listed(pairs, 5)}.")
     labelling.say_annotators(terminal, result.annotators)
-    labelling.say_tags(terminal, result.tags if result.can_tell or result.noise_interval else [])
+    labelling.say_tags(terminal, result.tags if result.can_tell else [])
     noun, wrong = "row", "likely mislabelled"
     if result.votes:
         noun, wrong = "item", "with a likelier label than the commonest vote"

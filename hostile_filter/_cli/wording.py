@@ -48,8 +48,11 @@ def review_command(folders: bool = True, output: str = "review.csv") -> str:
     return shlex.join(["hostile-filter", "review", *words, "-o", output])
 
 
-def clean_command(reviews: Sequence[str]) -> str:
+def clean_command(reviews: Sequence[str], target_type: str) -> str:
     words = given_options({"data", *TABLE_OPTIONS})
+    # Amounts are relabelled only if they were stated to be amounts, as the review took them.
+    if target_type == "continuous" and "--target-type" not in words:
+        words += ["--target-type", target_type]
     words += [word for path in reviews for word in ("--verified", path)]
     suffix = "".join(Path(click.get_current_context().params["data"]).suffixes[-1:])
     return shlex.join(
@@ -57,7 +60,7 @@ def clean_command(reviews: Sequence[str]) -> str:
     )
 
 
-def say_review_written(terminal: "Terminal", count: int, path: str) -> None:
+def say_review_written(terminal: "Terminal", count: int, path: str, target_type: str) -> None:
     from hostile_filter._workflows.review_page import answers_name
 
     start = f"Wrote {counted(count, 'row')} to {path}."
@@ -69,7 +72,7 @@ def say_review_written(terminal: "Terminal", count: int, path: str) -> None:
     terminal.say(f"{start} Open it in a browser, or send it to someone who knows the labels.")
     terminal.say("It saves the answers as a file. To apply them and mend the other rows:")
     earlier = click.get_current_context().params["verified"]
-    return terminal.say(f"  {clean_command([*earlier, answers_name(path)])}")
+    return terminal.say(f"  {clean_command([*earlier, answers_name(path)], target_type)}")
 
 
 def probability(value: float) -> str:
@@ -88,9 +91,10 @@ def say_range(terminal: "Terminal", result: "NoiseFindings", is_checking: bool =
     terminal.say(answer.uncertainty)
     if answer.needs_check and not is_checking:
         terminal.say(answer.next_step)
-        if click.get_current_context().params.get("scheduler"):
+        given = click.get_current_context().params
+        if given.get("scheduler"):
             terminal.say("  Choose them at random, and give their answers with --verified-column.")
-        else:
+        elif not given.get("hide_values"):  # An option may quote a cell.
             terminal.say(f"  {review_command()}")
     terminal.say()
 

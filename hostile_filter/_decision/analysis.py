@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from hostile_filter._decision.assessment import Assessment
-from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts, conflict_sets
 from hostile_filter._decision.decision import Decision, Rule
 from hostile_filter._decision.items import ItemAssessment, ItemRule, each_vote
@@ -23,6 +22,7 @@ from hostile_filter._targets.numbers import Numbers
 from hostile_filter._targets.tags import Tags
 from hostile_filter._trust.comparison import Comparison
 from hostile_filter._trust.doubts import Doubted, score_and_doubt
+from hostile_filter._trust.exceptions import patterns_of, withheld_rows
 
 UNITS = {"continuous": "values", "tags": "tags"}
 
@@ -50,13 +50,12 @@ def analyse(
     known = scored.training.labels
     # The classes that only stand in for numbers or tags say nothing of how usual a value is.
     prior = known.sizes / len(known.codes) if labels.has_classes else np.ones(len(known.classes))
-    scores = kind.beside(scored.scores, doubts, table.twins, prior)
+    scores = kind.beside(scored.scores, doubts, table.twins, prior, withheld_rows(doubts, table))
     spared = [row for doubt in doubts for row in doubt.rows]
     rule = rule_kind.of(asked, labels.classes, labels.sizes, spared)
     rule, decision = rule.for_whole_table(scores)
     # Identical rows are expected to differ in numbers or tags, and a stand-in is no outcome.
     twins = scored.table.twins if labels.has_classes else Twins.none()
-    sample = caution_rows(table.rows, len(table.rows))
     summary = Summary(
         labels.classes,
         class_counts(scores, decision, rule),
@@ -64,7 +63,7 @@ def analyse(
         Conflicts.of(conflict_sets(twins, labels.codes, table.rows), labels.codes, table.rows),
         doubted.noise,
         [notice for doubt in doubts for notice in doubt.notices],
-        category_notices(table, sample, decision.flagged[sample] & labels.has_classes, asked),
+        patterns_of(doubts),
         next((doubt for doubt in doubts if isinstance(doubt, Comparison)), None),
         labels.stands_for,
         "votes" if labels.items else UNITS.get(labels.kind, "labels"),

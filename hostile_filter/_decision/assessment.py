@@ -34,12 +34,19 @@ class Assessment(Scores):
     unknown: np.ndarray
     # Its label ties for the lead among identical rows, so none of those is the likely error.
     tied: np.ndarray
+    # It belongs to rows that may be rare but true.
+    exceptional: np.ndarray
     # Few similar rows have its label, and far fewer than the table as a whole would suggest.
     isolated: np.ndarray
 
     @classmethod
     def beside(
-        cls, scores: Scores, doubts: list[Doubt], twins: Twins, prior: np.ndarray
+        cls,
+        scores: Scores,
+        doubts: list[Doubt],
+        twins: Twins,
+        prior: np.ndarray,
+        exceptional: np.ndarray,
     ) -> "Assessment":
         """`prior` holds each class's share of the rows that the model learnt from."""
         unknown = np.isin(scores.codes, [code for doubt in doubts for code in doubt.classes])
@@ -49,12 +56,13 @@ class Assessment(Scores):
             **vars(scores),
             unknown=unknown,
             tied=tied_rows(twins, scores.codes),
+            exceptional=exceptional,
             isolated=scores.hostility >= least_hostility[scores.codes],
         )
 
     @property
     def doubted(self) -> np.ndarray:
-        return (self.unknown | self.tied) & ~self.checked
+        return (self.unknown | self.tied | self.exceptional) & ~self.checked
 
     @property
     def grounds(self) -> np.ndarray:
@@ -77,7 +85,8 @@ class Assessment(Scores):
 
     @property
     def ambiguous(self) -> np.ndarray:
-        return (self.hostility >= LIKELY) & ~(self.is_wrong | self.checked | self.unknown)
+        is_suspect = (self.hostility >= LIKELY) | (self.grounds >= LIKELY)
+        return is_suspect & ~(self.is_wrong | self.checked | self.unknown)
 
     @property
     def suggested(self) -> np.ndarray:

@@ -87,9 +87,9 @@ class Gate:
             return
         causes = {
             "have no known label": unlabelled,
-            "are unlike the reference's"
+            "are unlike the reference's, or of a class that it cannot tell"
             if summary.comparison
-            else "have a class that may only mean no label": unknown,
+            else "are of a class that the features cannot tell": unknown,
         }
         why = ", and ".join(f"{count:,} {cause}" for cause, count in causes.items() if count)
         fix = "Label the rows, or leave them out." if unlabelled >= unknown else (
@@ -104,7 +104,7 @@ class Gate:
     def _noise(self, limit: float) -> Iterator[Notice]:
         noise, comparison = self.summary.noise, self.summary.comparison
         allowed, advice = f"the limit is {limit:.1%}", "Review the suspect rows."
-        shown = noise.rate if noise.is_calibrated or comparison else noise.low
+        shown = noise.rate if noise.is_narrow or noise.is_measured or comparison else noise.low
         if shown > limit and not (comparison and self._is_bad_luck(comparison, limit)):
             if comparison and (usual := comparison.usual_rate) > limit / 2:
                 advice += f" The limit should allow for the reference's own {usual:.1%}."

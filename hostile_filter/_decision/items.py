@@ -21,7 +21,7 @@ class ItemAssessment(Assessment):
     @property
     def doubted(self) -> np.ndarray:
         """Identical items have votes of their own, which settle any tie between them."""
-        return self.unknown & ~self.checked
+        return (self.unknown | self.exceptional) & ~self.checked
 
     @property
     def is_wrong(self) -> np.ndarray:
@@ -31,6 +31,7 @@ class ItemAssessment(Assessment):
     @property
     def ambiguous(self) -> np.ndarray:
         is_open = self.error_probability >= tuning.UNSETTLED
+        is_open |= self.exceptional & self.isolated
         return is_open & ~(self.is_wrong | self.checked | self.unknown)
 
 
@@ -47,6 +48,7 @@ class ItemRule(Rule):
         settled = replace(
             scores, codes=scores.suggested, error_probability=1 - scores.confidence,
             rival_probability=np.zeros_like(scores.rival_probability),
+            exceptional=np.zeros_like(scores.exceptional),
         )  # fmt: skip
         rule, decision = super().for_whole_table(settled)
         codes = np.where(decision.dropped & scores.checked, scores.codes, decision.codes)
@@ -83,5 +85,6 @@ def each_vote(scored: VotedTable, scores: Assessment) -> tuple[Table, Assessment
         **vars(found.with_answers(answers)),
         unknown=scores.unknown[places],
         tied=np.zeros(len(rows), bool),
+        exceptional=scores.exceptional[places],
         isolated=np.zeros(len(rows), bool),
     )

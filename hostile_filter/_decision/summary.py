@@ -10,6 +10,7 @@ from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Decision, Rule
 from hostile_filter._messages import Notice, counted, listed, quoted
 from hostile_filter._trust.comparison import Comparison
+from hostile_filter._trust.exceptions import Pattern
 from hostile_filter._trust.noise_range import NoiseRange
 
 
@@ -32,7 +33,7 @@ def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataF
         "checked": count(scores.checked),
         "unknown": count(scores.unknown & ~scores.checked),
         "flagged": count(decision.flagged),
-        "withheld": count(decision.withheld & scores.doubted),
+        "withheld": count(decision.withheld & scores.doubted & ~scores.exceptional),
         "floored": count(decision.floored),
         "removed": count(decision.dropped & (not is_weighted)),
         "relabelled": count(decision.changed),
@@ -54,9 +55,8 @@ class Summary:
     rule: Rule
     conflicts: Conflicts
     noise: NoiseRange
-    # The doubts about the scores, and what cleaning would do to single categories.
     doubts: list[Notice]
-    cautions: list[Notice]
+    patterns: list[Pattern]
     comparison: Comparison | None = None
     # See `Labels.stands_for`.
     stands_for: str | None = None
@@ -80,15 +80,15 @@ class Summary:
             notices += [Notice("class-floor", text)] * bool(count)
             return doubts + notices
         least = counted(settings.min_class_size, "row")
-        or_half = ", or loses half on thin evidence" * settings.spares_half
+        or_half = ", and a small class must keep over half" if settings.spares_half else ""
         kept = {
-            "floored": ("class-floor", f"no class falls below {least}{or_half}"),
-            "withheld": ("withheld", "nothing is done where the scores are in doubt"),
+            "floored": ("class-floor", f"no class may fall below {least}{or_half}"),
+            "withheld": ("withheld", "the features cannot show whether they are wrong"),
         }
-        for name, (code, aim) in kept.items():
+        for name, (code, cause) in kept.items():
             if count := int(self.total(name)):
                 where = quoted(self.classes[counts[name] > 0])
-                text = f"Kept {counted(count, 'suspect row')} of class {where}, so that {aim}."
+                text = f"Kept {counted(count, 'suspect row')} of class {where}, because {cause}."
                 notices.append(Notice(code, text))
         lost = counts["flagged"] / counts["rows"].clip(1)
         if heavy := [
@@ -96,4 +96,4 @@ class Summary:
         ]:
             text = f"Cleaning takes more than half of class {listed(heavy)}. Check those rows."
             notices.append(Notice("heavy-loss", text))
-        return doubts + notices + self.conflicts.notices + self.cautions
+        return doubts + notices + self.conflicts.notices

@@ -15,7 +15,7 @@ class ValueAssessment(Assessment):
     @property
     def doubted(self) -> np.ndarray:
         """Identical rows are expected to differ in their values, so no tie is a doubt."""
-        return self.unknown & ~self.checked
+        return (self.unknown | self.exceptional) & ~self.checked
 
 
 @dataclass(frozen=True)

@@ -102,8 +102,12 @@ class Reviews:
         values = values.astype(object)
         values = values.map(lambda cell: "" if isinstance(cell, list | np.ndarray) else cell)
         values.columns = [f"{name} (data)" if key(name) in OWN_COLUMNS else name for name in values]
-        records = [vars(each) | {"suggestion": each.alternative} for each in suspects]
-        findings = pd.DataFrame(records, columns=["row", *FINDINGS]).round({"error_probability": 3})
+        records = [
+            vars(e) | {"suggestion": e.alternative, "error_probability": e.shown_probability}
+            for e in suspects
+        ]
+        findings = pd.DataFrame(records, columns=["row", *FINDINGS])
+        findings = findings.astype({"error_probability": float}).round({"error_probability": 3})
         findings = self.words.written(findings, _is_workbook(path))
         findings.insert(1, "decision", "")
         sheet = pd.concat([findings.assign(how_to_answer=self.words.how_to_answer), values], axis=1)

@@ -106,13 +106,18 @@ class Calibration:
     @classmethod
     def fit(
         cls, directions: Directions, sample: Cases, answers: np.ndarray, *,
-        judged: bool, noise_belief: float, told: np.ndarray,
+        judged: bool, noise_belief: float, told: np.ndarray, explained: float,
     ) -> "Calibration":  # fmt: skip
-        """`answers` holds each case's true class, or `WRONG` where only that much is known."""
-        accounts = _accounts(len(sample.prior), noise_belief, judged)
+        """`answers` holds each case's true class, or `WRONG` where only that much is known.
+
+        The model's noise has `explained` this share of the labels that their neighbours dispute.
+        """
+        by_people, as_modelled, all_right = _accounts(len(sample.prior), noise_belief)
+        accounts = by_people if judged else [*by_people, as_modelled, all_right]
         reviewers = {0: 1, tuning.SLIP_RATE: tuning.SLIP_ODDS}
-        if not len(answers):  # All would come out the same.
-            accounts, reviewers = accounts[:1], {0: 1}
+        if not len(answers):
+            # People's errors may be scattered too. Where most of them are, the model knows best.
+            accounts, reviewers = [as_modelled if explained > 0.5 else by_people[0]], {0: 1}
         inputs, possible = directions.inputs(sample), _possible(sample, answers)
         logits, log_odds = [], []
         for odds, term_means, spreads in accounts:
@@ -149,7 +154,7 @@ class Calibration:
         return Rate(float(rate), float(np.sqrt(self.beliefs @ (variances + (rates - rate) ** 2))))
 
 
-def _accounts(n_classes: int, noise_belief: float, judged: bool) -> list[Account]:
+def _accounts(n_classes: int, noise_belief: float) -> tuple[list[Account], Account, Account]:
     term, label, tight = tuning.TERM_SPREAD, tuning.LABEL_SPREAD, np.full(7, tuning.TRUSTING)
     by_people = [
         Account(1, np.array(tuning.JUDGED_WEIGHTS), np.array([term] * 3 + [label] * 3 + [region]))
@@ -158,7 +163,7 @@ def _accounts(n_classes: int, noise_belief: float, judged: bool) -> list[Account
     as_modelled = Account(1, np.eye(4)[0], np.where(np.arange(7) == 3, label, tight))
     sure = np.eye(4)[3] * np.log(n_classes / tuning.FLOOR)
     all_right = Account(1 - noise_belief + tuning.FLOOR, sure, tight / 3)
-    return by_people if judged else [*by_people, as_modelled, all_right]
+    return by_people, as_modelled, all_right
 
 
 def _possible(cases: Cases, answers: np.ndarray) -> np.ndarray:

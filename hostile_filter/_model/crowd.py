@@ -9,6 +9,7 @@ This is the method of Dawid and Skene (1979), with these changes:
 - An item is left out of the matrices that weigh its votes, so no vote vouches for itself.
 - The surroundings get a power from 0 to 1, by how well they predict the votes.
 - Someone who mostly gets items of one class is a sign of that class, and no spammer.
+- Someone who names one class or abstains gives evidence by voting at all.
 - A hard item misleads everyone, so the log odds are tempered. That never changes a label.
 """
 
@@ -23,6 +24,7 @@ from hostile_filter._model.copying import Pairs
 from hostile_filter._runtime.arrays import CACHED_CELLS, row_blocks, slices, softmax
 from hostile_filter._runtime.threads import run_all
 from hostile_filter._targets.annotators import Matrices, Sources
+from hostile_filter._targets.votes import Votes
 
 CORRELATIONS = np.append(0, np.geomspace(0.01, 1, 13))
 POWERS = np.linspace(0, 1, 11)
@@ -55,15 +57,15 @@ class Crowd:
         n_jobs: int | None,
     ) -> "Crowd":  # fmt: skip
         """Learn the matrices from the rows, each of which counts as much as it `teaches`."""
-        copied = pairs.copied_shares(None)
-        weights = pairs.weights(copied)
+        copied, credit = pairs.copied_shares(None), _credit(sources.votes)
+        weights = credit * pairs.weights(copied)
         logits = _with_surroundings(known, np.log(_first_guess(sources, weights)))
         for step in range(tuning.VOTE_STEPS):
             beliefs = normalised(logits + known.checks)
             matrices = Matrices.count(sources, beliefs * teaches[:, None])
             if step and copied.any():
                 copied = pairs.copied_shares(matrices)
-                weights = pairs.weights(copied)
+                weights = credit * pairs.weights(copied)
             log_likelihood = _log_likelihood(matrices, weights, n_jobs)
             logits = _with_surroundings(known, log_likelihood)
         copying = np.column_stack([pairs.first, pairs.second])[copied > 0]
@@ -105,6 +107,18 @@ def normalised(logs: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(softmax(logs.T).T)
 
 
+def _credit(votes: Votes) -> np.float32:
+    """Return what a vote is worth, given how often the votes on one row agree.
+
+    The method needs voters who beat chance. Of those who seldom agree, any one could pass for an
+    expert, and the others for reliably wrong.
+    """
+    camps, counts = np.bincount(votes.camps).astype(float), votes.counts.astype(float)
+    agreeing = len(votes.classes) * (camps @ (camps - 1)) + tuning.MIN_CHECKED
+    over_chance = agreeing / (counts @ (counts - 1) + tuning.MIN_CHECKED)
+    return np.float32(np.interp(over_chance, tuning.BELOW_CHANCE, (0.1, 1)))
+
+
 def _with_surroundings(known: Knowledge, log_likelihood: np.ndarray) -> np.ndarray:
     """The surroundings were fitted beside another noise, so the votes may find them too sharp."""
     n_rows, n_classes = log_likelihood.shape
@@ -135,9 +149,11 @@ def _log_likelihood(matrices: Matrices, weights: np.ndarray, n_jobs: int | None)
         at = slice(starts[rows.start], starts[rows.stop])
         logs = np.log(matrices.likelihood(at)) * weights[at, None]
         if len(logs) > rows.stop - rows.start:
-            # A lone vote has no others that could tell an assignment from a habit.
+            # A lone vote has no others that could tell an assignment from a habit. But one who
+            # names a single class says all by choosing to vote.
             counts = votes.counts[votes.rows[at], None].astype(np.float32)
-            logs += np.log(matrices.assignment(at)) * ((counts > 1) / counts)
+            worth = np.where(matrices.sources.names_one_class[at, None], 1, (counts > 1) / counts)
+            logs += np.log(matrices.assignment(at)) * worth
             logs = np.add.reduceat(logs, starts[rows] - at.start)
         total[rows] = logs
 

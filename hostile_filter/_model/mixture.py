@@ -3,7 +3,8 @@
 P(kind | value, surroundings) ∝ share(kind) × P(value | kind, surroundings)
 
 A right value follows Student's t around its expected value, and another row's follows all right
-values. A wild one follows a wide Cauchy distribution. The shares are fitted by expectation-
+values. Right values may also have a long upper tail. A wild one follows a wide Cauchy
+distribution. The shares are fitted by expectation-
 maximisation. Checked rows teach as they do for classes, with right and wrong as the two classes.
 """
 
@@ -54,8 +55,10 @@ class Mixture:
     width: float = 1
     # The fit starts with short tails, since long ones would swallow the slips before they show.
     degrees: float = max(tuning.DEGREES)
-    # The most swapped values that could be there unseen.
-    most_swapped: float = 0
+    # The mean distance of a value in the long upper tail from its expected one. Most have no tail.
+    tail: float = 0
+    # Whether a value that is ten times too large would stand apart from that tail.
+    has_tenfold: bool = True
     # For each kind: the probability that it is no error, but another lump of right values.
     lumps: np.ndarray = field(default_factory=lambda: np.zeros(slips.N_KINDS))
 
@@ -71,6 +74,7 @@ class Mixture:
         mixture = replace(like, shares=start) if like else cls(start, 0 * GRID)
         for _ in range(2):
             mixture = mixture if like else mixture._with_marginal(rows.at(~rows.is_common))
+            mixture = mixture if like else mixture._with_tail(rows, row_weight)
             densities = mixture.densities(rows)
             mixture = mixture._with_slips(densities)._with_swaps(rows, densities, row_weight, like)
         return mixture
@@ -89,9 +93,11 @@ class Mixture:
         found[slips.PLACEHOLDER] = (
             np.isin(values, expected.placeholders) * tuning.PLACEHOLDER_HEIGHT
         )
+        found[slips.TAIL] = _tail_density(rows, self.tail)
         before, stretch = scale.undone(values)
         density = student(before - expected.centres, spreads, self.degrees)
         found[slips.FIRST_FACTOR :] = density * stretch * (values != 0)
+        found[slips.TENFOLD] *= self.has_tenfold
         found[slips.WILD :] *= ~rows.is_common
         found[RIGHT] += 1e-300
         return found
@@ -111,12 +117,41 @@ class Mixture:
         # and far more so if it is a factor by which lumps seldom lie apart.
         alone = np.full(slips.N_KINDS, tuning.LONE_LUMP)
         alone[slips.FIRST_FACTOR + slips.FAR_FACTORS] = tuning.FAR_LUMP
-        others = 1 - self.shares[RIGHT] - self.shares
+        others = 1 - self.shares[RIGHT] - self.shares[slips.TAIL] - self.shares
         sizes = np.maximum(np.minimum(self.shares, others), alone * self.shares)
         is_common = np.interp(sizes, tuning.LUMP_SHARES, (0, 1))
         is_common[[RIGHT, SWAPPED, slips.PLACEHOLDER]] = 0, 1, 0
         doubt = np.interp(rate / self.shares, tuning.RANGES_AGREE, (tuning.LUMP_BELIEF, 0))
-        return replace(self, lumps=is_common * doubt)
+        lumps = is_common * doubt
+        lumps[slips.TAIL] = 1
+        return replace(self, lumps=lumps)
+
+    def _with_tail(self, rows: Recorded, row_weight: float) -> Self:
+        """A heavy tail thins out smoothly, while unit errors lie in a mode of their own.
+
+        A factor of ten would also fit any shoulder of a tail a little better. So it must gain
+        something for each error that it claims.
+        """
+        shares = self.shares.clip(0.01)
+        start = replace(self, shares=shares / shares.sum(), tail=0, has_tenfold=True)
+        densities = start.densities(rows)
+        tenfold = densities[slips.TENFOLD].copy()
+
+        def merit(tail: float, has_tenfold: bool) -> float:
+            densities[slips.TAIL] = _tail_density(rows, tail)
+            densities[slips.TENFOLD] = tenfold * has_tenfold
+            shares = start._with_slips(densities).shares
+            if tail and shares[slips.TAIL] < tuning.LEAST_TAIL:
+                return -np.inf
+            cost = tuning.TENFOLD_COST * shares[slips.TENFOLD] * len(rows.values)
+            fit = np.log(shares @ densities).sum() - cost
+            return float(row_weight * fit - tuning.TAIL_BAR * (tail > 0))
+
+        merits = {(tail, False): merit(tail, False) for tail in tuning.TAILS}
+        best = max(merits, key=merits.__getitem__)[0]
+        merits |= {(tail, True): merit(tail, True) for tail in (0, best)}
+        tail, has_tenfold = max(merits, key=merits.__getitem__)
+        return replace(start, tail=tail, has_tenfold=has_tenfold)
 
     def _with_marginal(self, rows: Recorded) -> Self:
         """It comes from the surroundings. Counted from the values, it would have their odd shape,
@@ -158,7 +193,6 @@ class Mixture:
                 widths = np.sqrt(totals)[:, None]
         fits = row_weight * np.log(right + others).sum(axis=1)
         rates, degrees, widths = rates.ravel(), degrees.ravel(), widths.ravel()
-        most = rates[fits >= fits.max() - tuning.UNSEEN_BAR].max()
         # No number of rows fits a loose prediction's misses exactly, so swaps must pay for that.
         overlap = np.median(rows.expected.spreads) ** 2
         fits -= tuning.SWAP_COST * np.sqrt(row_weight * len(offsets)) * overlap * rates
@@ -168,5 +202,12 @@ class Mixture:
         return replace(
             self, shares=np.append(rest * np.array([1 - rate, rate]), self.shares[2:]),
             width=float(beliefs @ widths), degrees=float(1 / (beliefs @ (1 / degrees))),
-            most_swapped=float(most),
         )  # fmt: skip
+
+
+def _tail_density(rows: Recorded, length: float) -> np.ndarray:
+    """On the logarithmic scale of skewed values, a Pareto tail is exponential."""
+    if not length:
+        return np.zeros(len(rows.values))
+    offsets = rows.expected.scale.of(rows.values) - rows.expected.centres
+    return np.exp(-np.abs(offsets) / length) / length * ((offsets > 0) & ~rows.is_common)

@@ -23,17 +23,17 @@ def noise_belief(
     by_class = np.ascontiguousarray(proba.T)
     with_noise = np.log((by_class * record.likelihood(noise)).sum(axis=0, dtype=float)).sum()
     without_noise = max(_with_soft_borders(by_class, record), _with_long_tails(best_column, record))
-    gain = row_weight * (with_noise - without_noise) - overlap_bar(_overlap(by_class, record))
+    gain = row_weight * (with_noise - without_noise) - _overlap_bar(_overlap(by_class, record))
     return belief_in_gain(gain, proba, record, noise, row_weight)
 
 
-def overlap_bar(overlap: float) -> float:
+def _overlap_bar(overlap: float) -> float:
     """Return the nats by which noise must win, where so much overlap remains beside it.
 
     Where nothing lies between the classes, both accounts fit the labels equally well. But overlap
     would have left rows in between, so there noise has a head start.
     """
-    return float(np.interp(overlap, tuning.OVERLAPS, tuning.OVERLAP_BARS))
+    return tuning.OVERLAP_BAR * (overlap - tuning.SLIGHT_OVERLAP)
 
 
 def belief_in_gain(
@@ -43,9 +43,6 @@ def belief_in_gain(
     proba, is_right = np.ascontiguousarray(proba.T), record.likelihood(None)
     joint = proba * record.likelihood(noise)
     wrong = 1 - (joint * is_right).sum(axis=0) / joint.sum(axis=0, dtype=float)
-    # The strays of a rare class are likelier its own outskirts, so the odds fall with its size.
-    sizes = (is_right.mean(axis=1) * len(proba)).clip(max=1) @ is_right
-    gain += tuning.RARITY_BAR * np.average(np.log(sizes), weights=wrong.clip(1e-9))
     # Two classes have three parameters. Each further one can fit some strays of an overlap by luck.
     spare = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
     # Overlap between near grades counts too, since its tails reach the far ones.

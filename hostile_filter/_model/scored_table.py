@@ -64,6 +64,16 @@ class ScoredTable:
         return self._known_mean(self.scores.hostility)
 
     @property
+    def is_suspect(self) -> np.ndarray:
+        return self.scores.error_probability >= 0.5
+
+    @property
+    def has_several_votes(self) -> bool:
+        """Whether most rows have, so that the votes show the errors by themselves."""
+        votes = self.table.labels.votes
+        return votes is not None and 2 * int((votes.counts > 1).sum()) > len(votes.counts)
+
+    @property
     def proven(self) -> float:
         """The share of labels that must be wrong, whatever the features say."""
         return 0
@@ -145,6 +155,7 @@ class ModelledTable(ScoredTable):
             fitted = Calibration.fit(
                 self._directions, self.cases(teaching), answers[teaching],
                 judged=judged, noise_belief=self.model.noise_belief, told=self.told_apart,
+                explained=self._explained(others),
             )  # fmt: skip
             if not len(sample):
                 return fitted, None
@@ -153,6 +164,12 @@ class ModelledTable(ScoredTable):
                 self._with_copies(checked), answers[checked], self._with_copies(others),
                 1 - is_checked.mean(), (answers == UNCHECKED).sum() / redundancy,
             )  # fmt: skip
+
+    def _explained(self, rows: np.ndarray) -> float:
+        """Return the share of the rows' disagreement that would be noise, if there is any noise."""
+        cases = self.cases(rows)
+        disputed = 1 - self.proba[rows, self.distinct.labels.codes[rows]]
+        return float((cases.if_noisy * cases.errors).sum() / max(disputed.sum(), 1e-9))
 
     def _with_copies(self, rows: np.ndarray) -> Cases:
         """In a mean over some rows, each error counts as often as its row is in the table."""

@@ -57,6 +57,13 @@ class Scores:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, **{name: column[rows] for name, column in vars(self).items()})
 
+    def settled(self, rows: np.ndarray, probability: float) -> Self:
+        """Give some rows the error probability that was found for others like them."""
+        error, rival = self.error_probability.copy(), self.rival_probability.copy()
+        rival[rows] *= probability / error[rows].clip(1e-30)
+        error[rows] = probability
+        return replace(self, error_probability=error, rival_probability=rival)
+
     def with_answers(self, answers: np.ndarray | None) -> Self:
         """Put what people found in place of the estimates."""
         if answers is None:

@@ -41,6 +41,11 @@ class TagScores(Scores):
     # Marks the rows whose true tags a check has named.
     is_settled: np.ndarray
 
+    def settled(self, rows: np.ndarray, probability: float) -> Self:
+        errors = self.errors.copy()
+        errors[rows] *= probability / errors[rows].max(axis=1, keepdims=True).clip(1e-30)
+        return replace(super().settled(rows, probability), errors=errors)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TagTable(ValueTable):

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._model.calibration import Calibration, Cases, Rate
 from hostile_filter._model.logit import possible_classes
 from hostile_filter._model.scored_table import ModelledTable
@@ -65,6 +66,14 @@ class VotedTable(ModelledTable):
             self._mean_of_votes(by_features),
             self._mean_of_votes(by_votes) + self.voting.unexplained,
         )
+
+    @property
+    def is_suspect(self) -> np.ndarray:
+        """Several votes outweigh the features, but all who voted may have made one mistake."""
+        is_repeated = (self.votes.counts > 1)[self.original_of]
+        is_isolated = self.scores.hostility >= 1 - tuning.CONTRADICTED
+        is_told = self.model.class_beliefs[self.scores.codes] * self.model.noise_belief >= 0.5
+        return super().is_suspect | (is_repeated & is_isolated & is_told)
 
     @property
     def proven(self) -> float:

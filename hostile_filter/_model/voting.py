@@ -21,6 +21,7 @@ from hostile_filter._model.stretch import bad_stretch
 from hostile_filter._runtime.arrays import by_bayes
 from hostile_filter._targets.annotators import Sources
 from hostile_filter._targets.labels import UNCHECKED, Labels
+from hostile_filter._targets.votes import Votes
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ class _Fit:
         checked, slip = answers != UNCHECKED, tuning.SLIP_RATE * tuning.SLIP_ODDS
         possible = possible_classes(labels.codes[checked], answers[checked], proba.shape[1])
         checks[checked] = np.log(answer_likelihood(possible, slip))
-        self.known = Knowledge(prior, np.log(proba + 1e-30) - prior, checks)
+        self.known = Knowledge(
+            np.log(_class_shares(self.votes, len(prior))), np.log(proba + 1e-30) - prior, checks
+        )
 
     def by_repeats(self, sources: Sources) -> _Account:
         model, labels, proba, votes = self.model, self.labels, self.proba, self.votes
@@ -132,6 +135,14 @@ class _Fit:
         posterior = normalised(crowd.logits / (crowd.redundancy(signs[0]) + unseen))
         expected = crowd.expected(np.arange(len(self.votes.codes)))
         return _Account(posterior, posterior, posterior, expected, crowd.copying)
+
+
+def _class_shares(votes: Votes, n_classes: int) -> np.ndarray:
+    """Count the rows by their commonest votes. A tie is shared, since chance has settled it."""
+    sizes = np.bincount(votes.camps)[votes.camps]
+    leads = sizes == np.maximum.reduceat(sizes, votes.starts[:-1])[votes.rows]
+    counts = np.bincount(votes.codes, leads / np.bincount(votes.rows, leads)[votes.rows], n_classes)
+    return (counts[:n_classes] / counts[:n_classes].sum()).clip(1e-9).astype(np.float32)
 
 
 def _belief_in_second(sources: Sources, first: np.ndarray, second: np.ndarray) -> np.ndarray:

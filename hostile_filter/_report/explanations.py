@@ -13,6 +13,7 @@ from hostile_filter._decision.numbers import NumberAssessment
 from hostile_filter._decision.tags import TagAssessment
 from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
+from hostile_filter._intervals.rules import Interval, cell_rule, holds
 from hostile_filter._model.model import Model
 from hostile_filter._model.scored_table import ScoredTable
 from hostile_filter._model.tag_table import TagTable
@@ -34,7 +35,6 @@ from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.roles import Role
 from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
-from hostile_filter.measures._f5.rounds import Interval, cell_rule, holds
 
 # The original cells of the rows at these positions in the input.
 Cells = Callable[[np.ndarray], pd.DataFrame]
@@ -133,9 +133,7 @@ def describe(
 
 def with_calibration(suspects: list[Suspect], noise: NoiseRange) -> list[Suspect]:
     answered = Kind.CHECKED_RIGHT, Kind.CHECKED_WRONG
-    return [
-        replace(each, calibrated=noise.is_calibrated or each.kind in answered) for each in suspects
-    ]
+    return [replace(each, calibrated=noise.is_narrow or each.kind in answered) for each in suspects]
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:

@@ -12,6 +12,7 @@ import numpy as np
 from hostile_filter._decision.assessment import Kind
 from hostile_filter._decision.gate import Verdict
 from hostile_filter._messages import Notice, doubts_first
+from hostile_filter._trust.exceptions import Pattern
 
 # A label or a column's name, as JSON can hold it.
 Name = str | int | float
@@ -70,6 +71,7 @@ class NoiseFindings(Findings):
     contradicted: int | None = None
     checked: int = 0
     answer: Answer | None = None
+    patterns: list[Pattern] = field(default_factory=list)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ def without_values(findings: AuditFindings | BatchReport) -> Any:
             replace(each, name=f"Annotator {at}") for at, each in enumerate(findings.annotators, 1)
         ],
         "classes": _numbered_ranges(findings.classes) if is_numeric else findings.classes,
+        "patterns": [replace(each, rule=HIDDEN) for each in findings.patterns],
         "command": _without_cells(findings.command),
         "review_command": _without_cells(findings.review_command),
         "notices": _codes_alone(findings.notices), "stretch": None,

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from hostile_filter._inputs.table import Table
+from hostile_filter._intervals.rules import shown
 from hostile_filter._messages import short
 from hostile_filter._report.findings import ClassComparison, ColumnComparison, plain
 from hostile_filter._tables.columns import MISSING, UNSEEN, Column
 from hostile_filter._tables.roles import Role
 from hostile_filter._trust.comparison import Comparison
-from hostile_filter.measures._f5.rounds import shown
 
 
 def by_class(batch: Table, reference: Table, comparison: Comparison) -> list[ClassComparison]:

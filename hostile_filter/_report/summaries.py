@@ -64,6 +64,7 @@ def noise(summary: Summary, verdict: str | None = None) -> dict[str, Any]:
         "contradicted": int(summary.total("contradicted")),
         "checked": int(summary.total("checked")),
         "answer": answer_on(summary, verdict),
+        "patterns": summary.patterns,
     }
 
 

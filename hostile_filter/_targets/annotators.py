@@ -38,6 +38,14 @@ class Sources:
         return pair_of_vote, *np.divmod(pairs, n_labels)
 
     @cached_property
+    def names_one_class(self) -> np.ndarray:
+        """Mark the votes of those who give one label or abstain, as a labelling rule does."""
+        pair_of_vote, sizes = self.pairs[0], np.bincount(self.of_vote)[self.of_vote]
+        return np.asarray(
+            (np.bincount(pair_of_vote)[pair_of_vote] == sizes) & (sizes >= tuning.MIN_CHECKED)
+        )
+
+    @cached_property
     def rows_by_pair(self) -> sparse.csc_array:
         cells = np.ones(len(self.of_vote), np.float32), self.pairs[0], self.votes.starts
         return sparse.csc_array(cells, (len(self.pairs[1]), len(self.votes.counts)))
@@ -104,16 +112,7 @@ class Matrices:
         )
 
         seen = (self.by_pair.take(sources.pairs[0][at], axis=0) - own).clip(0)
-        found = (seen + imaginary * centre) / (
-            self.by_source.take(source, axis=0) - own + imaginary
-        )
-        # Of voters who agree no more than chance would have them, any one could pass for an expert,
-        # and the others for reliably wrong. So there, no vote speaks against its own class.
-        nearness = self.usual_rates[0] / (1 - 1 / self.shared.shape[1])
-        if floor := np.float32(np.interp(nearness, tuning.NEAR_CHANCE, (0, 1))):
-            at_random = row_sums(found * is_wrong) / row_sums(is_wrong)
-            found = np.maximum(found, (1 - is_wrong) * (floor * at_random[:, None]))
-        return found
+        return (seen + imaginary * centre) / (self.by_source.take(source, axis=0) - own + imaginary)
 
     def assignment(self, at: slice) -> np.ndarray:
         """Return how much likelier each class makes it that a vote's row went to its annotator.

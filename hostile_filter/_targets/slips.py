@@ -16,7 +16,9 @@ FACTORS = np.array([10, 100, 1_000, 0.1, 0.01, 0.001, -1])
 FAR_FACTORS = np.flatnonzero(np.abs(np.log10(np.abs(FACTORS))) > 1.5)
 PLACEHOLDERS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits in range(2, 10)))
 # The kinds of record, in the order of their densities. The factors come last.
-RIGHT, SWAPPED, WILD, PLACEHOLDER, FIRST_FACTOR = range(5)
+# A value in the long upper tail is right too.
+RIGHT, SWAPPED, WILD, PLACEHOLDER, TAIL, FIRST_FACTOR = range(6)
+TENFOLD = FIRST_FACTOR
 N_KINDS = FIRST_FACTOR + len(FACTORS)
 
 

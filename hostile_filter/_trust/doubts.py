@@ -22,6 +22,7 @@ from hostile_filter._tables.roles import Role
 from hostile_filter._trust import leakage
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.exceptions import Exceptional, exceptions, with_settled
 from hostile_filter._trust.near_copies import near_copies
 from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._trust.number_doubts import number_doubts
@@ -60,41 +61,59 @@ def score_and_doubt(
         return Doubted(scored, [Doubt(_unused_by_the_paper(table))], NoiseRange.of(scored))
     scored = with_whole_record(scored, settings)
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
-    bounds, comparison = NoiseRange.of(scored), compare_batch(scored)
+    blind = None if reference else leakage.blind_to_circumstances(scored, settings)
+    unusual = exceptions(scored, blind, sample.rows, settings.judged)
+    comparison = compare_batch(scored)
     found = [
         unfamiliar_batch(scored),
         unfair_review(sample),
-        *_of_the_kind(scored),
-        *_leakage(scored, settings),
+        *unusual,
+        *_of_the_kind(scored, sample.rows),
+        *_leakage(scored.reference or scored, settings),
+        blind and leakage.telling_circumstances(scored, blind),
         comparison,
     ]
     doubts = [doubt for doubt in found if doubt]
-    # A reference shows how much of the disagreement is overlap, so its bound takes over.
-    own_high = bounds.rate if comparison else bounds.high
-    bounds = replace(bounds, high=max(own_high, *(doubt.high for doubt in doubts)))
+    bounds = _bounds(scored, doubts, unusual)
     scored = scored.calibrated(sample.rows, settings.judged)
+    scored = replace(scored, scores=with_settled(scored.scores, unusual))
     if isinstance(scored, VotedTable):
         doubts.append(Doubt(voter_notices(scored, settings)))
     return Doubted(scored, doubts, bounds)
 
 
-def _of_the_kind(scored: ModelledTable) -> list[Doubt | None]:
+def _bounds(scored: ModelledTable, doubts: list[Doubt], unusual: list[Exceptional]) -> NoiseRange:
+    """Withheld suspects may all be right, or all wrong."""
+    bounds = NoiseRange.of(scored)
+    low, rate, high = bounds.low, bounds.rate, bounds.high
+    for each in unusual:
+        share = len(each.suspects) / len(scored.table.rows)
+        counted = scored.scores.error_probability[each.suspects].sum() / len(scored.table.rows)
+        low -= counted * each.is_withheld
+        change = (share if each.settled is None else share * each.settled) - counted
+        high += change
+        rate += 0 if each.settled is None else change
+    # A reference shows how much of the disagreement is overlap, so its bound takes over.
+    high = max(rate if scored.reference else high, *(doubt.high for doubt in doubts), 0)
+    return NoiseRange(float(rate), float(max(low, min(scored.proven, rate))), float(min(high, 1)))
+
+
+def _of_the_kind(scored: ModelledTable, sample: np.ndarray) -> list[Doubt | None]:
     trained = scored.reference or scored
     if isinstance(scored, NumberTable):
         return number_doubts(scored)
     if isinstance(scored, TagTable) and isinstance(trained, TagTable):
-        return [Doubt(unjudged_tags(scored)), near_copies(trained.groups_alone)]
-    if isinstance(scored, VotedTable) and (scored.votes.counts > 1).mean() > 0.5:
+        return [unjudged_tags(scored), near_copies(trained.groups_alone)]
+    if scored.has_several_votes:
         return [placeholder_class(scored)]
-    return [Doubt(unjudged_classes(scored)), placeholder_class(scored), near_copies(trained)]
+    return [unjudged_classes(scored, sample), placeholder_class(scored), near_copies(trained)]
 
 
-def _leakage(scored: ModelledTable, settings: Settings) -> list[Doubt | None]:
-    trained = scored.reference or scored
+def _leakage(trained: ModelledTable, settings: Settings) -> list[Doubt | None]:
     if not trained.table.has_features:
         return []
     return [
-        leakage.leaking_columns(trained, settings, is_trusted=trained is not scored),
+        leakage.leaking_columns(trained, settings),
         leakage.in_sample_probabilities(trained, settings),
         leakage.much_repeated_rows(trained, settings),
     ]

@@ -4,7 +4,9 @@ That may be a column, the caller's own model, or a row's many repeats. One test 
 them: score a sample of the rows again without it, and widen the range to what shows then.
 """
 
+from collections.abc import Hashable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,21 +23,48 @@ from hostile_filter._targets.numbers import Numbers
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._trust.whole_record import second_opinion
-from hostile_filter._trust.witnesses import levels_of, where_rows_gather, witnesses
+from hostile_filter._trust.witnesses import levels_of, missed_by_vote, where_rows_gather, witnesses
 
 
-def leaking_columns(
-    scored: ModelledTable, settings: Settings, is_trusted: bool = False
-) -> Doubt | None:
-    """Who labelled a trusted table, and when, is not in question."""
+class Blind(NamedTuple):
+    """Some training rows, scored without the columns that may say who labelled them, or when."""
+
+    rows: np.ndarray
+    columns: list[Column]
+    scored: ModelledTable
+
+    @property
+    def names(self) -> set[Hashable]:
+        return {column.name for column in self.columns}
+
+
+def blind_to_circumstances(scored: ModelledTable, settings: Settings) -> Blind | None:
+    """Beside much overlap, the errors that such a column hides would not stand out anyway."""
+    overlap = scored.scores.hostility.mean() - 2 * scored.rate.share
+    if overlap > tuning.UNNOTICED or not scored.table.has_features:
+        return None
     rows, table = _some_rows(scored)
-    echoes, circumstances = witnesses(table)
+    columns = witnesses(table).circumstances
+    rest = _without(table, columns)
+    return Blind(rows, columns, second_opinion(rest, settings)) if rest else None
+
+
+def telling_circumstances(scored: ModelledTable, blind: Blind) -> Doubt | None:
+    """Leaving out an honest column widens any range, so these must be seen to hide noise."""
+    if not _hides_noise(scored, blind.rows, blind.scored):
+        return None
+    columns = where_rows_gather(blind.columns, blind.scored.scores.hostility >= 0.5)
+    return _column_doubt(columns, NoiseRange.of(blind.scored).high)
+
+
+def leaking_columns(scored: ModelledTable, settings: Settings) -> Doubt | None:
+    table = _some_rows(scored)[1]
+    echoes = witnesses(table).echoes
     # Honest columns can be just as like the label, but they seldom settle it. Even a true copy
     # misses a few rows of each class, which the model needs to learn it.
     missed = (scored.proba.argmax(axis=1) != scored.distinct.labels.codes).sum()
-    is_settled = missed - 2 * len(table.labels.classes) <= (
-        tuning.MOST_MISSED_BY_COLUMNS * len(scored.proba)
-    )
+    missed = (missed - 2 * len(table.labels.classes)) / len(scored.proba)
+    is_settled = min(missed, missed_by_vote(echoes, table)) <= tuning.MOST_MISSED_BY_COLUMNS
     echoes = [column for column in echoes if is_settled or column.leak]
     own = NoiseRange.of(scored)
     if copies := [column for column in echoes if _may_be_a_copy(column, table)]:
@@ -43,16 +72,11 @@ def leaking_columns(
         high = NoiseRange.of(second_opinion(rest, settings)).high if rest else 1
         if high >= max(own.high + tuning.HIDDEN_NOISE, tuning.NARROW):
             return _column_doubt(copies, high)
-    # Leaving out an honest column widens any range, so the others must be seen to hide noise.
+    # The others may be true rules, so they must be seen to hide noise.
     if len(copies) < len(echoes) and (rest := _without(table, echoes)):
         second = NoiseRange.of(second_opinion(rest, settings))
         if second.low > own.rate:
             return _column_doubt(echoes, second.high)
-    if own.is_narrow and not is_trusted and (rest := _without(table, circumstances)):
-        blind = second_opinion(rest, settings)
-        if _hides_noise(scored, rows, blind):
-            columns = where_rows_gather(circumstances, blind.scores.hostility >= 0.5)
-            return _column_doubt(columns, NoiseRange.of(blind).high)
     return None
 
 

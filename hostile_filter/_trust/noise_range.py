@@ -43,9 +43,7 @@ class NoiseRange:
         # The log odds of noise fall about as a parabola from the best rate, and reach 0 at none.
         low_side = 1 - max(logit(min(belief, 1 - 1e-15)), 1) ** -0.5
         low = rate * low_side - tuning.OVERLAP_TAILS * unexplained - tuning.RARE_STRAYS
-        return cls(
-            rate, float(max(low, min(scored.proven, rate))), float(min(rate + unexplained, 1))
-        )
+        return cls(rate, float(max(low, 0)), float(min(rate + unexplained, 1)))
 
     def after(self, rate: Rate, found_wrong: float = 0) -> Self:
         """Take the final `rate`. Checks have `found_wrong` this share of all the rows."""
@@ -66,14 +64,12 @@ class NoiseRange:
 
     @property
     def is_narrow(self) -> bool:
-        """The low end has a say where the rate was only guessed, as it is for judged labels."""
-        reach = max(self.rate, tuning.NARROW)
-        return self.high - self.rate <= reach and self.high - self.low <= 1.5 * reach
+        """Only then are the error probabilities calibrated. Otherwise they just order the rows.
 
-    @property
-    def is_calibrated(self) -> bool:
-        """Inside a wide range, the error probabilities order the rows, but may be far too low."""
-        return self.is_measured or self.is_narrow
+        The low end has a say where the rate was only guessed, as it is for judged labels.
+        """
+        is_below = self.high - self.rate <= max(self.rate, tuning.NARROW)
+        return is_below and self.rate - self.low <= max(0.8 * self.rate, tuning.NARROW)
 
     @property
     def percentages(self) -> tuple[str, str]:

@@ -28,8 +28,8 @@ def _common_value(scored: NumberTable, own: NumberTable) -> Doubt | None:
         text = (
             f"The {start} look like placeholders. If they mean no value, add --unlabelled {value}."
         )
-        is_flagged = scored.scores.error_probability[has_it].mean() >= 0.5
-        return Doubt([Notice("common-value", text)] * bool(is_flagged))
+        is_flagged = labels.common != 0 and scored.is_suspect[has_it].mean() >= 0.5
+        return Doubt([Notice("common-value", text)]) if is_flagged else None
     if own.model.class_beliefs[-1] >= 0.5 or has_it.mean() < tuning.MANY_ALIKE:
         return None
     text = (

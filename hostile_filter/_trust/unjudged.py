@@ -1,4 +1,4 @@
-"""Name the classes and tags of which the features say too little. The model never flags them."""
+"""Name the classes and tags of which the features say too little. They are never flagged."""
 
 import numpy as np
 
@@ -6,21 +6,27 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._messages import Notice, quoted
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.tag_table import TagTable
+from hostile_filter._trust.doubt import Doubt
 
 
-def unjudged_classes(scored: ModelledTable) -> list[Notice]:
-    """Where that holds of all of them, the range says so."""
-    is_weak = scored.model.class_beliefs < 0.5
-    if is_weak.all() or not is_weak.any():
-        return []
+def unjudged_classes(scored: ModelledTable, sample: np.ndarray) -> Doubt | None:
+    """A fair `sample` speaks for each class that it has enough of.
+
+    Where the features say too little of every class, the range says so.
+    """
+    labels, is_weak = scored.table.labels, scored.model.class_beliefs < 0.5
+    if is_weak.all():
+        return None
+    is_weak &= labels.at(sample).sizes < tuning.MIN_CHECKED_IN_CLASS
     text = (
-        f"The class {quoted(scored.table.labels.classes[is_weak])} is too rare, or too like the "
-        "other classes, for the features to show which of its labels are wrong."
+        f"The class {quoted(labels.classes[is_weak])} is too rare, or too like the other classes, "
+        "for the features to show which of its labels are wrong. Its rows are kept."
     )
-    return [Notice("cannot-tell-class", text)]
+    notice = Notice("cannot-tell-class", text)
+    return Doubt([notice], classes=np.flatnonzero(is_weak).tolist()) if is_weak.any() else None
 
 
-def unjudged_tags(scored: TagTable) -> list[Notice]:
+def unjudged_tags(scored: TagTable) -> Doubt:
     tags, notices = scored.labels.tags, []
     is_rare = ~np.isin(np.arange(len(tags)), scored.judged)
     if is_rare.any():
@@ -35,4 +41,4 @@ def unjudged_tags(scored: TagTable) -> list[Notice]:
             "is wrong."
         )
         notices.append(Notice("cannot-tell-class", text))
-    return notices
+    return Doubt(notices, high=float(is_rare.all()))

@@ -55,6 +55,16 @@ def levels_of(column: Column) -> np.ndarray | None:
     return levels if len(distinct) <= most + 1 else None
 
 
+def missed_by_vote(columns: list[Column], table: Table) -> float:
+    """Return the share of labels that the columns' majority misses, were each of them a rater."""
+    codes, sizes = table.labels.codes, table.labels.sizes
+    rows, votes = np.arange(len(codes)), np.zeros((len(codes), len(sizes)), int)
+    for levels in (each for each in map(levels_of, columns) if each is not None):
+        meaning = (label_counts(levels, codes, len(sizes)) / sizes.clip(1)).argmax(axis=1)
+        votes[rows, meaning[levels]] += 1
+    return float(np.mean(votes[rows, codes] < votes.max(axis=1).clip(1)))
+
+
 def where_rows_gather(columns: list[Column], marked: np.ndarray) -> list[Column]:
     """Return the columns in whose values the marked rows lie the most unevenly."""
 
@@ -72,4 +82,7 @@ def _best_correlation(marked: np.ndarray, counts: np.ndarray) -> float:
     n_rows = counts.sum()
     sets, classes = marked.sum(axis=1, keepdims=True) / n_rows, counts.sum(axis=0) / n_rows
     spread = np.sqrt(sets * (1 - sets) * classes * (1 - classes))
-    return float((np.abs(marked / n_rows - sets * classes) / spread.clip(1e-9)).max())
+    correlations = np.abs(marked / n_rows - sets * classes) / spread.clip(1e-9)
+    # A rare value, such as one site, stands for a label only if it goes with it closely.
+    is_rare = np.minimum(sets, 1 - sets) < tuning.FEW_ROWS
+    return float(np.where(is_rare, correlations**2, correlations).max())

@@ -25,6 +25,7 @@ from hostile_filter._targets.checks import read_answers, shared_answers
 from hostile_filter._targets.labels import UNCHECKED, Labels
 from hostile_filter._targets.spellings import Spellings
 from hostile_filter._trust.doubt import Doubt
+from hostile_filter._trust.exceptions import withheld_rows
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,7 @@ def place_rows(part: pd.DataFrame, worker: Worker, number: int, start: int) -> p
             code=table.labels.codes, position=table.rows, part=number, cell=cells.astype(np.int64)
         )
     )
+    placed["exceptional"] = withheld_rows(worker.doubts, table)
     if table.labels.checks is not None:
         placed["answer"] = table.labels.checks
     for at, column in enumerate(table.texts):
@@ -145,7 +147,11 @@ def score_cell(cell: pd.DataFrame, worker: Worker) -> pd.DataFrame:
         shared_answers(np.array(cell["answer"], np.int32), copies) if "answer" in cell else None
     )
     assessed = Assessment.beside(
-        scores.with_answers(answers), worker.doubts, twins, model.pool.prior
+        scores.with_answers(answers),
+        worker.doubts,
+        twins,
+        model.pool.prior,
+        cell["exceptional"].to_numpy(),
     )
     return pd.DataFrame(vars(assessed)).assign(
         position=positions,
@@ -160,7 +166,7 @@ def no_results() -> pd.DataFrame:
         "codes rival answers": np.int32,
         "hostility error_probability": float,
         "rival_probability rival_share": np.float32,
-        "unknown tied isolated copy": bool,
+        "unknown tied exceptional isolated copy": bool,
         "position conflict part": np.int64,
     }
     empty = {name: np.empty(0, kind) for names, kind in types.items() for name in names.split()}

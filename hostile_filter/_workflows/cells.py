@@ -32,6 +32,7 @@ from hostile_filter._tables.schema import Schema
 from hostile_filter._targets.kinds import PRESUMED_CLASSES
 from hostile_filter._targets.spellings import count_cells
 from hostile_filter._trust.doubts import score_and_doubt
+from hostile_filter._trust.exceptions import Pattern, patterns_of
 from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._workflows.cell_tasks import (
     Reader,
@@ -92,6 +93,7 @@ class Learnt(NamedTuple):
 
     model: Model
     doubts: list[Notice]
+    patterns: list[Pattern]
     bounds: NoiseRange
     rate: Rate
 
@@ -198,7 +200,7 @@ def _learn(
     model, points, labels = scored.model, scored.points, sample.labels.at(np.empty(0, int))
     cells = Planes.fit(points, model.relevance, n_cells, seed)
     notices = [notice for doubt in doubts for notice in doubt.notices]
-    learnt = Learnt(model, notices, bounds, scored.rate)
+    learnt = Learnt(model, notices, patterns_of(doubts), bounds, scored.rate)
     return Worker(reader, encoder, model, labels, doubts, cells, seed), learnt
 
 

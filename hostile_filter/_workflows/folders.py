@@ -13,7 +13,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hostile_filter._decision.cautions import category_notices, caution_rows
 from hostile_filter._decision.conflicts import Conflicts
 from hostile_filter._decision.decision import Rule
 from hostile_filter._decision.gate import Demands
@@ -66,8 +65,6 @@ class _PartSummary:
     conflicts: Conflicts
     strays: list[Counter[str]]
     n_copies: int
-    # The rows that the cautions look at.
-    excerpt: Part
 
 
 def clean(job: Job, asked: DecisionSettings, outputs: Outputs) -> Cleaning:
@@ -154,12 +151,8 @@ def _decide(scored: LazyScores, asked: DecisionSettings) -> tuple[Summary, list[
     report("Scoring on the cluster")
     reader, sample, n_labelled = scored.reader, scored.sample, int(scored.sizes.sum())
     (rule,) = _compute([scored.rule(asked)])
-    parts: list[_PartSummary] = _compute(
-        scored.each(_summarise, reader, rule, n_labelled, features=True)
-    )
+    parts: list[_PartSummary] = _compute(scored.each(_summarise, reader, rule, features=True))
     by_class = pd.concat([part.by_class for part in parts]).groupby(level=0).sum()
-    table, excerpt = _joined([part.excerpt for part in parts], reader)
-    flagged = excerpt.decide(rule).flagged
     errors, unchecked_errors = by_class[["errors", "unchecked errors"]].sum().tolist()
     summary = Summary(
         sample.labels.classes,
@@ -168,7 +161,7 @@ def _decide(scored: LazyScores, asked: DecisionSettings) -> tuple[Summary, list[
         Conflicts.total([part.conflicts for part in parts]),
         scored.learnt.noise(errors / n_labelled, (errors - unchecked_errors) / n_labelled),
         scored.learnt.doubts,
-        category_notices(table, np.arange(len(flagged)), flagged, asked),
+        scored.learnt.patterns,
     )
     # A level that the sample missed is no fault of the table.
     columns = [
@@ -181,14 +174,13 @@ def _decide(scored: LazyScores, asked: DecisionSettings) -> tuple[Summary, list[
     return summary, notices + copies_notices(sum(p.n_copies for p in parts)) + summary.notices
 
 
-def _summarise(part: Part, reader: Reader, rule: Rule, n_labelled: int) -> _PartSummary:
+def _summarise(part: Part, reader: Reader, rule: Rule) -> _PartSummary:
     scores, positions = part.scores, part.positions
     return _PartSummary(
         class_counts(scores, part.decide(rule), rule),
         Conflicts.of(part.results["conflict"].to_numpy(), scores.codes, positions),
         [column.strays for column in reader.read(part.rows).columns],
         int(part.results["copy"].sum()),
-        _excerpt(part, caution_rows(positions, n_labelled)),
     )
 
 

@@ -1,7 +1,7 @@
 """`score_labels`: the scores of a table's rows, and which of them the default decision flags."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from numbers import Integral
 from os import PathLike
 from typing import Any
@@ -24,6 +24,7 @@ from hostile_filter._report.trust import answer_on
 from hostile_filter._tables.containers import as_features
 from hostile_filter._targets.kinds import TargetType, read_labels
 from hostile_filter._targets.labelling import Labelling
+from hostile_filter._trust.exceptions import PATTERN_FIELDS
 from hostile_filter._trust.labelling_list import most_helpful
 from hostile_filter._trust.sampling import CheckList
 from hostile_filter._trust.unfamiliar import repeated_rows
@@ -41,7 +42,7 @@ class LabelScores:
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
         probability is the model's belief, which no protection changes. It is calibrated only with
-        `can_tell` or a `noise_interval`. A row without a label has only a suggestion.
+        `can_tell`. A row without a label has only a suggestion.
         For numbers, the suggestion is the expected value. For tags, it is a
         set, and the probability is that of any tag being wrong.
     flagged : Series of bool
@@ -62,6 +63,9 @@ class LabelScores:
     tag_rates : DataFrame or None
         For each tag: its ``rows``, the share of the rows that should have it where it is
         ``left_out``, and the share of the others where it is ``added``. NaN if it cannot be judged.
+    patterns : DataFrame
+        The subgroups in which the suspects gather: each ``rule``, its ``rows``, and how many of
+        them are ``suspects``. They are withheld, unless verified rows show them to be wrong.
     stretch : Stretch or None
         With `time`: the stretch in which errors rose, if there is one. It has ``start``, ``end``,
         ``labels``, ``noise_rate`` and ``noise_rate_elsewhere``.
@@ -92,6 +96,7 @@ class LabelScores:
     annotators: pd.DataFrame | None
     tags: pd.DataFrame | None
     tag_rates: pd.DataFrame | None
+    patterns: pd.DataFrame
     stretch: Stretch | None
     noise_range: tuple[float, float]
     noise_rate: float
@@ -285,6 +290,7 @@ def _results(frame: ScoredFrame, settings: Settings, index: pd.Index) -> LabelSc
         annotators=voted and annotator_rates(voted),
         tags=_tag_errors(scored, index) if isinstance(scored, TagTable) else None,
         tag_rates=scored.tag_rates() if isinstance(scored, TagTable) else None,
+        patterns=pd.DataFrame(map(astuple, analysis.summary.patterns), columns=PATTERN_FIELDS),
         stretch=stretch_of(voted) if voted else None,
         noise_range=noise.ends,
         noise_rate=noise.rate,

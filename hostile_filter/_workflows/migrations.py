@@ -3,7 +3,9 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from hostile_filter._trust.exceptions import PATTERN_FIELDS
 from hostile_filter._trust.noise_range import NoiseRange
 
 
@@ -20,6 +22,8 @@ def label_scores(state: dict[str, Any]) -> dict[str, Any]:
     # What such scores could not tell, no hostility bounds: a leak may have hidden the errors.
     noise = NoiseRange(rate, 0, float(high) if state["can_tell"] else 1.0).after(summary.rate)
     unit = "votes" if state["items"] is not None else "labels"
-    vars(summary).update(noise=noise, unit="tags" if state["tags"] is not None else unit)
+    vars(summary).update(
+        noise=noise, patterns=[], unit="tags" if state["tags"] is not None else unit
+    )
     summary.by_class["contradicted"] = summary.by_class["mislabelled"]
-    return state | {"noise_range": noise.ends}
+    return state | {"noise_range": noise.ends, "patterns": pd.DataFrame(columns=PATTERN_FIELDS)}

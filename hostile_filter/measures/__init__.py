@@ -1,8 +1,8 @@
 """Complexity measures. Higher means harder to classify."""
 
+from hostile_filter._intervals.rules import Interval
 from hostile_filter.measures._classics import hardness
 from hostile_filter.measures._f5.result import F5Result, f5, f5_classif
-from hostile_filter.measures._f5.rounds import Interval
 from hostile_filter.measures._hostility.result import HostilityResult, hostility
 from hostile_filter.measures._linearity import l1, l2, l3
 from hostile_filter.measures._neighbourhood import (

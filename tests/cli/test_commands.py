@@ -15,7 +15,8 @@ COMMAND = [sys.executable, "-m", "hostile_filter"]
 def test_clean_says_what_it_removed_and_left_out(cli, pets):
     result = cli("clean", pets, "-t", "kind", "-o", "out.csv")
     assert "Removed 8 of 200 rows. Wrote 192 rows to out.csv." in result.stdout
-    assert [line.split()[0] for line in result.stdout.splitlines()[2:4]] == ["cat", "dog"]
+    table = result.stdout.split("\n\n")[1].splitlines()
+    assert [line.split()[0] for line in table[2:]] == ["cat", "dog"]
     assert "Columns left out: id (identifier)" in result.stderr
     assert cli("clean", pets, "-t", "kind", "-o", "out.csv", "--quiet").stderr == ""
 

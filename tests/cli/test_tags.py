@@ -149,7 +149,7 @@ def test_the_terminal_review_toggles_tags_and_shows_the_whole_row(cli):
 def test_the_report_tests_cleaning_and_lists_the_tags(cli):
     said = cli.json("report", *COLUMNS, "--model", "logistic", "-o", "report.html")
     assert said["evaluation"]["results"][0]["balanced_accuracy"]["mean"] > 0.85
-    assert "a tag looks wrong" in said["headline"]
+    assert "of the rows may have a wrong tag" in said["headline"]
     assert "Added wrongly" in Path("report.html").read_text("utf-8")
     found = audit(pd.read_csv("tickets.csv"), "tags", tag_separator="#").to_dict()
     assert found["mislabelled"] == said["mislabelled"]
@@ -170,7 +170,7 @@ def test_a_batch_is_gated_mended_and_given_suggestions(cli):
         cli("score", *options, "--fail-above", "5%", status=status)
     cli("clean", *options, "--action", "relabel", "-o", "o.csv")
     assert (pd.read_csv("o.csv")["tag_bug"] == truth["bug"]).mean() > 0.97
-    assert "a tag looks wrong" in cli("report", *options).stdout
+    assert "of the rows may have a wrong tag" in cli("report", *options).stdout
     points.to_csv("batch.csv", index=False)
     assert len(cli.json("score", *options)["suggestions"]) == len(points)
 

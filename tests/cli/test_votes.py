@@ -132,7 +132,9 @@ def test_a_reference_need_not_say_who_labelled_it(cli):
     words = "votes.csv", *LONG, "--reference", "trusted.csv"
     assert cli.json("report", *words, "-o", "page.html")["annotators"][0]["name"] == "cy"
     assert cli.json("clean", *words, "-o", "out.csv")["kept"] == 120
-    assert "noise rate is" in cli.error("score", *words, "--fail-above", "5%", status=3)
+    assert "may be wrong, and the limit is" in cli.error(
+        "score", *words, "--fail-above", "5%", status=3
+    )
 
 
 def test_several_targets_of_another_kind_mean_the_last_and_a_notice_says_so(cli):

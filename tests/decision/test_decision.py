@@ -88,7 +88,7 @@ def decided(error, rival_probability, **options):
     """Decide on one class of rows with these scores."""
     error, codes, no = np.array(error), np.zeros(len(error), int), np.zeros(len(error), bool)
     scores = Assessment(
-        codes, error, error, codes + 1, np.array(rival_probability), error, codes - 1, no, no
+        codes, error, error, codes + 1, np.array(rival_probability), error, codes - 1, *[no] * 4
     )
     rule = Rule.of(DecisionSettings(**options), np.arange(2), np.array([len(error), 0]))
     return rule.for_whole_table(scores)[1]
@@ -119,7 +119,7 @@ def test_a_low_threshold_takes_half_of_a_large_class_only_for_likely_errors():
 def test_the_parts_of_a_table_agree_on_the_floors_of_the_whole(threshold):
     rng, no = np.random.default_rng(0), np.zeros(300, bool)
     codes, error = rng.choice(3, 300, p=[0.7, 0.2, 0.1]), rng.beta(1, 1, 300) ** 0.7
-    scores = Assessment(codes, error, error, codes, error, error, np.full(300, -1), no, no)
+    scores = Assessment(codes, error, error, codes, error, error, np.full(300, -1), *[no] * 4)
     rule = Rule.of(DecisionSettings(threshold=threshold), np.arange(3), np.bincount(codes))
     parts = [(scores.take(rows), rows) for rows in np.array_split(rng.permutation(300), 4)]
     pooled = rule.with_floors([rule.mildest(*part, rule.proposed(part[0])) for part in parts])

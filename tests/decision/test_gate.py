@@ -1,6 +1,7 @@
 """The gate passes only what is shown to be fit."""
 
 import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -21,7 +22,11 @@ def fifth(y):
 
 
 BROKEN = {
-    "wrong labels": (lambda X, y: (X, y.mask(fifth(y), y.map(NEXT))), "noise-rate", "5.00%"),
+    "wrong labels": (
+        lambda X, y: (X, y.mask(fifth(y), y.map(NEXT))),
+        "noise-rate",
+        "limit is 5.0%",
+    ),
     "one label": (lambda X, y: (X, y.map(lambda _: "cat")), "classes-disagree", "look like 'dog'"),
     "class lost": (lambda X, y: (X, y.replace("fox", "dog")), "classes-disagree", "like 'fox'"),
     "new class": (lambda X, y: (X, y.mask(y.index == 3, "owl")), "new-class", "class 'owl'"),
@@ -78,7 +83,9 @@ def test_a_few_strays_are_bad_luck_only_where_the_reference_has_them_too(cli, tr
     for name, (X, y) in {"batch.csv": batch, "trusted.csv": animals(600, 0, 0.03)}.items():
         X.assign(kind=y).to_csv(name, index=False)
     words = "batch.csv", "-t", "kind", "--reference", "trusted.csv", "--fail-above", "5%"
-    assert "Passed. The rate is above the limit" in cli("score", *words).stdout
+    assert (
+        "Passed: the labels agree with the features about as well as" in cli("score", *words).stdout
+    )
 
 
 def test_overlap_takes_more_rows_to_pass():
@@ -86,7 +93,11 @@ def test_overlap_takes_more_rows_to_pass():
     y = rng.integers(2, size=5_000)
     X = rng.normal(size=(5_000, 2)) + y[:, None]
     few, many = (score_labels(X[:n], y[:n], reference=(X[2_000:], y[2_000:])) for n in (40, 2_000))
-    assert few.gate(0.05).reason_codes == ["cannot-tell"] and "Use more rows" in few.notices[0]
+    assert few.gate(0.05).reason_codes == ["cannot-tell"]
+    more = int(
+        re.search(r"about ([\d,]+) more rows", few.gate(0.05).reasons[0])[1].replace(",", "")
+    )
+    assert 40 < more < 2_000
     assert many.gate(0.05) and not many.flagged.any()
 
 
@@ -150,7 +161,7 @@ def test_one_table_fails_closed_too(cli, change, code, words):
 def test_passing_and_failing_on_a_notice(cli, pets):
     words = "score", pets, "-t", "kind"
     assert cli.json(*words)["gate"] is None
-    assert cli(*words, "--fail-above", "5%", "--fail-on", "leak").stdout.endswith("Passed.\n")
+    assert cli(*words, "--fail-above", "6%", "--fail-on", "leak").stdout.endswith("Passed.\n")
     assert cli.json(*words, "--fail-on", "leak")["gate"]["passed"]
     assert cli.error(*words, "--fail-on", "Leak, left-out", status=3).count("Columns left") == 1
     assert "Did you mean 'left-out'" in cli.error(*words, "--fail-on", "leftout", status=2)
@@ -168,3 +179,26 @@ def test_a_column_that_repeats_the_label_cannot_pass_a_batch(trusted):
     X, y = animals(200, 1, 0.2)
     reference = trusted[0].assign(outcome=trusted[1]), trusted[1]
     assert not score_labels(X.assign(outcome=y), y, reference=reference).gate(0.05)
+
+
+def test_without_a_reference_the_whole_range_must_be_within_the_limit(cli, pets):
+    table = "score", pets, "-t", "kind", "--fail-above"
+    low, high = cli.json(*table[:-1])["noise_range"]
+    assert low < 0.04 < high < 0.06 and cli(*table, high).stdout.endswith("Passed.\n")
+    assert "check a sample of" in cli.error(*table, high - 0.001, status=3)
+    assert "the limit is 3.0%" in cli.error(*table, "3%", "--json", status=3)
+    assert "such as 5%" in cli.error(*table, "5", status=2)
+
+
+@pytest.mark.parametrize(("share_wrong", "codes"), [(0, []), (0.25, ["noise-rate"])])
+def test_the_checks_that_the_gate_asks_for_settle_it(share_wrong, codes):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=1_000)
+    X = rng.normal(size=(1_000, 2)) + truth[:, None]
+    y = np.where(X[:, 0] > np.quantile(X[:, 0], 1 - share_wrong), 1 - truth, truth)
+    scores, verified = score_labels(X, y), np.full(1_000, np.nan)
+    (reason,) = scores.gate(0.05).reasons
+    asked = scores.to_check(int(re.search(r"check a sample of (\d+) rows", reason)[1]))
+    verified[asked] = truth[asked]
+    assert len(asked) <= 150 and reason.code == "cannot-tell"
+    assert score_labels(X, y, verified=verified).gate(0.05).reason_codes == codes

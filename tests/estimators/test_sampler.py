@@ -70,7 +70,7 @@ def test_the_floor_saves_rows_and_says_so(imbalanced):
         left = [300, 40, 20] - losses(*imbalanced, delta=0.001, min_class_size=25)
     assert left.tolist() == [25, 25, 20]
     said = " ".join(str(each.message) for each in caught)
-    assert "no class falls below 25 rows" in said and "more than half of class '0'" in said
+    assert "no class may fall below 25 rows" in said and "more than half of class '0'" in said
 
 
 def test_n_remove_passes_over_protected_rows(imbalanced):

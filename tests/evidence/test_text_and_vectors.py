@@ -92,7 +92,7 @@ def test_the_selector_ranks_text_last_and_every_command_takes_text_alone(cli):
     assert cli.json("rank", "in.csv", "-t", "y")["features"][0]["score"] > 0.2
     assert cli.json("measure", "in.csv", "-t", "y")["hostility"]["dataset"] < 0.3
     assert (
-        "12 of 300 labels look wrong"
+        "clearly contradict 12 of the 300 rows"
         in cli("report", "in.csv", "-t", "y", "--model", "tree").stdout
     )
 

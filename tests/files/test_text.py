@@ -151,7 +151,8 @@ def test_added_and_dropped_columns_leave_the_other_cells_alone(cli):
     rows = [f'"a;{at % 3}";{at},50;0{at % 2};\r\n' for at in range(12)]
     Path("in.csv").write_bytes("".join(["name;x;y;\r\n", *rows]).encode())
     cli("clean", "in.csv", "-t", "y", "--action", "reweight", "-o", "out.csv")
-    assert Path("out.csv").read_bytes().startswith(b'name;x;y;sample_weight\r\n"a;0";0,50;00;1\r\n')
+    start = rb'name;x;y;sample_weight\r\n"a;0";0,50;00;0,99\d*\r\n'
+    assert re.match(start, Path("out.csv").read_bytes())
     cli("rank", "in.csv", "-t", "y", "-k", "1", "--keep", "name", "-o", "out.csv")
     assert Path("out.csv").read_bytes().startswith(b'name;y\r\n"a;0";00\r\n"a;1";01\r\n')
 

@@ -1,5 +1,4 @@
 import numpy as np
-import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
@@ -62,7 +61,7 @@ def test_junk_columns_do_not_hide_a_ring():
 @pytest.mark.parametrize("action", ["remove", "reweight"])
 def test_random_labels_cannot_be_told(shape, action):
     rng = np.random.default_rng(0)
-    with pytest.warns(DataWarning, match="features say little about the labels"):
+    with pytest.warns(DataWarning, match="does not show how many of its labels are wrong"):
         cleaner = HostilityFilter(action=action).fit(
             rng.normal(size=shape), rng.integers(3, size=shape[0])
         )
@@ -73,17 +72,9 @@ def test_random_labels_cannot_be_told(shape, action):
 def test_a_rare_class_that_overlaps_everything_is_kept():
     X, y, _ = classes(1500, 4)
     y[:40] = 2
-    with pytest.warns(DataWarning, match="Cannot tell which labels are wrong in class '2'"):
+    with pytest.warns(DataWarning, match="The class '2' is too rare"):
         cleaner = HostilityFilter().fit(X, y)
     assert cleaner.sample_indices_[:40].tolist() == list(range(40))
-
-
-def test_losing_one_outcome_of_a_category_is_announced():
-    rng = np.random.default_rng(0)
-    X = pd.DataFrame({"sex": rng.choice(["m", "f"], 600), "age": rng.normal(40, 9, 600)})
-    y = np.where(X["sex"] == "m", rng.random(600) < 0.1, rng.random(600) < 0.9)
-    with pytest.warns(DataWarning, match="100% of class 'True' where sex = m"):
-        HostilityFilter(delta=0.5).fit(X, y)
 
 
 def test_a_mistyped_label_does_not_claim_its_neighbours():

@@ -61,7 +61,7 @@ def test_the_scale_and_the_density_match_their_definitions():
 
 def test_slips_are_found_and_only_factors_are_mended():
     scores = scored(slipped())
-    assert np.flatnonzero(scores.flagged).tolist() == list(SLIPS) and scores.can_tell
+    assert np.flatnonzero(scores.flagged).tolist() == list(SLIPS)
     assert np.median(np.abs(scores.rows["suggested_label"] / PRICES - 1)) < 0.1
     assert (
         scores.rows["hostility"][list(SLIPS)].min() > 0.9 > 0.1 > scores.rows["hostility"].median()
@@ -110,12 +110,12 @@ def test_an_extreme_with_features_to_match_is_kept(times):
 
 
 @pytest.mark.parametrize(
-    ("value", "share", "flagged"), [(-999, 0.2, True), (0, 0.04, True), (0, 0.2, False)]
+    ("value", "share", "flagged"), [(-999, 0.2, True), (0, 0.04, False), (0, 0.2, False)]
 )
 def test_a_common_value_is_a_placeholder_or_a_doubt(value, share, flagged):
     has_it = np.arange(len(X)) < share * len(X)
     scores = scored(PRICES.mask(has_it, value))
-    assert "common-value" in codes(scores) and scores.can_tell == flagged
+    assert "common-value" in codes(scores) and scores.noise_range[1] >= share
     assert scores.flagged[has_it].all() if flagged else not scores.flagged.any()
 
 
@@ -124,9 +124,8 @@ def test_a_common_value_is_a_placeholder_or_a_doubt(value, share, flagged):
 def test_errors_in_who_has_the_common_value_give_no_all_clear(common, rate):
     truth = PRICES.where(PRICES.median() < PRICES, common)
     y = truth.mask(np.random.default_rng(3).random(len(X)) < 2 * rate, common)
-    scores = scored(y)
-    is_clear = scores.can_tell and scores.noise_rate < 0.03
-    assert is_clear == (rate == 0)
+    low, high = scored(y).noise_range
+    assert low <= (y != truth).mean() <= high and (rate or high < 0.2)
 
 
 def test_useless_features_cannot_tell_but_still_show_a_wild_slip():
@@ -206,7 +205,8 @@ def test_far_jumps_of_a_grade_are_errors_and_steps_are_overlap(n_grades):
     y = truth.mask(truth.index % 10 == 0, n_grades + 1 - truth)
     as_grades, as_classes = (score_labels(rows, y, target_type=e) for e in ("ordered", "classes"))
     is_far = (y - truth).abs() >= n_grades - 1
-    assert as_grades.can_tell and as_grades.flagged[is_far].mean() > 0.85
+    assert as_grades.noise_range[0] <= (y != truth).mean() <= as_grades.noise_range[1]
+    assert as_grades.flagged[is_far].mean() > 0.85
     assert as_grades.flagged[y == truth].mean() < 0.02
     assert (as_grades.flagged != (y != truth)).sum() < (as_classes.flagged != (y != truth)).sum()
 

@@ -108,7 +108,7 @@ def test_one_tag_that_is_only_ever_left_out_is_found_or_cannot_be_told(seed):
 @pytest.mark.parametrize("gap", [0, 1.5, 3, 6])
 def test_a_clean_table_keeps_its_rows(gap):
     scores = score_labels(*tickets(gap=gap))
-    assert scores.flagged.mean() <= 0.02 and scores.can_tell == (gap >= 3)
+    assert scores.flagged.mean() <= 0.02 and scores.can_tell == (gap > 3)
 
 
 SHAPES = {

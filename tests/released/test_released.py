@@ -52,6 +52,9 @@ def test_names_parameters_and_flags_are_unchanged(release, part):
 )
 def test_json_keeps_its_fields_and_their_types(cli, stored, release, call):
     now = interface["shape"](cli.json(*interface["CALLS"][call]))
+    # The changelog names this one: without a fair sample, nothing says how many errors remain.
+    if ".remaining_errors: NoneType" in now and ".noise_interval: NoneType" in now:
+        now |= {".remaining_errors: float"}
     assert set(RELEASES[release]["json"][call]) - now == set()
 
 
@@ -110,3 +113,14 @@ def stored_scores():
 def test_its_pickled_scores_open_whole_and_can_be_stored_again(stored_scores, name):
     for scores in (stored_scores[name], pickle.loads(pickle.dumps(stored_scores[name]))):
         assert interface["contents"](scores) == RELEASES["dfa5c42"]["scores"][name]
+
+
+def test_its_pickled_scores_get_a_range_and_still_have_a_gate(stored_scores):
+    for scores in stored_scores.values():
+        low, high = scores.noise_range
+        assert low <= scores.noise_rate <= high and scores.patterns.empty
+        assert "may be wrong" in repr(scores) and "Between" in scores._repr_html_()
+    assert stored_scores["checked"].noise_range == stored_scores["checked"].noise_interval
+    assert stored_scores["classes"].gate(0.2) and not stored_scores["overlapping"].gate(0.2)
+    assert stored_scores["batch"].gate(0.2)
+    assert stored_scores["shifted batch"].gate(0.2).reason_codes[0] == "columns-differ"

@@ -23,7 +23,8 @@ def page():
 def test_an_honest_batch(cli, batch):
     batch.to_csv("batch.csv", index=False)
     result = cli.json(*WORDS, "-o", "report.html")
-    assert (result["headline"], result["faults"]) == ("3 of 80 labels look wrong.", [])
+    assert result["headline"].endswith("of the labels may be wrong.") and result["faults"] == []
+    assert result["contradicted"] == 3
     assert [each["rows"] for each in result["classes"]] == batch.groupby("kind").size().tolist()
     assert [each["difference"] for each in result["columns"]] == [None] * 6
     assert "&lt;b&gt;cat" in page() and "--reference trusted.csv" in page()

@@ -67,7 +67,9 @@ def test_no_output_holds_a_cell(cli, kind, more):
     shown = " ".join(
         [re.sub('"data:[^"]*"', "", page), str(captions), *(e.stdout + e.stderr for e in results)]
     )
-    assert not re.findall(r"(?i)\w*zed(?:[\di ]|town|ville)|1987", shown.replace("ized", ""))
+    assert not re.findall(
+        r"(?i)\w*zed(?:[\di ]|town|ville)|(?<![\d.])1987", shown.replace("ized", "")
+    )
     cells = np.abs(table.select_dtypes("number").to_numpy(float)).ravel()
     cells = {*cells, *(float(f"{cell:.4g}") for cell in cells)}
     assert not {float(each.replace(",", "")) for each in NUMBER.findall(shown)} & cells

@@ -22,7 +22,7 @@ def test_the_library_and_the_command_share_one_summary(cli, pets, mixed):
     page = findings.to_html("page.html")
     assert Path("page.html").read_text("utf-8") == page
     sections = [
-        "About 4.0% of the labels are wrong, and more may be unseen",
+        findings.to_dict()["answer"]["verdict"],
         "Suspects",
         "Classes",
         "What cleaning would do",
@@ -87,7 +87,7 @@ def test_a_table_where_nothing_stands_out_is_not_called_clean(cli, mixed, flippe
     mixed.drop(index=flipped).to_csv("clean.csv", index=False)
     said = cli.json("report", "clean.csv", "-t", "kind", "--model", "tree", "-o", "page.html")
     page = Path("page.html").read_text("utf-8")
-    assert "does not show that the labels are right" in said["answer"]["verdict"]
+    assert said["answer"]["verdict"].startswith("Between 0% and") and "show only when rows" in page
     assert said["date"] in page and "-o review.html" in page and "0 of 192" not in page
 
 

@@ -26,8 +26,8 @@ def test_a_fifth_of_wrong_labels_is_seldom_ruled_out(n_rows, n_usual, missed):
         return truth ^ (np.arange(count) < wrong * count), truth ^ (rng.random(count) < missed)
 
     counts = [Agreement.count(2, rows(n_rows, 0.2), rows(n_usual, 0)) for _ in range(1_000)]
-    assert np.mean([not each.could_hide(0.2) for each in counts]) < 0.02
-    assert np.mean([each.could_hide(0.6) for each in counts]) < 0.05
+    assert np.mean([each.contradictions.most_wrong < 0.2 for each in counts]) < 0.02
+    assert np.mean([each.contradictions.most_wrong >= 0.6 for each in counts]) < 0.05
 
 
 def orders(n_rows, seed, late=0.3):

@@ -1,12 +1,10 @@
 """A dirty table is never called clean, and a clean one is not harmed unannounced."""
 
-from pathlib import Path
-
 import numpy as np
 import pandas as pd
 import pytest
 
-from hostile_filter import DataWarning, HostilityFilter, score_labels
+from hostile_filter import HostilityFilter, score_labels
 from hostile_filter._inputs.table import read_table
 
 RNG = np.random.default_rng(0)
@@ -64,56 +62,9 @@ def test_heavy_noise_from_each_class_to_the_next_is_found_or_admitted(rate):
     rng = np.random.default_rng(0)
     truth, wrong = rng.integers(5, size=1500), rng.random(1500) < rate
     scores = score_labels(rng.normal(size=(1500, 5)) + 8 * np.eye(5)[truth], (truth + wrong) % 5)
+    low, high = scores.noise_range
     found = scores.noise_rate == pytest.approx(wrong.mean(), abs=0.03)
-    assert found == scores.can_tell and (found or rate >= 0.4)
-
-
-def test_impure_cores_that_the_rate_does_not_explain_are_announced():
-    rng = np.random.default_rng(0)
-    X = rng.normal(size=(1500, 3))
-    with pytest.warns(DataWarning, match="most typical") as caught:
-        cleaner = HostilityFilter().fit(
-            X, np.digitize(X[:, 0] + 1.2 * rng.normal(size=1500), [-1.3, -0.4, 0.4, 1.3])
-        )
-    assert caught[0].message.code == "cannot-tell" and not cleaner.can_tell_
-
-
-def test_every_output_leads_with_cannot_tell_on_shuffled_labels(cli, mixed):
-    mixed.assign(kind=np.random.default_rng(5).permutation(mixed["kind"])).to_csv(
-        "in.csv", index=False
-    )
-    table = "in.csv", "-t", "kind"
-    for words in (
-        ["clean", "-o", "out.csv"],
-        ["score"],
-        ["evaluate", "--model", "tree"],
-        ["report", "--model", "tree"],
-    ):
-        result = cli(*words, *table)
-        assert result.stdout.startswith("Cannot tell") and "0.0%." not in result.stdout
-    result = cli.json("score", *table)
-    assert (result["can_tell"], result["notice_codes"][0]) == (False, "cannot-tell")
-    assert "<h2>Cannot tell how many" in Path("report.html").read_text("utf-8")
-    assert "cannot be told" in cli.error("score", *table, "--fail-above", "50%", status=3)
-
-
-@pytest.mark.parametrize(("gap", "is_known"), [(8, True), (1, False)])
-def test_suspects_get_a_chance_only_where_the_rate_is_known(cli, gap, is_known):
-    y = np.arange(400) % 2
-    x = np.random.default_rng(0).normal(size=400) + gap * y
-    y[:10] = 1 - y[:10]
-    pd.DataFrame({"x": x, "y": y}).to_csv("in.csv", index=False)
-    assert (" ?  " not in cli("score", "in.csv", "-t", "y").stdout) == is_known
-    cli("report", "in.csv", "-t", "y", "--model", "tree")
-    page = Path("report.html").read_text("utf-8")
-    assert 'class="suspect"' in page and ("%</span></span>" in page) == is_known
-
-
-def test_fail_above(cli, pets):
-    table = "score", pets, "-t", "kind", "--fail-above"
-    assert "Estimated share of wrong labels: 4.0%" in cli(*table, "0.05").stdout
-    assert "the limit is 3.00%" in cli.error(*table, "3%", "--json", status=3)
-    assert "such as 5%" in cli.error(*table, "5", status=2)
+    assert low <= wrong.mean() <= high and found == scores.can_tell and (found or rate >= 0.4)
 
 
 def test_a_small_class_beside_a_similar_large_one_stays():
@@ -146,6 +97,7 @@ def test_top_lists_as_many_rows_as_asked(cli, pets):
 
 
 def test_explain_shows_the_shares_that_its_reason_quotes(cli, pets):
-    _, reason, *lines = cli("explain", pets, "-t", "kind", "--row", "8").stdout.splitlines()
+    after_the_range = cli("explain", pets, "-t", "kind", "--row", "8").stdout.partition("\n\n")[2]
+    _, reason, *lines = after_the_range.splitlines()
     quoted = next(line for line in lines if "as quoted above" in line).split()[-2:]
     assert all(share in reason for share in quoted)

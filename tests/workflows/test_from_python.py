@@ -53,7 +53,7 @@ def test_a_notebook_shows_text_as_text_and_pickles_leave_the_table_out(blobs):
     scores = score_labels(blobs[0], np.array(["<b>cat", "dog"])[blobs[1]])
     assert "&lt;b&gt;cat" in scores._repr_html_() and "<b>cat" not in scores._repr_html_()
     stored = pickle.loads(pickle.dumps(scores))
-    assert stored.rows.equals(scores.rows) and "are wrong" in stored._repr_html_()
+    assert stored.rows.equals(scores.rows) and "may be wrong" in stored._repr_html_()
     with pytest.raises(ValueError, match="Call score_labels again"):
         stored.suspects(3)
     with pytest.raises(ValueError, match=r"End its name in \.html"):

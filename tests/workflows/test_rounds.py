@@ -104,7 +104,7 @@ def test_the_workbook_has_a_drop_down_list(cli, pets):
 def test_with_nothing_checked_the_commands_say_how_to_find_out(cli, pets):
     command = "hostile-filter review pets.csv -t kind --ignore noise -o review.csv"
     assert command in cli("clean", *TABLE, "--ignore", "noise", "-o", "out.csv").stdout
-    assert "About 8 remain" in cli("score", *TABLE).stdout
+    assert command in cli("score", *TABLE, "--ignore", "noise").stdout
     cli("report", *TABLE, "--ignore", "noise", "--model", "tree")
     assert command.replace("review.csv", "review.html") in Path("report.html").read_text("utf-8")
 

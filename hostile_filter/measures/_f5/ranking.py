@@ -10,6 +10,7 @@ import pandas as pd
 from hostile_filter._inputs.table import Table
 from hostile_filter._intervals.binning import Bins, bin_sparse, bin_values
 from hostile_filter._intervals.chance import group_inflation, merit_alone
+from hostile_filter._intervals.rules import describe
 from hostile_filter._runtime.arrays import generator, slices
 from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.progress import report
@@ -19,7 +20,7 @@ from hostile_filter.measures._f5.judge import Judge, draw_sample
 from hostile_filter.measures._f5.pairs import find_pairs, most_columns
 from hostile_filter.measures._f5.published import published_rounds, weighted_shares
 from hostile_filter.measures._f5.refined import enough, play_refined
-from hostile_filter.measures._f5.rounds import MIN_ROUNDS, Round, describe
+from hostile_filter.measures._f5.rounds import MIN_ROUNDS, Round
 from hostile_filter.measures._f5.tolerant import Rounds, play_greedily
 
 RankingMethod = Literal["tolerant", "paper"]

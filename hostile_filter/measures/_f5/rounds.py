@@ -1,13 +1,11 @@
-"""One round of either kind of F5, and its intervals in the column's own units."""
+"""One round of either kind of F5."""
 
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
-from hostile_filter._messages import listed
-from hostile_filter._tables.columns import Column
-from hostile_filter._tables.roles import Role
+# Pickled selectors name this module for their intervals.
+from hostile_filter._intervals.rules import Interval as Interval
 
 # Past the automatic cut, rounds go on until there are this many; the rest rank by score alone.
 MIN_ROUNDS = 10
@@ -21,100 +19,3 @@ class Round:
     claimed: np.ndarray
     # How many rows lie in their own class's interval for the first time.
     discriminated: int
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The values of one feature that point to one class.
-
-    Attributes
-    ----------
-    ranges : tuple of (low, high)
-        Closed ranges, infinite where they reach the column's end. Dates are seconds since 1970.
-    categories : tuple of str
-        For a categorical feature.
-    missing : bool
-        Whether missing cells point to the class too.
-    rule : str
-        The same in words, such as ``petal_width ≤ 0.6``.
-    """
-
-    ranges: tuple[tuple[float, float], ...]
-    categories: tuple[str, ...]
-    missing: bool
-    rule: str
-
-    def __repr__(self) -> str:
-        return self.rule
-
-
-def holds(interval: Interval | None, column: Column, row: int) -> bool:
-    if interval is None:
-        return False
-    value = column.values[row]
-    if column.role is Role.CATEGORY:
-        return column.levels[value] in interval.categories if value >= 0 else interval.missing
-    return interval.missing if np.isnan(value) else any(a <= value <= b for a, b in interval.ranges)
-
-
-def cell_rule(column: Column, row: int) -> str:
-    """Say what one cell holds, in the words of a rule."""
-    value = column.values[row]
-    if column.role is Role.CATEGORY and value >= 0:
-        return f"{column.name} = {column.levels[value]}"
-    if column.role is Role.CATEGORY or np.isnan(value):
-        return f"a missing {column.name}"
-    return f"{column.name} = {shown(value, column.role)}"
-
-
-def describe(column: Column, codes: np.ndarray, claimed: np.ndarray) -> list[Interval | None]:
-    """Return each class's interval, or None where the class has none."""
-    name, intervals = str(column.name), list[Interval | None]()
-    (lows, highs), values = np.full((2, len(claimed)), np.nan), column.values.astype(float)
-    np.fmin.at(lows, codes, values)
-    np.fmax.at(highs, codes, values)
-    for mine in claimed.T:
-        ranges: list[tuple[float, float]] = []
-        categories: list[str] = []
-        if column.role is Role.CATEGORY:
-            categories = sorted(column.levels[code] for code in np.flatnonzero(mine[:-1]))
-            parts = [_category_rule(name, categories)] if categories else []
-        else:
-            edges = np.flatnonzero(np.diff(mine[:-1], prepend=False, append=False)).reshape(-1, 2)
-            spans = [(lows[first], highs[stop - 1]) for first, stop in edges]
-            ranges = [
-                (-np.inf if first == 0 else low, np.inf if stop == len(mine) - 1 else high)
-                for (first, stop), (low, high) in zip(edges, np.array(spans).tolist(), strict=True)
-            ]
-            parts = [
-                _range_rule(name, column.role, span, ends)
-                for span, ends in zip(spans, ranges, strict=True)
-            ]
-        if mine[-1]:
-            parts.append(f"{name} is missing")
-        interval = Interval(tuple(ranges), tuple(categories), bool(mine[-1]), " or ".join(parts))
-        intervals.append(interval if parts else None)
-    return intervals
-
-
-def _category_rule(name: str, categories: list[str]) -> str:
-    if len(categories) == 1:
-        return f"{name} = {categories[0]}"
-    return f"{name} in {{{listed(categories, 5)}}}"
-
-
-def _range_rule(name: str, role: Role, span: tuple[float, float], ends: tuple[float, float]) -> str:
-    low, high = (shown(value, role) for value in span)
-    if span[0] == span[1]:
-        return f"{name} = {low}"
-    if ends == (-np.inf, np.inf):
-        return f"{name} is filled in"
-    if ends[0] == -np.inf:
-        return f"{name} ≤ {high}"
-    return f"{name} ≥ {low}" if ends[1] == np.inf else f"{low} ≤ {name} ≤ {high}"
-
-
-def shown(value: float, role: Role) -> str:
-    if role is Role.DATE:
-        return str(pd.Timestamp(np.datetime64(int(value), "s"))).removesuffix(" 00:00:00")
-    return f"{value:.0f}" if 1e6 <= abs(value) < 1e15 else f"{value:.6g}"

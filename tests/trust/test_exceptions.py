@@ -1,0 +1,203 @@
+"""What is rare but true is withheld and reported, until checked rows settle it."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hostile_filter import HostilityFilter, score_labels
+
+NUMBERS = {"target_type": "continuous"}
+
+
+def sales(n_rows=600, share=0.03, factor=-1, seed=0):
+    """The first rows are refunds, which three of the columns describe."""
+    rng = np.random.default_rng(seed)
+    is_refund = np.arange(n_rows) < share * n_rows
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)), columns=["a", "b", "c"])
+    amounts = 100 * np.exp(X["a"] / 2 + rng.normal(size=n_rows) / 20)
+    marks = {
+        "kind": np.where(is_refund, "refund", rng.choice(["shop", "web"], n_rows)),
+        "closed": is_refund.astype(int),
+        "age": np.where(
+            is_refund,
+            rng.uniform(40, 41, n_rows),
+            rng.choice([20, 42], n_rows) + 19 * rng.random(n_rows),
+        ),
+    }
+    return X, marks, (amounts * np.where(is_refund, factor, 1)).round(2), is_refund
+
+
+def sites(n_rows=1_000, noise=0.03):
+    """Site Z gives each class the next one's name."""
+    rng = np.random.default_rng(0)
+    truth, is_z = rng.integers(3, size=n_rows), np.arange(n_rows) % 50 == 0
+    X = pd.DataFrame(rng.normal(size=(n_rows, 3)) + 6 * np.eye(3)[truth]).add_prefix("x")
+    X["site"] = np.where(is_z, "Z", rng.choice(list("ABC"), n_rows))
+    return X, (truth + (is_z | (rng.random(n_rows) < noise))) % 3, truth, is_z
+
+
+def codes(scores):
+    return [notice.code for notice in scores.notices]
+
+
+@pytest.mark.parametrize("factor", [-1, 10, 0])
+@pytest.mark.parametrize("share", [0.01, 0.03, 0.1])
+@pytest.mark.parametrize("column", ["kind", "closed", "age"])
+def test_a_subgroup_with_other_amounts_is_never_removed_or_rewritten(column, share, factor):
+    X, marks, y, is_refund = sales(share=share, factor=factor)
+    cleaner = HostilityFilter(action="relabel", **NUMBERS)
+    kept = cleaner.fit_resample(X.assign(**{column: marks[column]}), y)[1]
+    assert (kept.reindex(y.index) == y)[is_refund].mean() >= 0.9
+
+
+def test_the_rule_is_reported_with_what_stands_out():
+    X, marks, y, _ = sales()
+    scores = score_labels(X.assign(kind=marks["kind"]), y, **NUMBERS)
+    assert scores.patterns.to_dict("records") == [
+        {"rule": "kind = refund", "rows": 18, "suspects": 18}
+    ]
+    notice = scores.notices[codes(scores).index("pattern")]
+    assert notice.startswith(
+        "All 18 rows with kind = refund are negative. That is a true exception"
+    )
+    assert not scores.flagged.any() and scores.noise_range[0] == 0 < 0.03 <= scores.noise_range[1]
+
+
+def test_a_reference_with_the_same_subgroup_shows_it_to_be_true():
+    (X, marks, y, _), (new_X, new_marks, new_y, _) = sales(share=0.02), sales(100, 0.01, seed=1)
+    reference = X.assign(kind=marks["kind"]), y
+    scores = score_labels(
+        new_X.assign(kind=new_marks["kind"]), new_y, reference=reference, **NUMBERS
+    )
+    assert not scores.flagged.any() and scores.gate(0.05)
+
+
+@pytest.mark.parametrize("kind", ["classes", "ordered", "tags", "votes"])
+def test_a_systematic_mistake_is_named_while_scattered_errors_go(kind):
+    X, given, truth, is_z = sites()
+    y = {"tags": np.eye(3, dtype=bool)[given], "votes": given[:, None].repeat(2, 1)}.get(
+        kind, given
+    )
+    scores = score_labels(X, y, target_type=kind)
+    assert scores.patterns["rule"].tolist() == ["site = Z"] and not scores.flagged[is_z].any()
+    if kind != "votes":  # Those votes are unanimous.
+        assert scores.flagged[(given != truth) & ~is_z].mean() > 0.9
+    assert scores.noise_range[0] <= np.mean((given != truth) & ~is_z)
+    assert scores.noise_range[1] >= np.mean(given != truth)
+
+
+@pytest.mark.parametrize(
+    ("n_checked", "is_mistake", "goes"), [(3, True, True), (3, False, False), (2, True, False)]
+)
+def test_a_few_checked_rows_settle_the_rest_of_a_subgroup(n_checked, is_mistake, goes):
+    X, given, truth, is_z = sites()
+    checked, others = np.split(np.flatnonzero(is_z), [n_checked])
+    verified = pd.Series((truth if is_mistake else given)[checked], checked)
+    cleaner = HostilityFilter(action="relabel")
+    labels = cleaner.fit_resample(X, pd.Series(given), verified=verified)[1]
+    assert (labels[others] == (truth if goes else given)[others]).all()
+    if not is_mistake:
+        assert cleaner.error_probability_[others].max() < 0.2
+
+
+@pytest.mark.parametrize("noise", [0.05, 0.3])
+def test_scattered_errors_form_no_pattern_even_if_one_class_has_them_all(noise):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(5, size=2_000)
+    X = pd.DataFrame(rng.normal(size=(2_000, 5)) + 7 * np.eye(5)[truth]).assign(
+        shop=rng.integers(100, size=2_000).astype(str)
+    )
+    is_wrong = (truth == 0) & (rng.random(2_000) < noise)
+    scores = score_labels(X.rename(columns=str), truth + is_wrong)
+    assert scores.patterns.empty and scores.flagged[is_wrong].mean() > 0.9
+
+
+def test_the_commands_and_the_page_show_a_pattern(cli):
+    X, given, *_ = sites()
+    X.assign(y=given).to_csv("in.csv", index=False)
+    for words in (["score"], ["clean", "-o", "out.csv"], ["report", "--model", "tree"]):
+        assert cli.json(*words, "in.csv", "-t", "y")["patterns"][0]["rule"] == "site = Z"
+        assert "20 rows with site = Z" in cli(*words, "in.csv", "-t", "y").stderr
+    assert "<td>site = Z</td>" in Path("report.html").read_text("utf-8")
+    assert (pd.read_csv("out.csv")["site"] == "Z").sum() == 20
+    assert "site = Z" not in cli("report", "in.csv", "-t", "y", "--hide-values", "--json").stdout
+
+
+@pytest.mark.parametrize("n_rows", [300, 2_000])
+@pytest.mark.parametrize("alpha", [1.2, 2])
+def test_a_heavy_tail_stays_and_a_unit_error_beyond_it_does_not(alpha, n_rows):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(n_rows, 3))
+    claims = 500 * np.exp(X[:, 0] / 2) * (1 + rng.pareto(alpha, n_rows))
+    assert not score_labels(X, claims, **NUMBERS).flagged.any()
+    is_spoilt = np.arange(n_rows) % 50 == 0
+    flagged = score_labels(X, np.where(is_spoilt, claims / 100, claims), **NUMBERS).flagged
+    assert (
+        flagged[is_spoilt].mean() >= 0.6
+        and not flagged[(claims >= np.quantile(claims, 0.99)) & ~is_spoilt].any()
+    )
+
+
+def test_a_few_zeros_are_withheld_unless_other_errors_bear_them_out():
+    X, _, y, is_zero = sales(factor=0)
+    scores = score_labels(X, y, **NUMBERS)
+    assert not scores.flagged.any() and scores.withheld[is_zero].all()
+    assert "--unlabelled 0" in scores.notices[codes(scores).index("common-value")]
+    beside_errors = score_labels(X, y.mask(y.index % 10 == 9, y * 100), **NUMBERS)
+    assert not beside_errors.withheld.any() and beside_errors.flagged[is_zero].mean() > 0.7
+
+
+def frauds(n_lookalikes):
+    y = (np.arange(5_000) < 100).astype(int)
+    X = np.random.default_rng(0).normal(size=(5_000, 4))
+    X[n_lookalikes:100] += 4
+    return X, y
+
+
+def test_frauds_that_look_normal_are_withheld_and_listed():
+    X, y = frauds(30)
+    scores = score_labels(X, y)
+    assert (
+        not scores.flagged.any()
+        and scores.withheld[:30].sum() >= 24
+        and "rare-class" in codes(scores)
+    )
+    assert sorted(scores.suspects(30).index) == list(range(30))
+    assert (HostilityFilter().fit(X, y).sample_weight_[:100] == 1).all()
+    assert score_labels(X, y, judged=True).flagged[:30].sum() >= 24
+    assert score_labels(X, y, verified=pd.Series(0, range(3))).flagged[:30].sum() >= 24
+
+
+def test_a_rare_class_is_cleaned_at_a_noise_rate_that_the_other_labels_show():
+    X, y = frauds(0)
+    is_wrong = np.random.default_rng(1).random(5_000) < 0.1
+    assert (score_labels(X, y ^ is_wrong).flagged == is_wrong).mean() > 0.995
+
+
+@pytest.mark.parametrize("n_voters", [2, 3])
+def test_unanimous_labels_stay_and_are_listed(n_voters):
+    rng = np.random.default_rng(0)
+    looks, is_exception = rng.integers(3, size=900), np.arange(900) < 20
+    X, truth = rng.normal(size=(900, 3)) + 8 * np.eye(3)[looks], (looks + is_exception) % 3
+    errs = (rng.random((900, n_voters)) < 0.2) & ~is_exception[:, None]
+    votes = (truth[:, None] + errs * rng.integers(1, 3, errs.shape)) % 3
+    scores = score_labels(X, votes, target_type="votes")
+    assert (scores.items["label"] == truth)[:20].all() and "unanimous" in codes(scores)
+    assert scores.suspects(900)["kind"][range(20)].eq("contradicted").all()
+    assert (scores.items["label"] == truth)[np.ptp(votes, axis=1) > 0].mean() > 0.95
+
+
+@pytest.mark.parametrize("shares", [(0.5, 0.5), (0.75, 0.25), (0.5, 0.3, 0.2)])
+@pytest.mark.parametrize("coverage", [0.2, 0.5])
+def test_rules_that_name_one_class_or_abstain_do_no_worse_than_their_majority(shares, coverage):
+    rng = np.random.default_rng(0)
+    truth, named = rng.choice(len(shares), 1_000, p=shares), np.arange(6) % len(shares)
+    fires = rng.random((1_000, 6)) < np.where(truth[:, None] == named, coverage, coverage / 10)
+    truth, fires = truth[fires.any(axis=1)], fires[fires.any(axis=1)]
+    items = score_labels(None, np.where(fires, named, np.nan), target_type="votes").items
+    counts = fires @ np.eye(len(shares))[named]
+    leads = counts == counts.max(axis=1, keepdims=True)
+    by_majority = (leads[np.arange(len(truth)), truth] / leads.sum(axis=1)).mean()
+    assert (items["label"] == truth).mean() >= by_majority - 0.005
