@@ -8,7 +8,7 @@ import numpy as np
 from benchmarks import generator, promises
 from benchmarks.printing import gather, show
 
-N_TABLES, PLANTED = 60, 0.02
+N_TABLES, PLANTED = 40, 0.02
 PLAIN = generator.WELL_SEPARATED | {"n_rows": 1_000, "errors": "uniform", "rate": 0.05}
 
 

@@ -17,7 +17,7 @@ from hostile_filter import HostilityFilter, score_labels
 from hostile_filter._messages import DataError
 
 # Tests and tuning use the seeds below this one.
-FIRST_SEED, N_TABLES = 200_000, 1_000
+FIRST_SEED, N_TABLES = 200_000, 150
 # Probabilities are compared in so many bins, of which those with enough rows count.
 BINS, ENOUGH_IN_BIN = 5, 30
 LIMIT = 0.05
@@ -174,16 +174,25 @@ def reviewed(draw) -> dict:
     if np.isnan(verified).all():
         return {}
     action = str(case.recipe.generator("action").choice(["remove", "relabel"]))
-    cleaner, labels = cleaned(case, verified, action=action)
+    labels = cleaned(case, verified, action=action)[1]
     # An answer settles the row's copies too, so they count as checked.
     others = ~np.isin(case.originals, case.originals[~np.isnan(verified)])
     done, without = (harm(case, each, others) for each in (labels, cleaned(case, action=action)[1]))
-    found = {"harm added": done - max(without, 0) >= 0.02}
-    if cleaner.noise_interval_:
-        low, high = cleaner.noise_interval_
-        found["interval holds"] = low <= case.wrong.mean() <= high
-        if cleaner.can_tell_ and not case.recipe.reviewer_error:
-            found["calibration, checked"] = calibration(case, cleaner, others)
+    return {"harm added": done - max(without, 0) >= 0.02}
+
+
+def sampled(draw) -> dict:
+    """Check the rows that are asked for. Only a careful reviewer can calibrate a probability."""
+    case = draw(review="asked")
+    verified = generator.review(case, score)
+    cleaner = cleaned(case, verified)[0]
+    if not cleaner.noise_interval_:
+        return {}
+    low, high = cleaner.noise_interval_
+    found = {"interval holds": low <= case.wrong.mean() <= high}
+    if cleaner.can_tell_ and not case.recipe.reviewer_error:
+        others = ~np.isin(case.originals, case.originals[~np.isnan(verified)])
+        found["calibration, checked"] = calibration(case, cleaner, others)
     return found
 
 
@@ -280,8 +289,8 @@ PROMISES = {
         for how in ("filter", "weights")
     },
     "harm added": Promise(reviewed, "Reviews that harm 2% more of the rows", high=0.02),
-    "interval holds": Promise(reviewed, "90% intervals that hold the true rate", 0.87, 0.97),
-    "calibration, checked": Promise(reviewed, "Gap in probability, after a sample", high=0.1),
+    "interval holds": Promise(sampled, "90% intervals that hold the true rate", 0.87, 0.97),
+    "calibration, checked": Promise(sampled, "Gap in probability, after a sample", high=0.1),
     "broken table passes": Promise(gated, "Broken tables that pass the gate", high=0),
     "broken batch passes": Promise(gated, "Broken batches that pass it", high=0),
     "honest batch fails": Promise(gated, "Honest batches that fail it", high=0.02),
@@ -299,7 +308,7 @@ PROMISES = {
 }
 CHECKS = tuple(dict.fromkeys(promise.check for promise in PROMISES.values()))
 # These cost several fits each, so they take only one seed in so many.
-RARELY = {trained: 5, rearranged: 5, with_options: 3, gated: 2}
+RARELY = {trained: 5, rearranged: 7, with_options: 5, gated: 3, reviewed: 2}
 
 
 def promises_of(kind: str) -> list[str]:

@@ -241,7 +241,7 @@ TAG_NOISE_BAR, TAG_NOISE_COST = 1.0, 0.25
 # Noise has a head start of this many nats, which it loses between these overlaps of the tags.
 TAG_HEAD_START, TAG_GAP = 12.0, (0.01, 0.03)
 # Between these overlaps of the tags, the belief in noise falls to that for a weak tag.
-TAG_OVERLAP = (0.06, 0.1)
+TAG_OVERLAP = (0.05, 0.075)
 # How far checked rows may move the slope, the two rates in all, and those of one tag.
 TAG_CHECK_SPREADS = (0.2, 1.5, 0.5)
 # They start from at least this belief in noise, and are themselves wrong in this share of cells.

@@ -106,8 +106,8 @@ def say_judged(terminal: "Terminal", result: "Cleaning | Scoring", n_flagged: in
     is_offered &= not (given["judged"] or given["method"] == "paper" or result.noise_interval)
     if is_offered and not result.can_tell and (result.contradicted or 0) > 2 * n_flagged:
         terminal.say(
-            "The other contradicted rows could be overlap, so they are not flagged. If people or "
-            "rules gave these labels, add --judged to flag such rows too."
+            "Contradicted rows that could be honest overlap are not flagged. If people or rules "
+            "gave these labels, add --judged to flag them too."
         )
 
 

@@ -23,17 +23,20 @@ def noise_belief(
     by_class = np.ascontiguousarray(proba.T)
     with_noise = np.log((by_class * record.likelihood(noise)).sum(axis=0, dtype=float)).sum()
     without_noise = max(_with_soft_borders(by_class, record), _with_long_tails(best_column, record))
-    gain = row_weight * (with_noise - without_noise) - _overlap_bar(_overlap(by_class, record))
+    gain = row_weight * (with_noise - without_noise) - _overlap_bar(by_class, record)
     return belief_in_gain(gain, proba, record, noise, row_weight)
 
 
-def _overlap_bar(overlap: float) -> float:
-    """Return the nats by which noise must win, where so much overlap remains beside it.
+def _overlap_bar(proba: np.ndarray, record: Record) -> float:
+    """Return the nats by which noise must win, given the overlap that remains beside it.
 
     Where nothing lies between the classes, both accounts fit the labels equally well. But overlap
     would have left rows in between, so there noise has a head start.
     """
-    return tuning.OVERLAP_BAR * (overlap - tuning.SLIGHT_OVERLAP)
+    whole, far = 1 - proba.max(axis=0).mean(), _far_overlap(proba, record)
+    # Overlap between near grades is no reason to doubt a far jump, but it does cost the head start.
+    excess = max(far - tuning.SLIGHT_OVERLAP, min(whole - tuning.SLIGHT_OVERLAP, 0))
+    return float(tuning.OVERLAP_BAR * excess)
 
 
 def belief_in_gain(
@@ -49,7 +52,7 @@ def belief_in_gain(
     return float(expit(gain - tuning.PARAMETER_BAR * spare * (1 - proba.max(axis=0).mean())))
 
 
-def _overlap(proba: np.ndarray, record: Record) -> float:
+def _far_overlap(proba: np.ndarray, record: Record) -> float:
     """Return how much of the [class, row] surroundings lies far from the likeliest class."""
     is_plain = record.near.sum() == len(proba)
     return float(1 - (proba if is_plain else record.near @ proba).max(axis=0).mean())

@@ -87,15 +87,25 @@ def _by_own_rows(table: Table, others: list[Table], settings: Settings) -> Model
 def _fitted(
     evidence: AllEvidence, labels: Labels, sigma: float
 ) -> tuple[Model, np.ndarray, Labels]:
-    """Grades are taken to overlap, unless each has a region of its own with a sharp border."""
-    if isinstance(labels, Grades):
+    """Grades are taken to overlap, unless each has a region of its own with a sharp border.
+
+    A border shows that only among many different rows: between a few levels, all borders are sharp.
+    """
+    if not isinstance(labels, Grades):
+        return *Model.fit(evidence, labels, sigma), labels
+    is_relevant = evidence.relevance >= evidence.relevance.max() / 2
+    n_different = len(np.unique(evidence.rows.points[np.ix_(evidence.sample, is_relevant)], axis=0))
+    if (
+        evidence.rows.text is not None
+        or n_different >= tuning.MIN_CHECKED * len(labels.classes) * evidence.rows.redundancy
+    ):
         apart = replace(labels, are_apart=True)
         model, proba = Model.fit(evidence, apart, sigma)
         has_region = 2 * np.bincount(proba.argmax(axis=1), None, len(labels.sizes)) >= labels.sizes
         if has_region.all() and 1 - proba.max(axis=1).mean() <= tuning.GRADES_APART:
             return model, proba, apart
-        labels = replace(labels, are_apart=False)
-    return *Model.fit(evidence, labels, sigma), labels
+    overlapping = replace(labels, are_apart=False)
+    return *Model.fit(evidence, overlapping, sigma), overlapping
 
 
 def _graded_like(table: Table, fitted: Labels) -> Table:

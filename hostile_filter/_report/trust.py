@@ -12,7 +12,7 @@ STEPS = {
     "do not clean": "Keep the rows as they are, since cleaning harms the model that was tried.",
 }
 OTHERWISE = "Correct the suspects below. Cleaning was not shown to change a model's results."
-UNSEEN = "Errors that follow from the features, as a rule's do, show only when rows are checked."
+UNSEEN = "Labels that a rule made from the features can be wrong without a trace, until checked."
 
 
 def answer_on(summary: Summary, verdict: str | None = None) -> Answer:

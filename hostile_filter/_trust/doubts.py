@@ -22,7 +22,7 @@ from hostile_filter._tables.roles import Role
 from hostile_filter._trust import leakage
 from hostile_filter._trust.comparison import compare_batch
 from hostile_filter._trust.doubt import Doubt
-from hostile_filter._trust.exceptions import Exceptional, exceptions, with_settled
+from hostile_filter._trust.exceptions import Exceptional, exceptions, with_settled, withheld_rows
 from hostile_filter._trust.near_copies import near_copies
 from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter._trust.number_doubts import number_doubts
@@ -70,7 +70,8 @@ def score_and_doubt(
         *unusual,
         *_of_the_kind(scored, sample.rows),
         *_leakage(scored.reference or scored, settings),
-        blind and leakage.telling_circumstances(scored, blind),
+        blind
+        and leakage.telling_circumstances(scored, blind, withheld_rows(unusual, scored.table)),
         comparison,
     ]
     doubts = [doubt for doubt in found if doubt]

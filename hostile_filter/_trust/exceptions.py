@@ -4,7 +4,7 @@ Suspects are removed as scattered errors. That is not shown where they gather in
 nothing else bears out so much noise, or where all who voted agree.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -69,7 +69,7 @@ def exceptions(
     return [_after_checks(each, scored.table, sample, judged) for each in found]
 
 
-def withheld_rows(doubts: list[Doubt], table: Table) -> np.ndarray:
+def withheld_rows(doubts: Sequence[Doubt], table: Table) -> np.ndarray:
     marked = np.zeros(len(table.rows), bool)
     for each in doubts:
         if isinstance(each, Exceptional) and each.is_withheld:

@@ -49,9 +49,15 @@ def blind_to_circumstances(scored: ModelledTable, settings: Settings) -> Blind |
     return Blind(rows, columns, second_opinion(rest, settings)) if rest else None
 
 
-def telling_circumstances(scored: ModelledTable, blind: Blind) -> Doubt | None:
-    """Leaving out an honest column widens any range, so these must be seen to hide noise."""
-    if not _hides_noise(scored, blind.rows, blind.scored):
+def telling_circumstances(
+    scored: ModelledTable, blind: Blind, in_patterns: np.ndarray
+) -> Doubt | None:
+    """Leaving out an honest column widens any range, so these must be seen to hide noise.
+
+    The rows `in_patterns` have been reported already.
+    """
+    places = np.flatnonzero(~in_patterns[scored.table.originals[blind.rows]])
+    if not _hides_noise(_rates(scored, blind.rows[places]), _rates(blind.scored, places)):
         return None
     columns = where_rows_gather(blind.columns, blind.scored.scores.hostility >= 0.5)
     return _column_doubt(columns, NoiseRange.of(blind.scored).high)
@@ -87,7 +93,7 @@ def in_sample_probabilities(scored: ModelledTable, settings: Settings) -> Doubt 
         return None
     rows, table = _some_rows(scored)
     second = second_opinion(replace(table, proba=None), settings)
-    if not _hides_noise(scored, rows, second):
+    if not _hides_noise(_rates(scored, rows), _rates(second, np.arange(len(rows)))):
         return None
     text = (
         "The probabilities agree with nearly every label, as they do when their model was "
@@ -147,8 +153,7 @@ def _without(table: Table, columns: list[Column]) -> Table | None:
     return replace(table, columns=others) if columns and others else None
 
 
-def _hides_noise(first: ModelledTable, rows: np.ndarray, second: ModelledTable) -> bool:
-    own, other = _rates(first, rows), _rates(second, np.arange(len(rows)))
+def _hides_noise(own: np.ndarray, other: np.ndarray) -> bool:
     return bool((other >= np.maximum(2 * own, own + tuning.HIDDEN_NOISE)).any())
 
 

@@ -229,5 +229,5 @@ def test_in_sample_probabilities_are_announced():
     proba = RandomForestClassifier(30, random_state=0).fit(VECTORS, GIVEN).predict_proba(VECTORS)
     scores = score_labels(VECTORS, GIVEN, pred_proba=proba)
     assert "in-sample" in [notice.code for notice in scores.notices]
-    assert not scores.can_tell or scores.noise_rate > 0.02
+    assert scores.noise_range[1] >= 12 / 300
     assert score_labels(VECTORS, GIVEN, pred_proba=STRONG).notices == []

@@ -158,7 +158,7 @@ def test_a_column_that_knows_the_value_is_no_all_clear(factor):
     assert "vouching" in codes(scored(y, X.assign(in_cents=100 * y)))
     y, days = PRICES.mask(X.index >= 340, PRICES * factor), pd.date_range("2024", periods=len(X))
     scores = scored(y, X.assign(entered=days))
-    assert "vouching" in codes(scores) or scores.flagged[340:].mean() > 0.9
+    assert {"vouching", "pattern"} & set(codes(scores)) or scores.flagged[340:].mean() > 0.9
 
 
 def test_text_tells_of_a_number():

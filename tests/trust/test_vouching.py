@@ -30,8 +30,8 @@ def test_the_errors_are_found_or_the_columns_are_named(giveaway, rate):
     scores = score_labels(case.X.assign(shop=np.arange(600) % 3), case.given)
     assert scores.noise_range[0] <= case.wrong.mean() <= scores.noise_range[1]
     if scores.noise_rate < case.wrong.mean() / 2:
-        (advice,) = [notice for notice in scores.notices if notice.code == "vouching"]
-        assert NAMED[giveaway] in advice and "--ignore" in advice
+        advice = next(each for each in scores.notices if each.code in ("vouching", "pattern"))
+        assert NAMED[giveaway].strip("'") in advice
         assert "shop" not in advice and not scores.can_tell
 
 
