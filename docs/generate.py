@@ -17,17 +17,19 @@ CLI_INTRODUCTION = """# Command line
 
 Results go to standard output; notices and progress go to standard error. `-` as a file is standard
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
-nothing else; every object has `notices` and their [`notice_codes`](notices.md). Beside each
-`noise_rate` stand `can_tell`, `noise_interval` and the number of rows `checked`. The exit status is 0 on
+nothing else; every object has `notices` and their [`notice_codes`](notices.md). Every command but `rank` and `measure`
+also gives `noise_range`, `noise_rate`, `can_tell`, `noise_interval`, `patterns`, and the numbers of rows `contradicted`
+and `checked`. `remaining_errors` is null without a fair sample. A suspect's `error_probability` only orders the rows,
+unless it is `calibrated`. The exit status is 0 on
 success, 1 for bad data, 2 for a wrong call and 3 for a failed [gate](batches.md#the-gate).
 Every command takes `-h`, and `hostile-filter --version` prints the version.
 
 | Command | Main JSON fields |
 | --- | --- |
-| `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `noise_rate`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
+| `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
 | `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `why`, `gain`, `score`, `discriminated`, `running_share`, `rules`), `curve` (`points`, `chosen`) |
-| `score` | `mislabelled`, `ambiguous`, `noise_rate`, `remaining_errors`, `conflicts`, `reference`, `gate` (`passed`, `reasons`, `reason_codes`; null unless asked for), `suggestions` (`row`, `suggestion`, `confidence`), `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
-| `review` | `checked`, `wrong`, `noise_rate` (null if it cannot be told) |
+| `score` | `mislabelled`, `ambiguous`, `remaining_errors`, `conflicts`, `reference`, `gate` (`passed`, `reasons`, `reason_codes`; null unless asked for), `suggestions` (`row`, `suggestion`, `confidence`), `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
+| `review` | `checked`, `wrong` |
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |
 | `explain` | a suspect's fields, and `confidence`, `values`, `surroundings`, `pooled`, `similar` |
 | `evaluate` | `verdict`, `summary`, `metric`, `worse`, `results` (`action`, each metric, `predicted`) |
