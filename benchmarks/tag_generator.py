@@ -92,6 +92,7 @@ def _given(
         "region": (side > np.quantile(side, 1 - rate), others),
         "annotator": ((annotator == 0) & (chance < generator.N_ANNOTATORS * rate), swapped),
         "period": ((time > 1 - 2 * rate) & (chance < 0.5), others),
+        # The latest rows are not yet annotated.
         "default": (time > 1 - rate, truth & False),
     }[recipe.errors]
     return np.where(spoilt[:, None], instead, truth)

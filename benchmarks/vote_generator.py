@@ -18,6 +18,7 @@ CHOICES = {
         "one did most",
         "one class each",
         "never agree",
+        "labelling rules",
     ],
     "hard_items": [False, True],
     "has_features": [True] * 5 + [False],
@@ -49,6 +50,9 @@ def draw(seed: int, **fixed) -> generator.Case:
     items, annotators = _assigned(crowd, things.truth, rng)
     time = rng.random(len(items))
     given = _votes(crowd, things, items, annotators, time)
+    if crowd.habit == "labelling rules":
+        items, annotators, given = _by_rules(crowd, things, rng)
+        time = rng.random(len(items))
     order = rng.permutation(len(items))
     has_repeats = len(items) >= 2 * len(things.truth)
     X = things.X if crowd.has_features or not has_repeats else things.X.iloc[:, :0]
@@ -74,6 +78,21 @@ def _assigned(crowd: Crowd, truth: np.ndarray, rng: np.random.Generator) -> tupl
         places -= 0.8 * (truth[:, None] == people % (truth.max() + 1))
     items, turns = np.nonzero(people < counts[:, None])
     return items, places.argsort(axis=1)[items, turns]
+
+
+def _by_rules(
+    crowd: Crowd, things: generator.Case, rng: np.random.Generator
+) -> tuple[np.ndarray, ...]:
+    """Each voter names one class or abstains. Return each vote's item, voter and class."""
+    recipe, truth = things.recipe, things.truth
+    named = np.arange(max(min(crowd.n_annotators, 12), 2 * recipe.n_classes)) % recipe.n_classes
+    misfires = 0 if recipe.errors == "none" else recipe.rate / (recipe.n_classes - 1)
+    chances = rng.uniform(0.3, 0.8, len(named)) * np.where(truth[:, None] == named, 1, misfires)
+    fires = rng.random(chances.shape) < chances
+    silent = np.flatnonzero(~fires.any(axis=1))
+    fires[silent, truth[silent]] = True
+    items, voters = np.nonzero(fires)
+    return items, voters, named[voters]
 
 
 def _votes(

@@ -96,7 +96,7 @@ NOTICE_CODES = {
         "A few columns may hide errors, so the range is wider. Leave them out, unless they are "
         "honest features."
     ),
-    "withheld": "Rows above the threshold stay, because their scores are in doubt. Check them.",
+    "withheld": "Some rows above the threshold stay, because they may be right. Check them.",
     "written-as-text": (
         "The output's format has no type for a column. Write the input's own format."
     ),

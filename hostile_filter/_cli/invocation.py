@@ -10,10 +10,9 @@ import click
 from hostile_filter._cli.terminal import Terminal
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, load, load_with_reference
-from hostile_filter._files.review import Reviews, is_review_file
+from hostile_filter._files.review import Reviews, refuse_review_files
 from hostile_filter._files.source import ReadOptions
 from hostile_filter._inputs.frames import Layout
-from hostile_filter._messages import DataError
 from hostile_filter._model.settings import Method, Settings
 from hostile_filter._report.findings import Findings, as_json
 from hostile_filter._saving import check_outputs
@@ -68,7 +67,7 @@ class Invocation:
             raise click.UsageError("--json and '-' both want standard output. Write to a file.")
         check_outputs(self.outputs, (self.data, self.reference, *self.verified, *self.other_inputs))
         if click.get_current_context().command.name not in REVIEW_WRITERS:
-            _refuse_review_files(self.outputs)
+            refuse_review_files(self.outputs)
         self.terminal = Terminal(quiet=self.quiet, stdout_is_data="-" in self.outputs)
 
     @property
@@ -167,12 +166,3 @@ class Invocation:
             self.terminal.json(as_json(findings))
         else:
             show(self.terminal, findings)
-
-
-def _refuse_review_files(outputs: Sequence[str | None]) -> None:
-    for path in outputs:
-        if path and path != "-" and is_review_file(path):
-            raise DataError(
-                f"'{path}' is a review file, and this output would replace it and its answers. "
-                "Give the output another name. To apply the answers, use --verified."
-            )

@@ -206,6 +206,15 @@ class Reviews:
         return [Line(*cells) for cells in zip(*columns, strict=True)]
 
 
+def refuse_review_files(outputs: Iterable[str | None]) -> None:
+    for path in outputs:
+        if path and path != "-" and is_review_file(path):
+            raise DataError(
+                f"'{path}' is a review file, and this output would replace it and its answers. "
+                "Give the output another name. To apply the answers, use --verified."
+            )
+
+
 def is_review_file(path: str) -> bool:
     """Look for the stamp, which needs no table, and works whatever the separator or encoding."""
     if is_page(path) or not Path(path).is_file() or not os.access(path, os.R_OK):

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import pandas as pd
 
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._files.review import refuse_review_files
 from hostile_filter._inputs.frames import Layout, read_frame, spellings_of
 from hostile_filter._messages import DataError
 from hostile_filter._model.settings import Method, Settings
@@ -40,6 +41,7 @@ class Audit:
         """Return one self-contained page, and write it to `path` if one is given."""
         text = page.render(self._findings, self._subjects)
         if path is not None:
+            refuse_review_files([str(path)])
             save({str(path): text.encode()})
         return text
 

@@ -164,7 +164,8 @@ def by_decisions(dataset: Dataset, read: Decisions, outputs: Outputs) -> Cleanin
     )
     record = _record(dataset, kept, read, None, outputs)
     notices = dataset.notices + read.notices
-    notices += _write(dataset.source, kept, dropped, outputs, record)
+    removed = np.union1d(dropped, np.array(list(kept.labels), int))
+    notices += _write(dataset.source, kept, removed, outputs, record)
     if not decisions:
         notices.append(Notice("no-decisions", "The decision column is empty, so nothing changed."))
     return Cleaning(

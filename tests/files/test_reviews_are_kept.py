@@ -5,6 +5,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from hostile_filter import audit
+
 
 def review(cli, pets, path, encoding="utf-8", **cells):
     cli("score", pets, "-t", "kind", "--top", 5, "-o", "blank.csv")
@@ -34,6 +36,20 @@ def test_another_output_may_not_replace_a_review(cli, pets, words, path, encodin
     before = review(cli, pets, path, encoding, decision="label is right")
     assert "is a review file" in cli.error(*words.split(), path, pets, "-t", "kind")
     assert Path(path).read_bytes() == before and not Path("out.csv").exists()
+
+
+def test_nor_may_an_audit_in_python(cli, pets):
+    before = review(cli, pets, "r.csv", decision="label is right")
+    with pytest.raises(ValueError, match="is a review file"):
+        audit(pd.read_csv(pets), "kind").to_html("r.csv")
+    assert Path("r.csv").read_bytes() == before
+
+
+def test_decisions_list_the_relabelled_rows_among_the_removed(cli, pets):
+    review(cli, pets, "r.csv", decision=["drop", "fox", "keep", "", ""])
+    cli("clean", pets, "-t", "kind", "--decisions", "r.csv", "-o", "out.csv", "--removed", "x.csv")
+    rows = sorted(pd.read_csv("r.csv")["row"][:2] - 1)
+    assert pd.read_csv("x.csv").equals(pd.read_csv(pets).iloc[rows].reset_index(drop=True))
 
 
 def test_a_table_of_reviews_and_decisions_is_no_review_file(cli, mixed):
