@@ -46,7 +46,7 @@ def test_nor_may_an_audit_in_python(cli, pets):
 
 
 def test_decisions_list_the_relabelled_rows_among_the_removed(cli, pets):
-    review(cli, pets, "r.csv", decision=["drop", "fox", "keep", "", ""])
+    review(cli, pets, "r.csv", decision=["drop", "label: fox", "keep", "", ""])
     cli("clean", pets, "-t", "kind", "--decisions", "r.csv", "-o", "out.csv", "--removed", "x.csv")
     rows = sorted(pd.read_csv("r.csv")["row"][:2] - 1)
     assert pd.read_csv("x.csv").equals(pd.read_csv(pets).iloc[rows].reset_index(drop=True))
