@@ -55,6 +55,15 @@ def load(name: str) -> tuple[np.ndarray, np.ndarray]:
     return standardised(frame), labels
 
 
+def products(n_rows: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return twenty columns, and a label that follows products and thresholds of six of them."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(n_rows, 20))
+    x = X.T
+    signal = np.sin(2 * x[0] * x[1]) + x[2] * x[3] * (x[4] > 0) + 0.3 * x[5]
+    return X, (signal + 0.3 * rng.normal(size=n_rows) > 0).astype(int)
+
+
 def split(X: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
     return train_test_split(X, y, test_size=0.33, stratify=y, random_state=seed)
 

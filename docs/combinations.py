@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from click.testing import CliRunner
 
-from hostile_filter import HostilityFilter, score_labels
+from hostile_filter import HostilityFilter, HostilityWeightedClassifier, score_labels
 from hostile_filter._cli.main import main
 
 INTRODUCTION = """# Which options combine
 
 Each cell says whether `clean` takes the option with that kind of target, or for classes with
 that other option. What it does not take, it refuses by name. In Python, the options belong to
-`HostilityFilter`, its `fit`, or `score_labels`. [Dask](pipelines.md#beyond-one-machine) has limits
-of its own.
+`HostilityFilter`, its `fit`, `HostilityWeightedClassifier` or `score_labels`.
+[Dask](pipelines.md#beyond-one-machine) has limits of its own.
 
 """
 # Each setting's target column, and its own options.
@@ -33,6 +33,7 @@ SETTINGS = {
 OPTIONS = {
     "--action relabel": "action",
     "--action reweight": "action",
+    "--action soften": "soft",
     "--threshold 0.4": "threshold",
     "--remove 3": "n_remove",
     "--delta minority": "delta",
@@ -71,7 +72,7 @@ def is_taken(option: str, target: str, setting: str) -> bool:
 
 
 def page() -> str:
-    takers = HostilityFilter, HostilityFilter.fit, score_labels
+    takers = HostilityFilter, HostilityWeightedClassifier, HostilityFilter.fit, score_labels
     assert set(OPTIONS.values()) <= {name for each in takers for name in signature(each).parameters}
     rows = [["Option", "In Python", *SETTINGS], ["---"] * (len(SETTINGS) + 2)]
     with tempfile.TemporaryDirectory() as folder, chdir(folder):

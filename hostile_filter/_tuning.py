@@ -37,8 +37,8 @@ SHRINKING_ROWS = 0.4
 FLOOR, REGRESSION_FLOOR = 0.001, 0.1
 # The ridge penalty, for rows of unit length, and the steps of conjugate gradients that fit it.
 RIDGE, RIDGE_STEPS = 10.0, 8
-# Text has so many features that its models keep gaining from more rows.
-TEXT_ROWS = 50_000
+# Models of text, and boosted trees, keep gaining from more rows, up to about this many.
+MOST_ROWS = 50_000
 # Naive Bayes adds this much to each word's weight in the average class.
 SMOOTHING = 0.3
 
@@ -102,6 +102,8 @@ CORE = 0.5
 # this much more than chance. Among few dissenters the sign must be strong, since a class's ragged
 # edge gives a faint one too. Either sign must reach so many standard errors.
 NEAR_COPY_SIGNS, NEAR_COPY_ERRORS = ((0.02, 0.33), (0.15, 0.03)), 3
+# A near copy lies at most this share of the distance to the thirtieth neighbour away.
+NEAR_COPY_DISTANCE = 0.72
 # A column of few values may repeat the label from this correlation with one class up, as one of
 # several raters does. Under that, it says so little of the label that it may name who gave it.
 LABEL_LIKE = 0.3
@@ -122,6 +124,17 @@ LEAST_ANSWERED, MOST_OVERTURNED = 0.8, 0.75
 UNFAIR_P_VALUE = 0.003
 # Even the plainest row is drawn for checking now and then: a systematic mistake looks plain.
 LEAST_DRAW_WEIGHT = 0.05
+
+# --- Boosted trees ---
+
+# The trees, their depth and the learning rate: for a number, and for the size of its miss.
+TREES, SPREAD_TREES = (200, 5, 0.1), (40, 3, 0.1)
+# The same for a class: to choose its columns, to try them, and in the end.
+SCOUTING_TREES, TRIAL_TREES, CLASS_TREES = (150, 4, 0.1), (120, 6, 0.06), (300, 7, 0.05)
+# So many columns are chosen, for each of so many of the commonest classes.
+BOOSTED_COLUMNS, BOOSTED_CLASSES = 8, 10
+# From so many rows, the trees join in if they explain this share of what the others leave open.
+BOOSTING_ROWS, BOOSTING_GAIN = 2_000, 0.01
 
 # --- Rare but true ---
 
@@ -167,8 +180,6 @@ CARELESS_SHARES = (0.25, 0.8)
 
 # Numbers are cut into this many ranges, for all that counts classes.
 RANGES = 5
-# The trees, their depth and the learning rate: for the value, and for the size of its miss.
-TREES, SPREAD_TREES = (200, 5, 0.1), (40, 3, 0.1)
 # Skewed values go on a logarithmic scale from this skew of their quantiles up.
 SKEWED = 0.08
 # A value that lies this many median misses from the trees' fit is drawn in for the plane.
@@ -266,5 +277,11 @@ UNNOTICED, SURE_ERRORS = 0.15, 2.33
 SURE_TO_RELABEL = 0.6
 # Up to this size, a class that lies beside a larger one looks just like that class's stray labels.
 SMALL_CLASS = 80
+# The surroundings make up at most this share of a soft label, and half as much at so many rows.
+SOFTENING, SOFTENING_ROWS = 0.6, 4_000
+# The surroundings carry the labellers' bias. Once checks correct that, they count only this much.
+SOFTENING_AFTER_CHECKS = 0.35
+# A class under this probability gets no copy of a row.
+LEAST_SOFT_WEIGHT = 0.02
 # An item is listed as ambiguous from this probability that its commonest vote is wrong.
 UNSETTLED = 0.25

@@ -46,12 +46,13 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
 )
 @click.option(
     "--action",
-    type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
+    type=click.Choice(["remove", "reweight", "relabel", "soften"], case_sensitive=False),
     default="remove",
     show_default=True,
     help="reweight keeps every row and adds a sample_weight column. relabel gives a row the "
     "suggested label where that is at least 60% sure. It adds and removes single tags, and changes "
-    "a number only to undo a slip or to follow a check.",
+    "a number only to undo a slip or to follow a check. soften keeps every row and adds a column "
+    "soft_CLASS with each class's probability, to train on.",
 )
 @options.delta
 @options.threshold
@@ -85,7 +86,7 @@ def clean(
     scheduler: str | None,
     **shared: Any,
 ) -> None:
-    """Remove, weigh down or relabel the rows that look mislabelled.
+    """Remove, weigh down, relabel or soften the rows that look mislabelled.
 
     \b
     Examples:
@@ -104,10 +105,11 @@ def clean(
         raise click.UsageError(f"{' and '.join(given)} cannot be combined. Choose one.")
     if threshold != 0.5 and given and not scheduler:
         raise click.UsageError(f"--threshold and {given[0]} cannot be combined. Choose one.")
-    if changes and scheduler:
-        raise click.UsageError("--scheduler does not offer --changes. Leave one of them out.")
-    if action == "reweight" and removed:
-        raise click.UsageError("--action reweight removes nothing, so it takes no --removed.")
+    if scheduler and (changes or action == "soften"):
+        option = "--changes" if changes else "--action soften"
+        raise click.UsageError(f"--scheduler does not offer {option}. Leave one of them out.")
+    if action in ("reweight", "soften") and removed:
+        raise click.UsageError(f"--action {action} removes nothing, so it takes no --removed.")
     scoring = {f"--action {action}": action != "remove"} | {
         f"--{name}": shared[name] for name in ("reference", "verified", "judged")
     }
@@ -159,7 +161,7 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
         [
             {"continuous": "Values", "tags": "Tag"}.get(result.target_type, "Class"),
             "Items" if result.votes else "Rows",
-            "Flagged" if result.action == "relabel" else verb,
+            "Flagged" if result.action in ("relabel", "soften") else verb,
             "Share",
             "Part of the table",
         ],
@@ -177,12 +179,19 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
             f"{result.relabelled:,}, the likeliest label is not the commonest vote."
         )
         terminal.say(f"Wrote {counted(result.kept, 'item')} to {where}, one row each.")
-        if not result.removed and result.action != "reweight":
+        if not result.removed and result.action not in ("reweight", "soften"):
             terminal.say("To leave out those that are less than 80% sure, add --threshold 0.2.")
+    elif result.action == "soften":
+        terminal.say(f"Wrote all {counted(result.kept, 'row')} to {where}{changed}.")
     else:
         terminal.say(
             f"{verb} {count:,} of {counted(result.rows, 'row')}{changed}. "
             f"Wrote {counted(result.kept, 'row')} to {where}."
+        )
+    if result.action == "soften":
+        terminal.say(
+            "The columns soft_… hold the soft labels. To train on them, give your model each row "
+            "once for each class, with that column as its weight."
         )
     if result.tags and result.action == "remove" and result.flagged:
         terminal.say("To mend the tags and keep the rows, add --action relabel.")

@@ -173,8 +173,8 @@ threshold = click.option(
 )
 tested_action = click.option(
     "--action",
-    type=click.Choice(["remove", "reweight", "relabel"], case_sensitive=False),
-    help="The action to test. By default, the better of remove and reweight.",
+    type=click.Choice(["remove", "reweight", "relabel", "soften"], case_sensitive=False),
+    help="The action to test. By default, the best of remove, reweight and soften.",
 )
 group = click.option(
     "--group",

@@ -36,6 +36,8 @@ class Analysis:
     decision: Decision
     summary: Summary
     doubted: Doubted
+    # Where the rows are single votes: the analysis of their items.
+    by_item: "Analysis | None" = None
 
 
 def analyse(
@@ -87,7 +89,9 @@ def by_row(analysis: Analysis, asked: DecisionSettings) -> Analysis:
     rule, decision = Rule.of(asked, classes, table.labels.sizes).for_whole_table(scores)
     counts = class_counts(scores, decision, rule)
     summary = replace(analysis.summary, classes=classes, by_class=counts, rule=rule)
-    return replace(analysis, table=table, scores=scores, decision=decision, summary=summary)
+    return replace(
+        analysis, table=table, scores=scores, decision=decision, summary=summary, by_item=analysis
+    )
 
 
 def _kinds(labels: Labels) -> tuple[type[Assessment], type[Rule]]:

@@ -38,6 +38,10 @@ class DecisionSettings:
         return "threshold" if self.delta == "auto" else "delta"
 
     @property
+    def keeps_every_row(self) -> bool:
+        return self.action in ("reweight", "soften")
+
+    @property
     def spares_half(self) -> bool:
         return self.rule == "threshold" and not self.by_reference
 

@@ -16,7 +16,7 @@ from hostile_filter._trust.noise_range import NoiseRange
 
 def class_counts(scores: Assessment, decision: Decision, rule: Rule) -> pd.DataFrame:
     """Count by class. The counts of a table's parts add up."""
-    n_classes, is_weighted = len(rule.eligible), rule.settings.action == "reweight"
+    n_classes, is_weighted = len(rule.eligible), rule.settings.keeps_every_row
     error, kept = scores.error_probability, decision.weights if is_weighted else ~decision.dropped
 
     # Each array is reduced as soon as it is made, since the memory of a fit peaks here.

@@ -38,6 +38,7 @@ FILTER: Constraints = _FLAGGING | {
 _WRAPPING: Constraints = {"estimator": [HasMethods(["fit"])]}
 WEIGHTED: Constraints = _FLAGGING | {
     **_WRAPPING,
+    "soft": ["boolean"],
     "target_type": [StrOptions(set(TARGET_TYPES) - {"continuous"})],
 }
 REGRESSOR: Constraints = _RUNNING | {

@@ -4,13 +4,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import BaseEstimator
+from sklearn.compose import TransformedTargetRegressor
+from sklearn.linear_model import LogisticRegressionCV
 from sklearn.metrics import check_scoring
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.metadata_routing import get_routing_for_object
 
 from hostile_filter._estimators.step_parameters import deliver_step_parameters
-from hostile_filter._report.fit_parameters import is_routed, is_search
+from hostile_filter._report.fit_parameters import alternatives, has_sampler, is_routed, is_search
 from hostile_filter._tables.containers import take_rows
 
 DRAW = "weighted_draw"
@@ -45,25 +47,27 @@ class Unweighted:
         return check_scoring(estimator, self.scoring)(estimator, X, y)
 
 
-def has_sampler(estimator: Any) -> bool:
-    if is_search(estimator):
-        return has_sampler(estimator.estimator)
-    steps = [step for _, step in estimator.steps] if isinstance(estimator, Pipeline) else []
-    return any(hasattr(step, "fit_resample") or has_sampler(step) for step in steps)
+def prepare(estimator: Any, draw: WeightedDraw, may_resample: bool = False) -> str:
+    """Change the estimator in place, and return the name under which its `fit` takes weights.
 
-
-def prepare(estimator: Any, draw: WeightedDraw) -> str:
-    """Change the estimator in place, and return the name under which its `fit` takes weights."""
+    With `may_resample`, a search may put a sampler into this pipeline.
+    """
     if is_search(estimator):
         estimator.scoring = Unweighted(estimator.scoring)
-        return prepare(estimator.estimator, draw)
+        for each in alternatives(estimator):
+            _request_weights(each, not hasattr(each, "transform") and not has_sampler(estimator))
+        return prepare(estimator.estimator, draw, any(map(has_sampler, alternatives(estimator))))
+    if isinstance(estimator, TransformedTargetRegressor) and estimator.regressor is not None:
+        return prepare(estimator.regressor, draw)
+    if isinstance(estimator, LogisticRegressionCV):
+        estimator.scoring = Unweighted(estimator.scoring if estimator.scoring != "warn" else None)
     if not isinstance(estimator, Pipeline):
         for _, member in getattr(estimator, "estimators", ()):
             prepare(member, draw)
         _request_weights(estimator, True)
         return "sample_weight"
     *steps, (name, last) = estimator.steps
-    if any(hasattr(step, "fit_resample") for _, step in steps):
+    if may_resample or any(hasattr(step, "fit_resample") for _, step in steps):
         # A sampler changes the rows, so no weights can pass it.
         estimator.steps = [(DRAW, draw), *estimator.steps]
         steps, name, inner = [*steps, (name, last)], DRAW, "sample_weight"
@@ -75,11 +79,14 @@ def prepare(estimator: Any, draw: WeightedDraw) -> str:
 
 
 def _request_weights(step: Any, wanted: bool) -> None:
-    """Under routing, a step that takes weights must say whether it wants them."""
-    if is_routed() and hasattr(step, "set_fit_request"):
-        requests = getattr(getattr(get_routing_for_object(step), "fit", None), "requests", {})
-        if requests.get("sample_weight", False) is None:
-            step.set_fit_request(sample_weight=wanted)
+    """Under routing, whatever takes weights must say whether it wants them."""
+    if not (is_routed() and hasattr(step, "get_params")):
+        return
+    for part in (step, *step.get_params().values()):
+        if hasattr(part, "set_fit_request") and not isinstance(part, type):
+            requests = getattr(getattr(get_routing_for_object(part), "fit", None), "requests", {})
+            if requests.get("sample_weight", False) is None:
+                part.set_fit_request(sample_weight=wanted)
 
 
 deliver_step_parameters(WeightedDraw)

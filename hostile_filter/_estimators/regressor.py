@@ -7,6 +7,7 @@ from sklearn.utils import column_or_1d
 
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators import constraints
+from hostile_filter._estimators.common import relabelled
 from hostile_filter._estimators.weighting import Weighting
 from hostile_filter._model.settings import Settings
 
@@ -76,8 +77,9 @@ class HostilityWeightedRegressor(RegressorMixin, Weighting):
         settings = Settings(
             sigma=self.sigma, scale=self.scale, n_jobs=self.n_jobs, random_state=self.random_state
         )
-        asked = DecisionSettings(delta=self.delta)
-        self._fit(
-            X, y, sample_weight, settings, asked, fit_params, groups=groups, verified=verified
+        table, training = self._read(
+            X, y, sample_weight, settings, fit_params, groups=groups, verified=verified
         )
+        analysis = self._analyse(table, training, settings, DecisionSettings(delta=self.delta))
+        self.estimator_ = training.fit(relabelled(y, analysis), self.sample_weight_)
         return self

@@ -8,6 +8,7 @@ from imblearn.under_sampling.base import BaseCleaningSampler
 from hostile_filter._decision.analysis import Analysis, analyse_rows
 from hostile_filter._decision.likeliest import suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import soft_labels
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import (
     ROW_METADATA,
@@ -18,6 +19,7 @@ from hostile_filter._estimators.common import (
     table_of,
 )
 from hostile_filter._estimators.step_parameters import deliver_step_parameters
+from hostile_filter._inputs.table import row_index
 from hostile_filter._messages import warn
 from hostile_filter._model.settings import Method
 from hostile_filter._tables.containers import take_rows
@@ -85,6 +87,9 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
         but for a flagged row, which has one minus what flagged it: hostility or error probability.
         A protected row has one, and so has a verified row, for its verified class.
+    soft_labels_ : DataFrame or None
+        For each input row, a probability for each class, as in `LabelScores`.
+        `HostilityWeightedClassifier` trains on them. None under ``method="paper"`` too.
     sample_indices_ : ndarray
         The kept positions, ascending.
     delta_ : float
@@ -152,6 +157,11 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         return self
 
     def _fit(self, X: Any, y: Any, **about_rows: Any) -> Analysis:
+        if isinstance(self.action, str) and self.action == "soften":
+            raise ValueError(
+                "A sampler cannot pass soft labels on. Wrap your classifier in "
+                "HostilityWeightedClassifier, which trains on them, or read soft_labels_."
+            )
         self._validate_params()
         table, settings = table_of(self, X, y, **about_rows), settings_of(self)
         if self.action == "relabel":
@@ -179,6 +189,7 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         self.noise_range_, self.noise_rate_ = noise.ends, noise.rate
         self.noise_interval_, self.can_tell_ = noise.interval, noise.is_narrow
         self.sample_weight_ = decision.weights
+        self.soft_labels_ = soft_labels(analysis, row_index(X, y, len(scores.codes)))
         rule = analysis.summary.rule
         self.delta_, eligible = rule.cut, rule.eligible & labels.has_classes
         self.sampling_strategy_ = dict(

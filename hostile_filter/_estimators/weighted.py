@@ -1,21 +1,24 @@
-"""`HostilityWeightedClassifier`, which hands exact weights to any classifier that takes them."""
+"""`HostilityWeightedClassifier`, which trains any classifier that takes weights on soft labels."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import ClassifierMixin
 from sklearn.utils.metaestimators import available_if
 
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import obstacle_to_soft_labels, soft_labels
 from hostile_filter._estimators import constraints
-from hostile_filter._estimators.common import (
-    ROW_METADATA,
-    in_fitted_order,
-    settings_of,
-)
-from hostile_filter._estimators.weighting import Weighting
+from hostile_filter._estimators.common import ROW_METADATA, in_fitted_order, relabelled, settings_of
+from hostile_filter._estimators.out_of_fold import can_predict_folds, with_own_evidence
+from hostile_filter._estimators.weighting import Training, Weighting
+from hostile_filter._inputs.table import Table, row_index
 from hostile_filter._model.settings import Method
+from hostile_filter._report.soft_fit import SoftTarget, fit_softly, takes_soft_labels
+from hostile_filter._tables.containers import take_rows
 from hostile_filter._targets.kinds import PRESUMED_CLASSES, declared_order
 from hostile_filter._targets.tag_shapes import are_tags
 
@@ -25,13 +28,20 @@ def _inner_has(method: str) -> Callable[[Any], bool]:
 
 
 class HostilityWeightedClassifier(ClassifierMixin, Weighting):
-    """Fit a classifier with each row weighted by how far its label can be trusted.
+    """Fit a classifier to soft labels, which say how far each label can be trusted.
+
+    The classifier gets each row once for each plausible class, with that probability as its weight.
+    It is also fitted to four folds, so that its own predictions count among the evidence.
 
     Parameters
     ----------
     estimator : classifier
         Its `fit` must take `sample_weight`; in a pipeline, a search, a vote or a stack, the inner
         classifiers' must. It is cloned.
+    soft : bool
+        With False, the classifier is fitted once, with one weight a row: the probability that the
+        label is right. The same holds under another `delta`, under ``method="paper"``, for tags,
+        and for a classifier that would split a row's copies between training and validation.
     delta, judged, sampling_strategy, method, sigma, scale, target_type, n_jobs, random_state
         As for `HostilityFilter`.
 
@@ -39,8 +49,10 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
     ----------
     estimator_ : classifier
         The fitted clone. Its fitted attributes, such as `coef_`, can be read from the wrapper too.
+    soft_labels_ : DataFrame or None
+        The soft labels that it was trained on, or None if it got one weight a row.
     sample_weight_ : ndarray
-        The weights that it was given, the caller's own included.
+        For each input row, how far its label is trusted, times the caller's own weight.
     classes_ : ndarray
         Its classes.
 
@@ -62,6 +74,7 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
         self,
         estimator: Any,
         *,
+        soft: bool = True,
         delta: float | Literal["auto", "minority"] = "auto",
         judged: bool = False,
         sampling_strategy: str | list[Any] = "auto",
@@ -73,6 +86,7 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
         random_state: Any = 0,
     ) -> None:
         self.estimator = estimator
+        self.soft = soft
         self.delta = delta
         self.judged = judged
         self.sampling_strategy = sampling_strategy
@@ -103,11 +117,30 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
         # Numbers with fractions are refused, as by any classifier.
         is_plain = self.target_type == "auto" and not len(declared_order(y)) and not are_tags(y)
         kind = PRESUMED_CLASSES if is_plain else None
-        self._fit(
-            X, y, sample_weight, settings_of(self), asked, fit_params, target_type=kind,
-            groups=groups, verified=verified, pred_proba=pred_proba, annotators=annotators,
-            items=items, time=time,
+        settings = settings_of(self)
+        table, training = self._read(
+            X, y, sample_weight, settings, fit_params, target_type=kind, groups=groups,
+            verified=verified, pred_proba=pred_proba, annotators=annotators, items=items, time=time,
         )  # fmt: skip
+        is_soft = self.soft and not obstacle_to_soft_labels(table.labels, settings, asked)
+        is_soft = is_soft and table.labels.has_classes and takes_soft_labels(self.estimator)
+        if is_soft and pred_proba is None and can_predict_folds(self.estimator, table):
+            predict = partial(_predict_fold, training, _class_labels(table, y))
+            table = with_own_evidence(table, settings, predict)
+        analysis = self._analyse(table, training, settings, asked)
+        labels, index = relabelled(y, analysis), row_index(X, y, len(self.sample_weight_))
+        self.soft_labels_ = soft_labels(analysis, index) if is_soft else None
+        if self.soft_labels_ is None:
+            self.estimator_ = training.fit(labels, self.sample_weight_)
+        else:
+            # A single vote may name a class that is no item's label, and so has no column.
+            columns = pd.Index(table.labels.classes).get_indexer(analysis.table.labels.classes)
+            codes = columns.clip(0)[analysis.decision.codes]
+            target = SoftTarget(
+                self.soft_labels_.to_numpy(), _class_labels(table, y), labels, codes,
+                training.own_weights, self.sample_weight_, groups,
+            )  # fmt: skip
+            self.estimator_ = fit_softly(training.estimator, X, target, training.params)
         self.classes_ = self.estimator_.classes_
         return self
 
@@ -122,3 +155,19 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         return self._fitted().decision_function(in_fitted_order(self, X))
+
+
+def _class_labels(table: Table, y: Any) -> Any:
+    """Return one label for each class, as the caller writes it."""
+    if table.labels.items:
+        return np.array(table.labels.classes.tolist())
+    return take_rows(y, table.rows[np.unique(table.labels.codes, return_index=True)[1]])
+
+
+def _predict_fold(
+    training: Training, classes: Any, train: np.ndarray, codes: np.ndarray, test: np.ndarray
+) -> np.ndarray:
+    part = training.on_rows(train)
+    fitted = part.fit(take_rows(classes, codes), part.own_weights)
+    proba = fitted.predict_proba(take_rows(training.X, test))
+    return np.asarray(proba)[:, pd.Index(fitted.classes_).get_indexer(np.ravel(classes))]

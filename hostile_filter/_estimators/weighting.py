@@ -1,6 +1,6 @@
 """What the weighted classifier and regressor share."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone
@@ -8,19 +8,43 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.validation import check_is_fitted
 
-from hostile_filter._decision.analysis import analyse_rows
+from hostile_filter._decision.analysis import Analysis, analyse_rows
 from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._estimators.common import (
     OpensOldPickles,
     in_fitted_order,
-    relabelled,
     table_of,
 )
-from hostile_filter._estimators.inner import WeightedDraw, has_sampler, prepare
+from hostile_filter._estimators.inner import WeightedDraw, prepare
+from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, warn
 from hostile_filter._model.settings import Settings
-from hostile_filter._report.fit_parameters import groups_parameter, weight_parameter
-from hostile_filter._tables.containers import as_features
+from hostile_filter._report.fit_parameters import (
+    groups_parameter,
+    has_sampler,
+    parameters_at,
+    weight_parameter,
+)
+from hostile_filter._tables.containers import as_features, take_rows
+
+
+class Training(NamedTuple):
+    """A prepared clone of the estimator, and what the caller gave for fitting it."""
+
+    estimator: Any
+    X: Any
+    own_weights: np.ndarray
+    # The name under which its `fit` takes weights, and the other parameters.
+    weight_name: str
+    params: dict[str, Any]
+
+    def fit(self, y: Any, weights: np.ndarray) -> Any:
+        return self.estimator.fit(self.X, y, **self.params, **{self.weight_name: weights})
+
+    def on_rows(self, rows: np.ndarray) -> "Training":
+        params = parameters_at(self.params, rows, len(self.own_weights))
+        own = take_rows(self.X, rows), self.own_weights[rows]
+        return Training(clone(self.estimator), *own, self.weight_name, params)
 
 
 class Weighting(OpensOldPickles, MetaEstimatorMixin, BaseEstimator):
@@ -28,10 +52,10 @@ class Weighting(OpensOldPickles, MetaEstimatorMixin, BaseEstimator):
 
     estimator: Any
 
-    def _fit(
-        self, X: Any, y: Any, sample_weight: Any, settings: Settings, asked: DecisionSettings,
-        fit_params: dict[str, Any], **about_rows: Any,
-    ) -> None:  # fmt: skip
+    def _read(
+        self, X: Any, y: Any, sample_weight: Any, settings: Settings, fit_params: dict[str, Any],
+        **about_rows: Any,
+    ) -> tuple[Table, Training]:  # fmt: skip
         own_name = weight_parameter(self.estimator)
         if not own_name and not has_sampler(self.estimator):
             last = self.estimator[-1] if isinstance(self.estimator, Pipeline) else self.estimator
@@ -44,15 +68,20 @@ class Weighting(OpensOldPickles, MetaEstimatorMixin, BaseEstimator):
         own = _product(
             [sample_weight, fit_params.pop(own_name or "", None)], as_features(X).shape[0]
         )
-        analysis = analyse_rows(table, settings, asked)
-        warn(table.notices() + analysis.summary.notices)
-        self.sample_weight_ = analysis.decision.weights * own
         inner = clone(self.estimator)
         draw = WeightedDraw(float(own.mean()), int(settings.generator().integers(2**31)))
-        fit_params[prepare(inner, draw)] = self.sample_weight_
+        weight_name = prepare(inner, draw)
         if about_rows["groups"] is not None and (name := groups_parameter(inner)):
             fit_params.setdefault(name, about_rows["groups"])
-        self.estimator_ = inner.fit(X, relabelled(y, analysis), **fit_params)
+        return table, Training(inner, X, own, weight_name, fit_params)
+
+    def _analyse(
+        self, table: Table, training: Training, settings: Settings, asked: DecisionSettings
+    ) -> Analysis:
+        analysis = analyse_rows(table, settings, asked)
+        warn(table.notices() + analysis.summary.notices)
+        self.sample_weight_ = analysis.decision.weights * training.own_weights
+        return analysis
 
     def predict(self, X: Any) -> np.ndarray:
         return self._fitted().predict(in_fitted_order(self, X))

@@ -25,7 +25,7 @@ def gather_vectors(rows: Rows, context: Context) -> CrossFitted | None:
 
         def predict(positions: np.ndarray) -> np.ndarray:
             offsets = (some_cells(rows.points, positions, columns) - centre) @ weights
-            return _as_shares(offsets, rows.prior)[None]
+            return as_shares(offsets, rows.prior)[None]
 
         return predict, fold.held_out
 
@@ -44,17 +44,17 @@ def gather_text(rows: Rows, context: Context) -> CrossFitted | None:
         # Naive Bayes is too sure of itself, by an amount that differs from table to table.
         log_odds /= log_odds[np.flatnonzero(held_out[: rows.n_training])].std() or 1
         by_bayes = softmax((log_odds + np.log(rows.prior)).T).T
-        shares = np.array([_as_shares(by_ridge, rows.prior), by_bayes], np.float32)[:, held_out]
+        shares = np.array([as_shares(by_ridge, rows.prior), by_bayes], np.float32)[:, held_out]
         places = held_out.cumsum() - 1
         return lambda positions: shares[:, places[positions]], held_out
 
     # A small table is cut into more folds, so that each model sees nearly all of it.
     n_folds = tuning.FOLDS * (2 if rows.n_training <= tuning.ENOUGH_ROWS else 1)
-    folds = split(rows, n_folds, tuning.TEXT_ROWS, context.rng)
+    folds = split(rows, n_folds, tuning.MOST_ROWS, context.rng)
     return CrossFitted(run_all(fit, folds, context.n_jobs, "Learning from text"))
 
 
-def _as_shares(offsets: np.ndarray, prior: np.ndarray) -> np.ndarray:
+def as_shares(offsets: np.ndarray, prior: np.ndarray) -> np.ndarray:
     """The regression estimates probabilities, but may stray below zero."""
     return np.maximum(prior + offsets, 0) + tuning.REGRESSION_FLOOR * prior
 

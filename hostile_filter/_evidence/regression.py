@@ -119,5 +119,5 @@ def _by_text(
         found = rows.text @ ridge_weights(rows.text[training], tamed[training, None])
         return lambda at: found[at].T + tamed[training].mean(), fold[1]
 
-    folds = split(rows, tuning.FOLDS, tuning.TEXT_ROWS, rng)
+    folds = split(rows, tuning.FOLDS, tuning.MOST_ROWS, rng)
     return _out_of_fold(run_all(fit, folds, n_jobs, "Learning from text"), len(rows.points), n_jobs)

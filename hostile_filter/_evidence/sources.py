@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from hostile_filter import _tuning as tuning
+from hostile_filter._evidence.boosted import gather_boosted
 from hostile_filter._evidence.clusters import HierarchyEvidence, gather_clusters
 from hostile_filter._evidence.densities import gather_densities
 from hostile_filter._evidence.folds import deal_folds
@@ -50,6 +51,8 @@ class AllEvidence:
         n_jobs = threads_for(rows.points.size, n_jobs)
         context = Context(sigma, n_layers, n_jobs, rng, deal_folds(rows, sample, rng, n_jobs))
         found = {name: each for name, source in SOURCES.items() if (each := source(rows, context))}
+        if boosted := gather_boosted(rows, context, found.values(), sample):
+            found["boosted"] = boosted
         relevance = (context.deals[0][0].relevance ** 2).astype(np.float32)
         return cls(rows, found, relevance, sample, context.few_folds, n_jobs)
 

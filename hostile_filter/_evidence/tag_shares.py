@@ -93,7 +93,7 @@ def _by_text(rows: Rows, values: np.ndarray, seed: int, n_jobs: int | None) -> n
         weights = ridge_weights(known, values[fold[0]].astype(np.float32))
         return np.asarray(rows.text[fold[1]] @ weights - known.mean(axis=0) @ weights)
 
-    folds = split(rows, tuning.FOLDS, tuning.TEXT_ROWS, np.random.default_rng(seed))
+    folds = split(rows, tuning.FOLDS, tuning.MOST_ROWS, np.random.default_rng(seed))
     sums = np.zeros((len(rows.points), values.shape[1]), np.float32)
     for (_, held_out), own in zip(folds, run_all(fit, folds, n_jobs, "Reading text"), strict=True):
         sums[held_out] += own

@@ -98,23 +98,27 @@ class TextSource(Source):
             )
             further, records = ([self._edited(e, keep) for e in own] for own in (further, records))
             names = list(selection.columns)
-        for name, values in selection.extra.items():
-            mark = "," if self.decimal_comma and values.dtype.kind == "f" else "."
-            header = self._edited(header, range(len(names) - self.row_names), append=name)
-            further = [self._edited(each, range(len(names)), append=name) for each in further]
+        if added := list(selection.extra):
+            every = range(len(names))
+            header = self._edited(header, range(len(names) - self.row_names), append=added)
+            further = [self._edited(each, every, append=added) for each in further]
+            cells = zip(*map(self._spelt, selection.extra.values()), strict=True)
             records = [
-                self._edited(record, range(len(names)), append=text_of(value).replace(".", mark))
-                for record, value in zip(records, values.tolist(), strict=True)
+                self._edited(record, every, append=own)
+                for record, own in zip(records, cells, strict=True)
             ]
-            names.append(name)
         return "".join([self.preamble, header, *further, *records]).encode(self.encoding)
+
+    def _spelt(self, values: np.ndarray) -> list[str]:
+        mark = "," if self.decimal_comma and values.dtype.kind == "f" else "."
+        return [text_of(value).replace(".", mark) for value in values.tolist()]
 
     def _edited(
         self,
         record: str,
         keep: Sequence[int] | None = None,
         new: tuple[int, str] | None = None,
-        append: str | None = None,
+        append: Sequence[str] = (),
     ) -> str:
         if not record:
             return record
@@ -126,6 +130,5 @@ class TextSource(Source):
             fields[at] = fields[at][: len(fields[at]) - len(fields[at].lstrip(" "))] + cell
         if keep is not None:
             fields = [fields[at] if at < len(fields) else "" for at in keep]
-        if append is not None:
-            fields.append(self.records.dialect.quoted(append))
+        fields += map(self.records.dialect.quoted, append)
         return self.records.dialect.sep.join(fields) + record[len(body) :]

@@ -14,11 +14,11 @@ from hostile_filter._inputs.probabilities import read_probabilities
 from hostile_filter._inputs.tag_leaks import mark_tag_leaks
 from hostile_filter._messages import DataError, NothingToScoreError, Notice, listed
 from hostile_filter._tables.columns import PLAIN, Style
-from hostile_filter._tables.containers import as_features, take_rows
+from hostile_filter._tables.containers import as_features, take_rows, text_of
 from hostile_filter._tables.copies import copies_notices
 from hostile_filter._tables.features import Features, read_features
 from hostile_filter._tables.groups import Groups, read_groups
-from hostile_filter._tables.roles import USED_ROLES, Role
+from hostile_filter._tables.roles import SOFT_PREFIX, USED_ROLES, Role
 from hostile_filter._tables.schema import Schema
 from hostile_filter._targets.checks import by_position, read_checks, shared_answers
 from hostile_filter._targets.kinds import read_labels
@@ -134,7 +134,8 @@ def read_table(
     labels.validate()
     if pred_proba is not None:
         labels.need_classes("Using given probabilities")
-    features = read_features(X, rows, labels.codes, roles or {}, style)
+    roles = _soft_label_roles(X, labels) | dict(roles or {})
+    features = read_features(X, rows, labels.codes, roles, style)
     refuse_differing_rows(features, every_row, labels.items)
     features = with_same_record(features, labels)
     if features.wide_sparse is None and isinstance(labels, Tags):
@@ -155,6 +156,18 @@ def read_table(
             "At least one column of numbers, categories, dates or text must vary."
         )
     return table.with_verified(verified, index)
+
+
+def soft_column(name: Any) -> str:
+    return SOFT_PREFIX + text_of(name)
+
+
+def _soft_label_roles(X: Any, labels: Labels) -> dict[Hashable, Role]:
+    """A name such as soft_tissue alone is no soft label: every class must have its column."""
+    if not isinstance(X, pd.DataFrame):
+        return {}
+    names = list(map(soft_column, labels.tags if isinstance(labels, Tags) else labels.classes))
+    return dict.fromkeys(names, Role.SOFT_LABEL) if set(names) <= set(X.columns) else {}
 
 
 def read_further(schema: Schema, X: Any, labels: Labels, first_row: int = 0) -> Table:

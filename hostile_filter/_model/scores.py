@@ -54,7 +54,7 @@ class Scores:
     def checked(self) -> np.ndarray:
         return self.answers != UNCHECKED
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return replace(self, **{name: column[rows] for name, column in vars(self).items()})
 
     def settled(self, rows: np.ndarray, probability: float) -> Self:

@@ -16,8 +16,8 @@ WINDOW = 2_048
 DONORS = 8
 # A leaf's value is shrunk as if by this many rows with no residual.
 LEAF_ROWS = 3
-# Residuals are clipped at this many times their mean clipped size.
-HUBER = 2.0
+# Residuals are clipped at this many times their mean clipped size. The second clips none.
+HUBER, SQUARED_LOSS = 2.0, 1e6
 BATCH = 64
 
 
@@ -37,15 +37,16 @@ class Boosted(NamedTuple):
 
 
 def boost(
-    points: np.ndarray, targets: np.ndarray, n_trees: int, depth: int, rate: float, seed: int
-) -> Boosted:
+    points: np.ndarray, targets: np.ndarray, n_trees: int, depth: int, rate: float, seed: int,
+    huber: float = HUBER,
+) -> Boosted:  # fmt: skip
     rng, shape = np.random.default_rng(seed), (n_trees, 2**depth)
     fit = Boosted(
         np.zeros(shape, np.uint32), np.full(shape, np.inf, np.float32), np.zeros(shape, np.float32),
         np.zeros(points.shape[1]), np.zeros(len(points), np.float32),
     )  # fmt: skip
     draws = rng.integers(2**31, size=n_trees)
-    _grow(points, targets.astype(np.float32), draws, depth, np.float32(rate), *fit)
+    _grow(points, targets.astype(np.float32), draws, depth, np.float32(rate), huber, *fit)
     return fit
 
 
@@ -72,7 +73,7 @@ def _add_trees(
 @vector_kernel
 def _grow(
     points: np.ndarray, targets: np.ndarray, draws: np.ndarray, depth: int, rate: np.float32,
-    columns: np.ndarray, cuts: np.ndarray, values: np.ndarray, gains: np.ndarray,
+    huber: float, columns: np.ndarray, cuts: np.ndarray, values: np.ndarray, gains: np.ndarray,
     fitted: np.ndarray,
 ) -> None:  # fmt: skip
     (n_rows, width), n_leaves = points.shape, values.shape[1]
@@ -82,7 +83,7 @@ def _grow(
     tried = np.empty((n_leaves, width), np.float32)
     above, n_above = np.empty_like(tried), np.empty_like(tried)
     sums, counts = np.empty(2 * n_leaves, np.float32), np.empty(2 * n_leaves, np.int64)
-    limit = np.float32(HUBER * np.median(np.abs(targets)) + 0.1 * np.abs(targets).mean())
+    limit = np.float32(huber * np.median(np.abs(targets)) + 0.1 * np.abs(targets).mean())
 
     for tree in range(len(draws)):
         state, clipped = np.uint64(draws[tree]), 0.0
@@ -91,7 +92,7 @@ def _grow(
             rows[at], nodes[at] = (state >> np.uint64(33)) % np.uint64(n_rows), 1
             residuals[at] = min(max(targets[rows[at]] - fitted[rows[at]], -limit), limit)
             clipped += abs(residuals[at])
-        limit = np.float32(HUBER * clipped / size)
+        limit = np.float32(huber * clipped / size)
         sums[:], counts[:], above[:], n_above[:] = 0, 0, 0, 0
         for level in range(depth + 1):
             for at in range(size):

@@ -18,7 +18,8 @@ from sklearn.tree import DecisionTreeClassifier
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._report.fit_parameters import weight_parameter
-from hostile_filter._report.trial import Predictor, Trial, encoded
+from hostile_filter._report.soft_fit import SoftTarget, fit_softly, takes_soft_labels
+from hostile_filter._report.trial import Predictor, SoftPredictor, Trial, encoded
 from hostile_filter._runtime.blas import serial
 
 ESTIMATORS = {
@@ -52,14 +53,24 @@ class EstimatorTrial(Trial):
     def quietly(self) -> AbstractContextManager[Any]:
         return warnings.catch_warnings(action="ignore", category=ConvergenceWarning)
 
+    @property
+    def takes_soft_labels(self) -> bool:
+        return self.is_named or takes_soft_labels(self.model)
+
     def predictor(self, table: Table) -> Predictor:
+        return partial(_predict, *self._setting(table))
+
+    def soft_predictor(self, table: Table, predict: Predictor) -> SoftPredictor:
+        return partial(_predict_softly, *self._setting(table))
+
+    def _setting(self, table: Table) -> tuple[Any, Any, np.ndarray]:
+        """Return the estimator, its rows, and its label for each class."""
         classes = table.labels.classes
         estimator = ESTIMATORS[self.model] if self.is_named else self.model
-        rows = self._rows(estimator, table)
         # A caller's estimator may name classes, as in class_weight. Mixed types cannot be sorted.
         own_labels = not self.is_named and len(set(map(type, classes))) == 1
         labels = np.array(classes.tolist()) if own_labels else np.arange(len(classes))
-        return partial(_predict, estimator, rows, labels)
+        return estimator, self._rows(estimator, table), labels
 
     def _rows(self, estimator: Any, table: Table) -> Any:
         """A pipeline brings its own encoding."""
@@ -78,8 +89,25 @@ def _predict(
     options = {} if weights is None else {str(weight_parameter(estimator)): weights}
     with serial():
         fitted = clone(estimator).fit(rows[train], labels[codes], **options)
-        if not hasattr(fitted, "predict_proba"):
-            return np.asarray(fitted.predict(rows[test])[:, None] == labels, float)
-        proba = np.zeros((len(test), len(labels)))
-        proba[:, pd.Index(labels).get_indexer(fitted.classes_)] = fitted.predict_proba(rows[test])
+        return _probabilities(fitted, rows[test], labels)
+
+
+def _predict_softly(
+    estimator: Any, rows: Any, labels: np.ndarray,
+    train: np.ndarray, soft: np.ndarray, codes: np.ndarray, test: np.ndarray,
+) -> np.ndarray:  # fmt: skip
+    if np.ptp(codes) == 0:
+        return _predict(estimator, rows, labels, train, codes, test, None)
+    weights = np.ones(len(train)), soft[np.arange(len(train)), codes]
+    target = SoftTarget(soft, labels, labels[codes], codes, *weights)
+    with serial():
+        fitted = fit_softly(clone(estimator), rows[train], target, {})
+        return _probabilities(fitted, rows[test], labels)
+
+
+def _probabilities(fitted: Any, X: Any, labels: np.ndarray) -> np.ndarray:
+    if not hasattr(fitted, "predict_proba"):
+        return np.asarray(fitted.predict(X)[:, None] == labels, float)
+    proba = np.zeros((len(X), len(labels)))
+    proba[:, pd.Index(labels).get_indexer(fitted.classes_)] = fitted.predict_proba(X)
     return proba

@@ -8,10 +8,12 @@ time.
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from scipy.special import stdtrit
 
-from hostile_filter._decision.analysis import analyse
+from hostile_filter._decision.analysis import Analysis, analyse
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import obstacle_to_soft_labels, soft_labels_of_table
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
@@ -60,6 +62,7 @@ CHECKED_TEST = (
 
 def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: Trial) -> Evaluation:
     table.need_features("A verdict")
+    actions = _actions(table, settings, asked, trial)
     rng, whole = settings.generator(), with_its_sample(table, settings).without_copies()
     table, notices = rows_to_test(whole, MAX_ROWS, rng, "verdict")
     table, notices = _with_common_tags(table, notices)
@@ -78,7 +81,7 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         (labels.answers >= 0) | (best != given).reshape(len(codes), -1).any(axis=1)
     )
     on_checked = is_checked.sum() >= ENOUGH_CHECKED and all(is_checked[e].any() for e in folds)
-    actions = ["none", "remove", "reweight"] + ["relabel"] * (trial.action == "relabel")
+    predict_softly = trial.soft_predictor(table, predict) if "soften" in actions else None
 
     def one_fold(held_out: np.ndarray) -> list[np.ndarray]:
         train = np.flatnonzero(~held_out)
@@ -96,6 +99,8 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
             decision = rule.for_whole_table(analysis.scores)[1]
             cleaned = analysis.scores.after(decision)
             cleaned = np.unique(codes[train])[cleaned] if labels.has_classes else cleaned
+            if predict_softly and action == "soften":
+                return predict_softly(train, _soft_matrix(analysis, classes), cleaned, test)
             if action != "reweight" and not (decision.dropped | decision.changed).any():
                 return uncleaned
             if action != "reweight":
@@ -137,6 +142,26 @@ def evaluate(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         caveat=CHECKED_TEST.format(is_checked.sum()) if on_checked else noisy_test,
         notices=notices,
     )
+
+
+def _actions(table: Table, settings: Settings, asked: DecisionSettings, trial: Trial) -> list[str]:
+    obstacle = obstacle_to_soft_labels(table.labels, settings, asked)
+    if not obstacle and not trial.takes_soft_labels:
+        obstacle = f"{trial.name} cannot be trained on soft labels. Test another action."
+    if obstacle and trial.action == "soften":
+        raise DataError(obstacle)
+    optional = ["relabel"] * (trial.action == "relabel") + ["soften"] * (not obstacle)
+    return ["none", "remove", "reweight", *optional]
+
+
+def _soft_matrix(analysis: Analysis, classes: np.ndarray) -> np.ndarray:
+    """A fold may lack some of the `classes`."""
+    soft = soft_labels_of_table(analysis)
+    if not analysis.table.labels.has_classes:
+        return soft
+    wide = np.zeros((len(soft), len(classes)), soft.dtype)
+    wide[:, pd.Index(classes).get_indexer(analysis.table.labels.classes)] = soft
+    return wide
 
 
 def _with_common_tags(table: Table, notices: list[Notice]) -> tuple[Table, list[Notice]]:

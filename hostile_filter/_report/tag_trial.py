@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestRegressor
 from hostile_filter._inputs.table import Table
 from hostile_filter._report.estimator_trial import EstimatorTrial
 from hostile_filter._report.metrics import METRICS, Metric
-from hostile_filter._report.trial import Predictor, encoded
+from hostile_filter._report.trial import Predictor, SoftPredictor, encoded
 from hostile_filter._targets.classes import Classes
 
 
@@ -25,15 +25,33 @@ class TagTrial(EstimatorTrial):
         key: replace(each, compute=partial(_mean_over_tags, each)) for key, each in METRICS.items()
     }
 
-    def predictor(self, table: Table) -> Predictor:
+    @property
+    def _is_forest(self) -> bool:
         """One forest serves all the tags. Any other model is fitted to each by itself."""
-        if self.is_named and self.model == "forest":
+        return self.is_named and self.model == "forest"
+
+    def predictor(self, table: Table) -> Predictor:
+        if self._is_forest:
             return partial(_by_forest, encoded(table))
-        two_classes = Classes(table.labels.name, table.labels.codes, np.arange(2))
-        predict = super().predictor(replace(table, labels=two_classes))
+        predict = super().predictor(_as_one_tag(table))
         return lambda train, values, test, weights: np.column_stack(
             [predict(train, own, test, weights)[:, 1] for own in values.T.astype(int)]
         )
+
+    def soft_predictor(self, table: Table, predict: Predictor) -> SoftPredictor:
+        if self._is_forest:
+            return lambda train, soft, _, test: predict(train, soft, test, None)
+        softly = super().soft_predictor(_as_one_tag(table), predict)
+        return lambda train, soft, values, test: np.column_stack(
+            [
+                softly(train, np.column_stack([1 - share, share]), own, test)[:, 1]
+                for share, own in zip(soft.T, values.T.astype(int), strict=True)
+            ]
+        )
+
+
+def _as_one_tag(table: Table) -> Table:
+    return replace(table, labels=Classes(table.labels.name, table.labels.codes, np.arange(2)))
 
 
 def _by_forest(

@@ -8,17 +8,20 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
+from hostile_filter._decision.soft_copies import SoftCopies
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._partitions.forest import binned, forest_proba
 from hostile_filter._report.metrics import METRICS, key_of
 from hostile_filter._tables.encoding import encode, without_zero_columns
 
-ACTIONS = ("remove", "reweight", "relabel")
+ACTIONS = ("remove", "reweight", "relabel", "soften")
 VERDICT_METRICS = ("balanced-accuracy", "accuracy", "auc", "average-precision", "brier")
 
 # From the training rows, their classes, the test rows and any weights, to class probabilities.
 Predictor = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray | None], np.ndarray]
+# The same, with soft labels as [row, class] before the classes, and with no weights.
+SoftPredictor = Callable[[np.ndarray, np.ndarray, np.ndarray, np.ndarray], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Trial:
     metric: str = "balanced-accuracy"
     # The input's raw features, for a caller's pipeline.
     features: pd.DataFrame | None = None
-    # The action that the verdict is about. None stands for the better of removing and weighting.
+    # The action that the verdict is about. None stands for the best of all but relabelling.
     action: str | None = None
 
     def __post_init__(self) -> None:
@@ -62,6 +65,10 @@ class Trial:
         return True
 
     @property
+    def takes_soft_labels(self) -> bool:
+        return True
+
+    @property
     def measurable(self) -> list[str]:
         has_them = self.is_named or hasattr(self.model, "predict_proba")
         return [
@@ -75,6 +82,15 @@ class Trial:
         return lambda train, codes, test, weights: forest_proba(
             bins, train, codes, test, n_classes, weights
         )
+
+    def soft_predictor(self, table: Table, predict: Predictor) -> SoftPredictor:
+        """`predict` is the plain predictor for the same table."""
+
+        def by_copies(train: np.ndarray, soft: np.ndarray, _: np.ndarray, test: np.ndarray) -> Any:
+            rows, codes, weights = SoftCopies.of(soft)
+            return predict(train[rows], codes, test, weights)
+
+        return by_copies
 
     def quietly(self) -> AbstractContextManager[Any]:
         """Hide the warnings that the model would give in every fold."""

@@ -9,6 +9,7 @@ STEPS = {
     "remove": "Remove the flagged rows.",
     "reweight": "Train with the rows weighted.",
     "relabel": "Relabel the flagged rows.",
+    "soften": "Train on soft labels.",
     "do not clean": "Keep the rows as they are, since cleaning harms the model that was tried.",
 }
 OTHERWISE = "Correct the suspects below. Cleaning was not shown to change a model's results."

@@ -14,11 +14,20 @@ DOING = {
     "remove": "Removing the flagged rows",
     "reweight": "Weighting the rows",
     "relabel": "Relabelling the flagged rows",
+    "soften": "Training on soft labels",
 }
 ON_ITEMS = {
     "remove": "Using the likeliest labels",
     "reweight": "Weighting the likeliest labels",
     "relabel": "Using the likeliest labels",
+    "soften": "Training on soft labels",
+}
+# How each action is applied in Python. The command takes the action's own name.
+IN_PYTHON = {
+    "remove": "HostilityFilter()",
+    "reweight": "HostilityFilter().fit(X, y).sample_weight_",
+    "relabel": 'HostilityFilter(action="relabel")',
+    "soften": "HostilityWeightedClassifier(model), or soft_labels from score_labels",
 }
 # A class's predicted rate is mentioned if cleaning lowers it by this share.
 NOTABLE_SHIFT = 0.05
@@ -49,8 +58,8 @@ def verdict_on(
         summary = f"{phrases[worst.action]} {poorer} {measure} by {-_gain(worst, key)[1]:{form}}."
     else:
         verdict, about = "no clear difference", cleaned[0]
-        either = "removing nor weighting" if phrases is DOING else "way of weighing the votes"
-        summary = f"Neither {either} clearly {better} {measure}."
+        way = "cleaning" if phrases is DOING else "weighing the votes"
+        summary = f"No way of {way} clearly {better} {measure}."
         if trial.action:
             summary = f"{phrases[trial.action]} makes no clear difference to {measure}."
 
@@ -71,6 +80,10 @@ def verdict_on(
         )
         if tally.broken > tally.mended and verdict == "no clear difference":
             verdict = "do not clean"
+    if verdict in IN_PYTHON:
+        summary += (
+            f" To apply it, run clean with --action {verdict}. In Python, use {IN_PYTHON[verdict]}."
+        )
     return Verdict(verdict, summary, [each.replace("_", "-") for each in worse])
 
 

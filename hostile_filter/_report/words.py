@@ -24,7 +24,7 @@ class TellingWords:
     @classmethod
     def fit(cls, table: Table) -> "TellingWords":
         vocabularies = [Vocabulary.fit(column.levels) for column in table.texts]
-        rows = np.random.default_rng(0).permutation(len(table.rows))[: tuning.TEXT_ROWS]
+        rows = np.random.default_rng(0).permutation(len(table.rows))[: tuning.MOST_ROWS]
         text = text_matrix(table.texts, vocabularies)[rows]
         weights = fit_ridge(text, table.labels.codes[rows], len(table.labels.classes))
         ends = np.cumsum([len(vocabulary.features) for vocabulary in vocabularies])

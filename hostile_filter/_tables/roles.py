@@ -12,6 +12,8 @@ from hostile_filter._tables.text import clipped
 
 # The column that `clean --action reweight` adds. It is computed from the labels.
 WEIGHT_COLUMN = "sample_weight"
+# So are those that `--action soften` adds. Their names are this, and a class or a tag.
+SOFT_PREFIX = "soft_"
 # In a shorter table, a measurement may well hold consecutive whole numbers.
 MIN_ROWS_FOR_ROW_NUMBERS = 30
 # A column with this many different texts of this many words is free text, however many repeat.
@@ -38,6 +40,7 @@ class Role(StrEnum):
     IGNORED = "ignored"
     GROUP = "group"
     WEIGHT = "row weight"
+    SOFT_LABEL = "soft label"
     PROBABILITY = "probability"
     VERIFIED = "verified label"
     ANNOTATOR = "annotator"

@@ -79,25 +79,31 @@ def _vouching_pairs(scored: ModelledTable) -> np.ndarray:
     if not signs or share < 2 * scored.rate.share:
         return none
     dissenters = np.random.default_rng(0).permutation(sample[dissents])[:MAX_DISSENTERS]
-    dissenters, nearest = neighbours(rows, scored.hierarchy, dissenters)
+    dissenters, nearest, closeness = neighbours(rows, scored.hierarchy, dissenters)
     agrees = scored.distinct.labels.record().near[rows.codes[nearest], rows.codes[dissenters, None]]
     chance = agrees[:, WIDER].mean(axis=1)
     # The others lie in a region of their own label, which is only too small for the broad view.
+    is_stray = chance < 0.5
+    # Among many columns, a neighbour that is hardly nearer than the others is no copy.
     dissenters, nearest, agrees, chance = (
-        each[chance < 0.5] for each in (dissenters, nearest, agrees, chance)
+        each[is_stray & (closeness <= tuning.NEAR_COPY_DISTANCE)]
+        for each in (dissenters, nearest, agrees, chance)
     )
     variance = (chance * (1 - chance)).sum() + 1
     for count in NEAREST:
         excess, error = (agrees[:, :count].mean(axis=1) - chance).sum(), np.sqrt(variance / count)
-        if excess > max(min(signs) * len(chance), tuning.NEAR_COPY_ERRORS * error):
+        if excess > max(min(signs) * is_stray.sum(), tuning.NEAR_COPY_ERRORS * error):
             return np.column_stack([dissenters, nearest[:, 0]])[agrees[:, 0]]
     return none
 
 
 def neighbours(
     rows: Rows, hierarchy: Hierarchy, wanted: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return the wanted rows that have enough neighbours of other groups, and those neighbours."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the wanted rows that have enough neighbours of other groups, and those neighbours.
+
+    The last array holds each one's distance to the nearest of them, over that to the farthest.
+    """
     # Leaves with near numbers lie near each other, and a split seldom parts near copies.
     leaf_of, rng = hierarchy.leaf_of[: rows.n_training], np.random.default_rng(0)
     by_leaf = np.argsort(leaf_of)
@@ -107,6 +113,7 @@ def neighbours(
     starts = (places - width // 2).clip(0, max(rows.n_training - width, 0))
     groups = np.arange(rows.n_training) if rows.groups is None else rows.groups
     found, points = {}, sketch(rows.points, np.ones(rows.points.shape[1], np.float32), 0)[0]
+    closeness = []
     for row, start in zip(wanted, starts, strict=True):
         others = by_leaf[start : start + width]
         others = others[groups[others] != groups[row]]
@@ -118,7 +125,9 @@ def neighbours(
             # Among equal distances, the order of the table must not choose the nearest.
             order = np.lexsort((rng.random(len(near)), distances[near]))
             found[row] = others[near[order[: WIDER.stop]]]
-    return np.array(list(found), int), np.array(list(found.values()), int).reshape(-1, WIDER.stop)
+            closeness.append(np.sqrt(distances.min() / (reach or 1)))
+    nearest = np.array(list(found.values()), int).reshape(-1, WIDER.stop)
+    return np.array(list(found), int), nearest, np.array(closeness)
 
 
 def _likely_group(table: Features, pairs: np.ndarray) -> Hashable | None:

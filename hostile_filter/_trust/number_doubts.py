@@ -49,7 +49,7 @@ def _near_copies(scored: NumberTable) -> Doubt | None:
     wanted = np.random.default_rng(0).permutation(evidence.sample[is_rare & (sizes > 1)])
     if len(wanted) < tuning.FEW_ROWS * len(sizes):
         return None
-    rows, neighbours = near_copies.neighbours(evidence.rows, scored.hierarchy, wanted[:200])
+    rows, neighbours, _ = near_copies.neighbours(evidence.rows, scored.hierarchy, wanted[:200])
     agrees = codes[neighbours] == codes[rows, None]
     excess = agrees[:, 0].sum() - agrees[:, near_copies.WIDER].mean(axis=1).sum()
     if excess * len(wanted) / max(len(rows), 1) < tuning.FEW_ROWS * len(sizes):

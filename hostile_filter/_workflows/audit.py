@@ -77,7 +77,7 @@ def audit(
     proba: str | None = None,
     exact: bool = False,
     judged: bool = False,
-    action: Literal["remove", "reweight", "relabel"] | None = None,
+    action: Literal["remove", "reweight", "relabel", "soften"] | None = None,
     delta: float | Literal["auto", "minority"] = "auto",
     threshold: float = 0.5,
     model: Any = "forest",
@@ -120,8 +120,8 @@ def audit(
     exact : bool
         Take labels and categories as typed: case matters, and only an empty cell is missing. A
         column of the dtype `category` is always taken so.
-    action : {"remove", "reweight", "relabel"}, optional
-        The action that the verdict is about. By default it is the better of the first two.
+    action : {"remove", "reweight", "relabel", "soften"}, optional
+        The action that the verdict is about. By default it is the best of all but "relabel".
     model : {"forest", "boosting", "logistic", "tree"} or classifier
         The classifier behind the verdict. A pipeline gets the frame's own columns, less the target
         and those that are named as no feature. Any other classifier gets them as numbers.

@@ -8,6 +8,7 @@ import numpy as np
 
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import need_soft_labels
 from hostile_filter._decision.summary import Summary, class_counts
 from hostile_filter._files import formats
 from hostile_filter._files.dataset import Dataset, cell_writer
@@ -28,6 +29,7 @@ from hostile_filter._workflows.changes import changes_bytes
 from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
+from hostile_filter._workflows.softening import soft_column_names, soft_columns
 
 WEIGHT_DIGITS = 4
 
@@ -69,8 +71,11 @@ def by_scores(
     if asked.action == "relabel":
         table.labels.check_relabelling()
     _refuse_unscored_batch(dataset, bool(decisions or dataset.verified_gaps))
-    width = source.frame.shape[1]
-    formats.check_size(outputs.kept, dataset.count, width + (asked.action == "reweight"))
+    width, n_added = source.frame.shape[1], int(asked.action == "reweight")
+    if asked.action == "soften":
+        need_soft_labels(table.labels, settings, asked)
+        n_added = len(soft_column_names(dataset))
+    formats.check_size(outputs.kept, dataset.count, width + n_added)
     formats.check_size(outputs.removed, 0, width)
     analysis = analyse_file(dataset, settings, asked)
     decision, scores, n_rows = analysis.decision, analysis.scores, len(source.frame)
@@ -95,6 +100,10 @@ def by_scores(
         sure = [*dataset.verified_gaps, *by_person] if table.labels.items else labels
         weights[list(sure)], weights[_dropped(decisions)] = 1, 0
         kept = Selection(np.arange(n_rows), labels=labels, extra={WEIGHT_COLUMN: weights})
+    elif asked.action == "soften":
+        soft = soft_columns(dataset, analysis, decisions)
+        extra = {name: cells.round(WEIGHT_DIGITS) for name, cells in soft.items()}
+        kept = Selection(np.arange(n_rows), labels=labels, extra=extra)
     else:
         kept = Selection(np.delete(np.arange(n_rows), dropped), labels=labels)
     removed = np.union1d(dropped, np.array(list(labels), int))
@@ -109,7 +118,7 @@ def by_scores(
         table.rows[decision.flagged], table.columns, dataset.notices + summary.notices + unheld,
     )  # fmt: skip
     if isinstance(table.labels, Tags):
-        left = decision.weights if asked.action == "reweight" else ~decision.dropped
+        left = decision.weights if asked.keeps_every_row else ~decision.dropped
         findings = replace(
             findings, classes=tag_counts(table.labels, after, decision.flagged, left)
         )

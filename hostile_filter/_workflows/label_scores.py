@@ -13,6 +13,7 @@ from hostile_filter._decision.analysis import analyse, by_row
 from hostile_filter._decision.gate import Demands, Gate, Verdict
 from hostile_filter._decision.likeliest import item_labels, suggested_labels
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import soft_labels
 from hostile_filter._inputs.table import Table, read_batch, read_table, read_unlabelled, row_index
 from hostile_filter._messages import CANNOT_TELL, DataError, Notice, counted, doubts_first, warn
 from hostile_filter._model.annotator_rates import Stretch, annotator_rates, stretch_of
@@ -50,6 +51,9 @@ class LabelScores:
     withheld : Series of bool
         The rows with an error probability of at least 0.5 that a protection spares. A notice says
         which.
+    soft_labels : DataFrame or None
+        For each row, a probability for each class, to train on in place of its label. They sum to
+        one. For tags, each tag's probability. None for numbers.
     items : DataFrame or None
         With votes: each item's likeliest ``label``, the ``confidence`` that it is right, the number
         of ``votes``, and their ``agreement``, which is the share of them that name that label.
@@ -92,6 +96,7 @@ class LabelScores:
     rows: pd.DataFrame
     flagged: pd.Series
     withheld: pd.Series
+    soft_labels: pd.DataFrame | None
     items: pd.DataFrame | None
     annotators: pd.DataFrame | None
     tags: pd.DataFrame | None
@@ -286,6 +291,7 @@ def _results(frame: ScoredFrame, settings: Settings, index: pd.Index) -> LabelSc
         rows=rows,
         flagged=of_rows(own.decision.flagged | own.decision.changed, False, "flagged"),
         withheld=of_rows(own.decision.withheld, False, "withheld"),
+        soft_labels=soft_labels(analysis, index),
         items=item_labels(analysis, index) if items else None,
         annotators=voted and annotator_rates(voted),
         tags=_tag_errors(scored, index) if isinstance(scored, TagTable) else None,

@@ -26,4 +26,5 @@ def label_scores(state: dict[str, Any]) -> dict[str, Any]:
         noise=noise, patterns=[], unit="tags" if state["tags"] is not None else unit
     )
     summary.by_class["contradicted"] = summary.by_class["mislabelled"]
-    return state | {"noise_range": noise.ends, "patterns": pd.DataFrame(columns=PATTERN_FIELDS)}
+    patterns = pd.DataFrame(columns=PATTERN_FIELDS)
+    return state | {"noise_range": noise.ends, "patterns": patterns, "soft_labels": None}

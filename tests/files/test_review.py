@@ -43,7 +43,9 @@ def test_decisions_survive_a_spreadsheet_and_only_they_apply(cli, pets, review, 
     expected.loc[rows[[3, 4, 5]], "kind"] = [*review["suggestion"][3:5], "fox, red"]
     as_text = {"index": False, "lineterminator": "\n"}
     assert Path("out.csv").read_text() == expected.drop(index=rows[[0, 6]]).to_csv(**as_text)
-    assert Path("gone.csv").read_text() == mixed.loc[sorted(rows[[0, 3, 4, 5, 6]])].to_csv(**as_text)
+    assert Path("gone.csv").read_text() == mixed.loc[sorted(rows[[0, 3, 4, 5, 6]])].to_csv(
+        **as_text
+    )
     assert (result["removed"], result["relabelled"]) == (2, 3)
 
 

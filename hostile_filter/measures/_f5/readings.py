@@ -31,7 +31,7 @@ def _reading(table: Table, column: Column) -> Column:
     labels, inputs = table.labels, _inputs(column)
     prior, named = labels.sizes / len(labels.codes), np.zeros(len(labels.codes), np.int32)
     rows = Rows(np.empty((len(named), 0)), labels.codes, prior).in_groups(table.groups)
-    for training, held_out in split(rows, tuning.FOLDS, tuning.TEXT_ROWS, np.random.default_rng(0)):
+    for training, held_out in split(rows, tuning.FOLDS, tuning.MOST_ROWS, np.random.default_rng(0)):
         if len(training):
             weights = fit_ridge(inputs[training], labels.codes[training], len(prior))
             offsets = inputs[held_out] @ weights - inputs[training].mean(axis=0) @ weights

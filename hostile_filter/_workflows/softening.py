@@ -1,0 +1,45 @@
+"""The columns that `clean --action soften` adds to a file."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from hostile_filter._decision.analysis import Analysis
+from hostile_filter._decision.soft_labels import soft_labels
+from hostile_filter._files.dataset import Dataset
+from hostile_filter._files.review_words import Answer
+from hostile_filter._inputs.table import soft_column
+from hostile_filter._messages import DataError
+from hostile_filter._targets.tags import Tags
+
+
+def soft_column_names(dataset: Dataset) -> list[str]:
+    labels = dataset.table.labels
+    names = list(map(soft_column, labels.tags if isinstance(labels, Tags) else labels.classes))
+    for name in (name for name in names if name in dataset.source.frame):
+        raise DataError(f"The table already has a column '{name}'. Rename or delete it first.")
+    return names
+
+
+def soft_columns(
+    dataset: Dataset, analysis: Analysis, decisions: Mapping[int, Answer]
+) -> dict[str, np.ndarray]:
+    """A row without a label has empty cells, unless a person has named its class."""
+    table, n_rows = dataset.table, len(dataset.source.frame)
+    soft = soft_labels(analysis, pd.RangeIndex(n_rows))
+    assert soft is not None
+    soft = soft.astype(float).set_axis(soft_column_names(dataset), axis=1)
+    if table.unlabelled:
+        soft.iloc[table.unlabelled.rows] = np.nan
+    if table.labels.has_classes:
+        names = {at: table.labels.classes[code] for at, code in dataset.verified_gaps.items()}
+        for at, each in decisions.items():
+            if each.action == "label":
+                names[at] = each.cell if each.code is None else table.labels.classes[each.code]
+        # A person may have named a class that the table lacked.
+        for column in sorted(set(map(soft_column, names.values())) - set(soft)):
+            soft[column] = 0 * soft.iloc[:, 0]
+        for at, name in names.items():
+            soft.iloc[at] = (soft.columns == soft_column(name)).astype(float)
+    return {str(name): cells.to_numpy() for name, cells in soft.items()}
