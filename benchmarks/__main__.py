@@ -3,6 +3,7 @@ import importlib
 import warnings
 
 NAMES = (
+    "afterwards",
     "promises",
     "ranges",
     "patterns",

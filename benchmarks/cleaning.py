@@ -1,4 +1,4 @@
-"""Finding wrong labels, and what removing them does to the models trained afterwards."""
+"""Finding wrong labels that were put into KEEL tables."""
 
 import warnings
 
@@ -12,7 +12,7 @@ from hostile_filter import HostilityFilter
 
 OURS, JUDGED, RIVAL = "hostile-filter", "hostile-filter, judged", "cleanlab, forest"
 OPTIONS = {"paper": {"method": "paper"}, JUDGED: {"judged": True}}
-CONTENDERS = ("no cleaning", "paper", "ENN", "IHT", *peers.CLEANLAB_MODELS, OURS)
+CONTENDERS = ("no cleaning", "paper", "ENN", "IHT", *peers.CLEANLAB_MODELS, OURS, JUDGED)
 SETTINGS = ("clean", "uniform", "pair", "junk")
 
 
@@ -51,30 +51,22 @@ def calibration_error(probability: np.ndarray, wrong: np.ndarray) -> float:
     return np.abs(np.bincount(bins, probability - wrong)).sum() / len(wrong)
 
 
-def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS, judged=True):
+def one_case(table: str, setting: str, seed: int, contenders=CONTENDERS):
     warnings.simplefilter("ignore")
-    X, given, truth, *test = tables.noisy_case(table, setting, seed)
+    X, given, truth, *_ = tables.noisy_case(table, setting, seed)
     ours, wrong, records = HostilityFilter().fit(X, given), given != truth, []
     for name in contenders:
         rankings, dropped = run(name, X, given, ours)
         record = {"table": table, "setting": setting, "contender": name}
-        record |= detection(wrong, rankings, dropped)
-        if judged and setting != "junk":
-            train = (X[~dropped], given[~dropped])
-            each = {judge: peers.accuracy(judge, train, tuple(test)) for judge in peers.JUDGES}
-            record |= each | {"accuracy": np.mean(list(each.values()))}
-        records.append(record)
-    if judged and setting in ("uniform", "pair"):
+        records.append(record | detection(wrong, rankings, dropped))
+    if setting in ("uniform", "pair"):
         first, second = dropped_by(ours), dropped_by(HostilityFilter(random_state=1).fit(X, given))
         either = (first | second).sum()
-        records[-1] |= {
+        records[contenders.index(OURS)] |= {
             "calibration error": calibration_error(ours.error_probability_, wrong),
             "noise rate error": abs(ours.noise_rate_ - wrong.mean()),
             "seed overlap": (first & second).sum() / either if either else 1.0,
         }
-        for judge in ("forest", "logistic"):
-            weighted = peers.accuracy(judge, (X, given), tuple(test), ours.sample_weight_)
-            records[-1][f"{judge}, weighted"] = weighted
     return records
 
 
@@ -90,26 +82,19 @@ def means(results: pd.DataFrame, by: str, columns: list[tuple[str, str]]) -> pd.
 
 FINDING = [("AP", "uniform"), ("AP", "pair"), ("AP", "junk")]
 FINDING += [("F1", "uniform"), ("F1", "pair"), ("dropped", "clean")]
-TRAINING = [("accuracy", setting) for setting in SETTINGS[:3]]
 
 
 def tuned() -> None:
-    results = compare(tables.NOISE, tables.SEEDS)
+    results = compare(tables.NOISE, tables.SEEDS[:1])
     show("Finding wrong labels", means(results, "contender", FINDING))
-    show("Balanced accuracy afterwards", means(results, "contender", TRAINING))
-    ours, rival = (results[results["contender"] == name] for name in (OURS, RIVAL))
-    columns = FINDING + TRAINING
-    lead = means(ours, "table", columns) - means(rival, "table", columns)
-    show(f"By table: {OURS} minus {RIVAL}", lead)
     own = ["calibration error", "noise rate error", "seed overlap"]
-    own += ["forest", "forest, weighted", "logistic", "logistic, weighted"]
-    noisy = ours[ours["setting"].isin(["uniform", "pair"])]
-    show("Probabilities, seeds and weights", noisy.groupby("setting", sort=False)[own].mean().T)
+    noisy = results[(results["contender"] == OURS) & results["setting"].isin(["uniform", "pair"])]
+    show("Probabilities and seeds", noisy.groupby("setting", sort=False)[own].mean().T)
 
 
 def held_out() -> None:
     contenders = RIVAL, OURS, JUDGED
-    results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=contenders, judged=False)
+    results = compare(tables.HELD_OUT, tables.SEEDS[:1], contenders=contenders)
     show("Tables that no constant was tuned on", means(results, "contender", FINDING))
 
 

@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 from sklearn.metrics import average_precision_score, f1_score
-from sklearn.model_selection import train_test_split
 
 from benchmarks import peers, tables
 from benchmarks.cleaning import detection, dropped_by, with_best_ranking
@@ -118,57 +117,6 @@ def relabelling() -> None:
     show("Relabelling the other rows, after 60 are checked", means.to_frame("mean"))
 
 
-def training_case(table: str, seed: int) -> list[dict]:
-    warnings.simplefilter("ignore")
-    X, given, truth = tables.natural(table)
-    train, test = train_test_split(
-        np.arange(len(X)), test_size=0.35, stratify=truth, random_state=seed
-    )
-    encoded, held_out = peers.encoded(X), truth[test]
-    X, given, truth = X.iloc[train], given[train], truth[train]
-    rankings, dropped = peers.on_raw_table("cleanlab, forest", X, given)
-    everything = np.ones(len(X), bool)
-    orders = {
-        "at random": np.random.default_rng(seed).permutation(len(X)),
-        "from the top of cleanlab's list": np.argsort(-rankings["self_confidence"]),
-    }
-    unaided = {
-        "no cleaning": (everything, given),
-        "cleanlab, forest": (~dropped, given),
-        "cleanlab, logistic": (~peers.on_raw_table("cleanlab, logistic", X, given)[1], given),
-        "hostile-filter": (~dropped_by(HostilityFilter().fit(X, given)), given),
-        "hostile-filter, judged": (~dropped_by(HostilityFilter(judged=True).fit(X, given)), given),
-        "every true error removed": (given == truth, given),
-    }
-    cleaned = {(name, 0): each for name, each in unaided.items()}
-    before = score_labels(X, given, random_state=seed)
-    for count in CHECKED:
-        for how, order in orders.items():
-            corrected = np.where(np.isin(np.arange(len(X)), order[:count]), truth, given)
-            cleaned[f"correct rows {how}", count] = everything, corrected
-        verified = gold_answers(truth, before.to_check(count))
-        for action in ("remove", "relabel") if count == 100 else ("relabel",):
-            cleaner, labels = HostilityFilter(action=action, random_state=seed), given.copy()
-            new = cleaner.fit_resample(X, given, verified=verified)[1]
-            labels[cleaner.sample_indices_] = new
-            cleaned[f"hostile-filter: check, then {action}", count] = ~dropped_by(cleaner), labels
-
-    def accuracy(kept: np.ndarray, labels: np.ndarray) -> float:
-        rows = encoded[train][kept], labels[kept]
-        return np.mean([peers.accuracy(j, rows, (encoded[test], held_out)) for j in peers.JUDGES])
-
-    return [
-        {"rows checked": name, "count": count, "accuracy": accuracy(*each)}
-        for (name, count), each in cleaned.items()
-    ]
-
-
-def training() -> None:
-    results = gather(training_case, tables.NATURAL, tables.SEEDS)
-    means = results.pivot_table("accuracy", "rows checked", "count", sort=False)
-    show("Balanced accuracy against gold", means)
-
-
 def harm_case(table: str, setting: str) -> list[dict]:
     warnings.simplefilter("ignore")
     X, given, truth, *_ = tables.noisy_case(table, setting, 0)
@@ -190,6 +138,6 @@ def harm() -> None:
 
 
 def main(*parts: str) -> None:
-    for part in (unchecked, checked, relabelling, training, harm):
+    for part in (unchecked, checked, relabelling, harm):
         if not parts or part.__name__ in parts:
             part()

@@ -115,6 +115,15 @@ def test_a_python_example(name, printed, tmp_path, monkeypatch, capsys):
     assert printed in capsys.readouterr().out
 
 
+def test_the_example_on_real_errors_gets_a_better_model(public_data, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["", str(public_data / "natural-noise/triage.csv")])
+    results = runpy.run_path(str(ROOT / "examples/better_model.py"))["results"]
+    means = results.groupby("model")[["Accuracy", "AUC"]].mean()
+    assert (means.loc["soft labels"] > means.loc["labels as given"]).all()
+    assert Path("better_model.png").exists()
+
+
 def test_the_shell_example(monkeypatch):
     monkeypatch.setenv("PATH", sysconfig.get_path("scripts"), prepend=":")
     printed = subprocess.check_output(["sh", ROOT / "examples/rank_features.sh"], text=True)

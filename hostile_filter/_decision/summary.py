@@ -63,6 +63,11 @@ class Summary:
     # What can be wrong: "labels", "values", "votes" or "tags".
     unit: str = "labels"
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Unchecked, the probability that any of a row's tags is wrong comes out too low."""
+        return self.noise.is_narrow and (self.noise.is_measured or self.unit != "tags")
+
     def total(self, name: str) -> float:
         return float(self.by_class[name].sum())
 

@@ -9,6 +9,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model.calibration import Calibration, Cases
+from hostile_filter._model.few_kinds import noise_is_discernible
 from hostile_filter._model.overlap import noise_belief
 from hostile_filter._model.pool import Pool, fit_pool
 from hostile_filter._model.scores import Scores
@@ -36,6 +37,8 @@ class Model:
     # Whether free text says anything about the labels.
     text_tells: bool
     calibration: Calibration | None = None
+    # The probability that the rows are varied enough for any stray label to show as an error.
+    discernible: float = 1
 
     @classmethod
     def fit(cls, evidence: AllEvidence, labels: Labels, sigma: float) -> tuple["Model", np.ndarray]:
@@ -60,11 +63,13 @@ class Model:
         class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
         best_column = rows.points[sample, evidence.relevance.argmax()]
+        discernible = noise_is_discernible(evidence, proba[sample])
         return cls(
             pool, noise, table_belief * class_beliefs,
-            noise_belief(proba[sample], record, noise, row_weight, best_column),
+            min(noise_belief(proba[sample], record, noise, row_weight, best_column), discernible),
             evidence.relevance, sigma, evidence.clusters.first.n_layers,
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
+            discernible=discernible,
         ), proba  # fmt: skip
 
     def blind(self) -> "Model":
@@ -88,9 +93,10 @@ class Model:
         common, rare = proba * noisy, proba * (exact + tuning.FLOOR * noisy)
         # Where the surroundings say nothing of a class, the record is all that there is to go by.
         belief = self.class_beliefs[labels.codes]
+        any_errors = max(self.discernible, self.noise_belief)
         common *= belief * self.noise_belief / common.sum(axis=0)
-        rare *= belief * (1 - self.noise_belief) / rare.sum(axis=0)
-        return np.asarray(common + rare + (1 - belief) * exact).T
+        rare *= belief * (any_errors - self.noise_belief) / rare.sum(axis=0)
+        return np.asarray(common + rare + (1 - belief * any_errors) * exact).T
 
     def cases(self, proba: np.ndarray, labels: Labels, points: np.ndarray) -> Cases:
         record, posterior = labels.record(), self.posterior(proba, labels)

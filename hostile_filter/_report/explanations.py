@@ -10,6 +10,7 @@ import pandas as pd
 from hostile_filter._decision.analysis import Analysis
 from hostile_filter._decision.assessment import Assessment, Kind
 from hostile_filter._decision.numbers import NumberAssessment
+from hostile_filter._decision.summary import Summary
 from hostile_filter._decision.tags import TagAssessment
 from hostile_filter._inputs.by_tag import for_ranking
 from hostile_filter._inputs.table import Table
@@ -33,7 +34,6 @@ from hostile_filter._runtime.arrays import slices
 from hostile_filter._runtime.blas import quiet_products
 from hostile_filter._tables.containers import text_of
 from hostile_filter._tables.roles import Role
-from hostile_filter._trust.noise_range import NoiseRange
 from hostile_filter.measures._f5.ranking import Ranker, Ranking, rank
 
 # The original cells of the rows at these positions in the input.
@@ -128,12 +128,15 @@ def describe(
     else:
         reasons = reasons or Reasons(scored.training, scored.model)
         suspects = reasons.describe(scored.table, analysis.scores, rows)
-    return with_calibration(suspects, analysis.summary.noise)
+    return with_calibration(suspects, analysis.summary)
 
 
-def with_calibration(suspects: list[Suspect], noise: NoiseRange) -> list[Suspect]:
+def with_calibration(suspects: list[Suspect], summary: Summary) -> list[Suspect]:
     answered = Kind.CHECKED_RIGHT, Kind.CHECKED_WRONG
-    return [replace(each, calibrated=noise.is_narrow or each.kind in answered) for each in suspects]
+    return [
+        replace(each, calibrated=summary.is_calibrated or each.kind in answered)
+        for each in suspects
+    ]
 
 
 def with_values(suspects: list[Suspect], cells: Cells) -> list[ShownSuspect]:

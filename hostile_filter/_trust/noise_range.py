@@ -64,7 +64,7 @@ class NoiseRange:
 
     @property
     def is_narrow(self) -> bool:
-        """Only then are the error probabilities calibrated. Otherwise they just order the rows.
+        """Only then can the error probabilities be calibrated. Otherwise they just order the rows.
 
         The low end has a say where the rate was only guessed, as it is for judged labels.
         """

@@ -103,7 +103,7 @@ def score(job: Job, listing: Listing, demands: Demands) -> Scoring:
     scores = excerpt.scores
     rows = scores.suspects(listing.top, listing.any_kind)
     suspects = Reasons(scored.sample, scored.learnt.model).describe(table, scores, rows)
-    suspects = with_ids(with_calibration(suspects, summary.noise), scored.sample, ids.reindex)
+    suspects = with_ids(with_calibration(suspects, summary), scored.sample, ids.reindex)
     n_rows, notices = int(scored.starts[-1]), parts.notices + notices
     return scoring_findings(summary, n_rows, suspects, notices, scored.sample.columns, demands)
 

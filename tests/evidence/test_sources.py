@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from benchmarks import tables
 from hostile_filter import HostilityFilter, _tuning
 from hostile_filter._evidence import clusters, folds, sources
 from hostile_filter._evidence.interface import Context, Rows
@@ -88,3 +89,19 @@ def test_a_new_source_needs_only_its_line_in_the_list(monkeypatch):
     monkeypatch.setitem(sources.SOURCES, "silent", lambda rows, context: None)
     cleaner = HostilityFilter().fit(rng.normal(size=(400, 3)), truth ^ wrong)
     assert cleaner.sample_indices_.tolist() == list(range(30, 400))
+
+
+def test_boosted_trees_join_in_only_where_they_add_much_and_are_blind_to_a_rows_own_label():
+    X, y = tables.products(3_000, 0)
+    is_marked = np.arange(3_000) % 10 == 0
+
+    def gathered(labels):
+        with serial_blas():
+            rows, rng = rows_of(X, labels), np.random.default_rng(0)
+            return sources.AllEvidence.gather(rows, 5, 3, None, rng).by_source
+
+    assert "boosted" not in gathered((X[:, 0] + X[:, 1] + X[:, 2] > 0) ^ is_marked)
+    chance = np.random.default_rng(1).integers(2, size=3_000)
+    shares = gathered(np.where(is_marked, chance, y))["boosted"].shares(np.arange(3_000))[0]
+    assert (shares.argmax(axis=1) == y).mean() > 0.72
+    assert abs(np.corrcoef(shares[is_marked, 1], chance[is_marked])[0, 1]) < 0.15

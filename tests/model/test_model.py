@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.optimize import approx_fprime
 from scipy.special import softmax
@@ -133,3 +134,19 @@ def test_the_loss_has_the_gradient_of_a_slow_version():
     value, gradient = fast(*np.split(point, [3, 6]), np.empty(0))
     assert value == pytest.approx(slow(point), abs=1e-3)
     np.testing.assert_allclose(gradient, approx_fprime(point, slow, 1e-6), atol=1e-2)
+
+
+@pytest.mark.parametrize("shares", [(0.2, 0.75), (0.1, 0.5, 0.85), (0.15, 0.15, 0.8, 0.9)])
+def test_the_mix_of_outcomes_within_a_few_categories_is_no_noise(shares):
+    rng = np.random.default_rng(0)
+    level = rng.integers(len(shares), size=900)
+    X = pd.DataFrame({"group": np.array(list("abcd"))[level]})
+    assert not score_labels(X, rng.random(900) < np.array(shares)[level]).flagged.any()
+
+
+def test_even_noise_over_many_categories_is_still_found():
+    rng = np.random.default_rng(0)
+    level, wrong = rng.integers(16, size=900), rng.random(900) < 0.15
+    given = (level + wrong * rng.integers(1, 4, 900)) % 4
+    flagged = score_labels(pd.DataFrame({"code": level}, dtype="category"), given).flagged
+    assert flagged.tolist() == wrong.tolist()
