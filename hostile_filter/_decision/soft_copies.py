@@ -14,8 +14,11 @@ class SoftCopies(NamedTuple):
     weights: np.ndarray
 
     @classmethod
-    def of(cls, soft: np.ndarray) -> "SoftCopies":
-        least = soft.max(axis=1, keepdims=True).clip(max=tuning.LEAST_SOFT_WEIGHT)
-        rows, codes = np.nonzero(soft >= least)
+    def of(cls, soft: np.ndarray, required: np.ndarray | None = None) -> "SoftCopies":
+        """Each row gets a copy for its `required` class, however unlikely that is."""
+        is_kept = soft >= soft.max(axis=1, keepdims=True).clip(max=tuning.LEAST_SOFT_WEIGHT)
+        if required is not None:
+            is_kept[np.arange(len(soft)), required] = True
+        rows, codes = np.nonzero(is_kept)
         weights = soft[rows, codes].astype(float)
         return cls(rows, codes, weights / np.bincount(rows, weights)[rows])

@@ -150,8 +150,8 @@ def _actions(table: Table, settings: Settings, asked: DecisionSettings, trial: T
         obstacle = f"{trial.name} cannot be trained on soft labels. Test another action."
     if obstacle and trial.action == "soften":
         raise DataError(obstacle)
-    optional = ["relabel"] * (trial.action == "relabel") + ["soften"] * (not obstacle)
-    return ["none", "remove", "reweight", *optional]
+    last = trial.action or ("remove" if obstacle else "soften")
+    return list(dict.fromkeys(["none", "remove", "reweight", last]))
 
 
 def _soft_matrix(analysis: Analysis, classes: np.ndarray) -> np.ndarray:

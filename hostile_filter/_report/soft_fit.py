@@ -75,6 +75,10 @@ def _splits_rows(estimator: Any) -> bool:
     return _stops_early(estimator) or hasattr(estimator, "cv") or isinstance(estimator, Pipeline)
 
 
+def _tunes_itself(estimator: Any) -> bool:
+    return hasattr(estimator, "cv") and hasattr(estimator, "scoring")
+
+
 def _stops_early(estimator: Any) -> bool:
     """Say whether it sets rows aside by itself, to see when to stop."""
     return bool(getattr(estimator, "early_stopping", getattr(estimator, "n_iter_no_change", None)))
@@ -128,7 +132,8 @@ def _fit_search(search: Any, X: Any, target: SoftTarget, params: dict[str, Any])
 
 
 def _fit_copies(estimator: Any, X: Any, target: SoftTarget, params: dict[str, Any]) -> Any:
-    copies, n_rows = SoftCopies.of(target.proba), len(target.codes)
+    tested = target.codes if _tunes_itself(estimator) else None
+    copies, n_rows = SoftCopies.of(target.proba, tested), len(target.codes)
     changes: dict[str, Any] = {}
     weights = copies.weights * target.own_weights[copies.rows]
     if str(getattr(estimator, "class_weight", None)).startswith("balanced"):
@@ -165,7 +170,7 @@ def _splits_of_copies(
     groups = (
         target.groups if get_routing_for_object(splitter).consumes("split", ["groups"]) else None
     )
-    is_tested = (copies.codes == target.codes[copies.rows]) | (not hasattr(estimator, "scoring"))
+    is_tested = (copies.codes == target.codes[copies.rows]) | (not _tunes_itself(estimator))
     return [
         (
             np.flatnonzero(np.isin(copies.rows, train)),

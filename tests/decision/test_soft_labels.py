@@ -79,7 +79,7 @@ def test_the_command_adds_columns_that_are_no_features_afterwards(cli, mixed, fl
     assert len(written) == 200 and written["kind"][1:].tolist() == mixed["kind"][1:].tolist()
     differs = (written["soft_dog"] > 0.5) != (written["kind"] == "dog")
     assert np.flatnonzero(differs).tolist() == flipped.tolist() and np.isnan(written["soft_cat"][0])
-    again = cli.json("score", name, "-t", "kind")
+    again = cli.json("clean", name, "-t", "kind", "-o", "again.csv")
     roles = {each["name"]: each["role"] for each in again["columns"]}
     assert roles["soft_cat"] == "soft label" and roles["soft_tissue"] == "number"
     refusal = cli("clean", name, "-t", "kind", "--action", "soften", "-o", "x.csv", status=1)
@@ -100,6 +100,6 @@ def test_a_class_that_a_reviewer_adds_gets_a_column(cli, mixed):
 def test_the_verdict_may_be_soften_and_then_names_the_code():
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4))).add_prefix("x")
     frame["label"] = frame.pop("x0") + frame["x1"] > 0
-    evaluation = audit(frame, "label", model="tree", metric="auc").evaluation
-    assert [each.action for each in evaluation.results] == ["none", "remove", "reweight", "soften"]
-    assert evaluation.verdict == "soften" and "HostilityWeightedClassifier" in evaluation.summary
+    found = audit(frame, "label", model="tree", metric="auc").to_dict()["evaluation"]
+    assert [each["action"] for each in found["results"]] == ["none", "remove", "reweight", "soften"]
+    assert found["verdict"] == "soften" and "HostilityWeightedClassifier" in found["summary"]

@@ -45,6 +45,7 @@ def test_columns_of_votes_become_labels(wide):
         assert model.fit(X, wide).score(X, CLASSES[TRUTH]) > 0.93
     assert len(steps[1].sample_indices_) == len(X)
     strict = HostilityFilter(target_type="votes", threshold=0.2).fit(X, wide)
+    weighted.set_params(soft=False).fit(X, wide)
     assert 0 < len(X) - len(strict.sample_indices_) == (weighted.sample_weight_ <= 0.8).sum()
 
 

@@ -29,7 +29,7 @@ def table(gap, noise, n=300):
 
 def test_cleaning_helps_a_tree_on_noisy_labels(cli):
     result = cli.json(*table(gap=3, noise=0.2, n=500), "--model", "tree")
-    assert result["verdict"] in ("remove", "reweight")
+    assert result["verdict"] in ("remove", "reweight", "soften")
     assert result["results"][1]["balanced_accuracy"]["low"] > 0
 
 
