@@ -1,4 +1,4 @@
-"""Keep every row, and let the classifier trust each label only as far as it deserves."""
+"""Keep every row, and let the classifier learn from soft labels."""
 
 import numpy as np
 from sklearn.datasets import load_breast_cancer

@@ -86,7 +86,7 @@ def clean(
     scheduler: str | None,
     **shared: Any,
 ) -> None:
-    """Remove, weigh down, relabel or soften the labels that look wrong.
+    """Remove, weigh down, mend or soften labels that look wrong.
 
     \b
     Examples:

@@ -43,9 +43,9 @@ class LabelScores:
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
         probability is the model's belief, which no protection changes. It is calibrated only with
-        `can_tell`. A row without a label has only a suggestion.
-        For numbers, the suggestion is the expected value. For tags, it is a
-        set, and the probability is that of any tag being wrong.
+        `can_tell`, and for tags only after a fair sample. A row without a label has only a
+        suggestion. For numbers, the suggestion is the expected value. For tags, it is a set, and
+        the probability is that of any tag being wrong.
     flagged : Series of bool
         The rows that `HostilityFilter` removes by default, and those that a check corrected.
     withheld : Series of bool
