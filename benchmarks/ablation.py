@@ -116,7 +116,7 @@ MODEL = {
     "uniform noise only": lambda: patch.object(classes, "MAX_CLASSES_WITH_PAIRS", 0),
     "sources start equal": lambda: patch.object(pool, "_merits", equal_merits),
     "noise is never doubted": noise_is_certain,
-    "few kinds show noise": lambda: patch.object(model, "noise_is_discernible", lambda *_: 1),
+    "few kinds show noise": lambda: patch.object(model, "chance_to_discern_noise", lambda *_: 1),
     "classes are never doubted": classes_are_told,
 } | constants(
     MIN_CLASS_ROWS=0, CHANNEL_SPREAD=100, SOURCE_SPREAD=100, BIAS_SPREAD=100, IMAGINARY_ERRORS=0,

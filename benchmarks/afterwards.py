@@ -111,7 +111,8 @@ class Split:
 
     def unchecked(self, with_ideals: bool) -> Iterator[tuple[str, dict]]:
         yield NONE, self.plain(self.given)
-        dropped = peers.clean("cleanlab, forest", self.numbers[self.X.index], self.given)[1]
+        codes = np.unique(self.given, return_inverse=True)[1]
+        dropped = peers.clean("cleanlab, forest", self.numbers[self.X.index], codes)[1]
         yield "cleanlab", self.plain(self.given, ~dropped)
         yield "the filter", self.filtered()
         yield SOFT, self.softened()

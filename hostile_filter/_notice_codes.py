@@ -42,6 +42,10 @@ NOTICE_CODES = {
     "no-interval": (
         "The checked rows are too few, or no fair sample. Answer every row that is asked."
     ),
+    "no-own-evidence": (
+        "The wrapper's estimator failed on a part of the rows, so its predictions are not among "
+        "the evidence."
+    ),
     "no-useful-feature": "No feature beats chance.",
     "no-verdict": "The table is too small to test cleaning on.",
     "pattern": (

@@ -11,6 +11,12 @@ if TYPE_CHECKING:
     from hostile_filter._cli.terminal import Terminal
     from hostile_filter._report.findings import Cleaning
 
+HOW_TO_TRAIN = {
+    "classes": "The columns soft_… hold the soft labels. To train on them, give your model each "
+    "row once for each class, with that class's column as its weight.",
+    "tags": "Each column soft_… holds the probability that its tag applies. Train on those.",
+}
+
 
 def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | None:
     if text is None:
@@ -189,10 +195,7 @@ def _show(terminal: "Terminal", result: "Cleaning") -> None:
             f"Wrote {counted(result.kept, 'row')} to {where}."
         )
     if result.action == "soften":
-        terminal.say(
-            "The columns soft_… hold the soft labels. To train on them, give your model each row "
-            "once for each class, with that column as its weight."
-        )
+        terminal.say(HOW_TO_TRAIN["tags" if result.tags else "classes"])
     if result.tags and result.action == "remove" and result.flagged:
         terminal.say("To mend the tags and keep the rows, add --action relabel.")
     wording.say_judged(terminal, result, result.flagged)

@@ -34,7 +34,7 @@ def obstacle_to_soft_labels(
     if settings.method == "paper":
         return "The action soften needs the method 'ensemble', not 'paper'."
     if asked.rule != "threshold" or asked.threshold != LIKELY:
-        return "The action soften flags no rows, so it takes no delta, threshold or number of rows."
+        return "The action soften keeps every row, so it takes no --delta, --threshold or --remove."
     return None
 
 
@@ -60,10 +60,10 @@ def soft_labels(analysis: Analysis, index: pd.Index) -> pd.DataFrame | None:
     if not isinstance(scored, ModelledTable) or isinstance(table.labels, Numbers):
         return None
     names = scored.labels.tags if isinstance(scored, TagTable) else table.labels.classes
-    soft = own = soft_labels_of_table(analysis)
-    if len(own) < len(index):
+    soft = of_table = soft_labels_of_table(analysis)
+    if len(of_table) < len(index):
         soft = np.full((len(index), len(names)), np.nan, np.float32)
-        soft[table.rows] = own
+        soft[table.rows] = of_table
         if table.unlabelled:
             soft[table.unlabelled.rows] = (
                 scored.true_shares(scored.unlabelled_places)
@@ -75,11 +75,11 @@ def soft_labels(analysis: Analysis, index: pd.Index) -> pd.DataFrame | None:
 
 
 def _softening(scored: ModelledTable, has_learnt_from_checks: bool) -> float:
-    """Return a. With many rows, a model learns more from the labels than the surroundings know."""
+    """Return the formula's a. With many rows, a model learns more than the surroundings know."""
     rows = scored.evidence.rows
-    plenty = rows.n_training / rows.redundancy / tuning.SOFTENING_ROWS
+    relative_size = rows.n_training / rows.redundancy / tuning.SOFTENING_ROWS
     most = tuning.SOFTENING * (tuning.SOFTENING_AFTER_CHECKS if has_learnt_from_checks else 1)
-    return most / (1 + plenty**2)
+    return most / (1 + relative_size**2)
 
 
 def _is_protected(analysis: Analysis) -> np.ndarray:
@@ -99,13 +99,13 @@ def _of_classes(analysis: Analysis, scored: ModelledTable) -> np.ndarray:
         likely, softening = scored.posterior, softening / scored.votes.counts[originals]
     # A class that gives nothing away must gain nothing, or it would grow.
     sizes = np.bincount(codes, None, likely.shape[1])
-    giving = np.bincount(codes, ~is_protected, len(sizes)) / sizes.clip(1)
+    softened_shares = np.bincount(codes, ~is_protected, len(sizes)) / sizes.clip(1)
 
     soft = np.empty((len(codes), len(sizes)), np.float32)
     for block in row_blocks(*soft.shape):
-        own = _posterior(scores.take(block), likely[originals[block]], is_protected[block])
-        gained = scored.proba[originals[block]] * np.outer(softening[block], giving)
-        soft[block] = own * (1 - row_sums(gained))[:, None] + gained
+        mended = _posterior(scores.take(block), likely[originals[block]], is_protected[block])
+        gained = scored.proba[originals[block]] * np.outer(softening[block], softened_shares)
+        soft[block] = mended * (1 - row_sums(gained))[:, None] + gained
     return soft
 
 
@@ -124,8 +124,8 @@ def _posterior(scores: Scores, likely: np.ndarray, is_protected: np.ndarray) -> 
 
 def _of_tags(analysis: Analysis, scored: TagTable) -> np.ndarray:
     scores, is_protected = scored.scores, _is_protected(analysis)
-    own = np.abs(scores.values - scores.errors * ~is_protected[:, None])
+    mended = np.abs(scores.values - scores.errors * ~is_protected[:, None])
     is_open = ~(is_protected | scores.checked)
     softening = _softening(scored, scored.measured_rate is not None) * scored.tag_beliefs
     around = scored.true_shares(scored.places)
-    return np.asarray(own + np.outer(is_open, softening) * (around - own), np.float32)
+    return np.asarray(mended + np.outer(is_open, softening) * (around - mended), np.float32)

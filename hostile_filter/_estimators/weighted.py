@@ -13,7 +13,7 @@ from hostile_filter._decision.settings import DecisionSettings
 from hostile_filter._decision.soft_labels import obstacle_to_soft_labels, soft_labels
 from hostile_filter._estimators import constraints
 from hostile_filter._estimators.common import ROW_METADATA, in_fitted_order, relabelled, settings_of
-from hostile_filter._estimators.out_of_fold import can_predict_folds, with_own_evidence
+from hostile_filter._estimators.out_of_fold import with_own_evidence
 from hostile_filter._estimators.weighting import Training, Weighting
 from hostile_filter._inputs.table import Table, row_index
 from hostile_filter._model.settings import Method
@@ -31,7 +31,7 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
     """Fit a classifier to soft labels, which say how far each label can be trusted.
 
     The classifier gets each row once for each plausible class, with that probability as its weight.
-    It is also fitted to four folds, so that its own predictions count among the evidence.
+    From 100 rows, it is also fitted to four folds, so that its predictions count as evidence.
 
     Parameters
     ----------
@@ -123,8 +123,8 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
             verified=verified, pred_proba=pred_proba, annotators=annotators, items=items, time=time,
         )  # fmt: skip
         is_soft = self.soft and not obstacle_to_soft_labels(table.labels, settings, asked)
-        is_soft = is_soft and table.labels.has_classes and takes_soft_labels(self.estimator)
-        if is_soft and pred_proba is None and can_predict_folds(self.estimator, table):
+        is_soft = is_soft and _has_one_output(table, y) and takes_soft_labels(self.estimator)
+        if is_soft and pred_proba is None and hasattr(self.estimator, "predict_proba"):
             predict = partial(_predict_fold, training, _class_labels(table, y))
             table = with_own_evidence(table, settings, predict)
         analysis = self._analyse(table, training, settings, asked)
@@ -155,6 +155,12 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
     @available_if(_inner_has("decision_function"))
     def decision_function(self, X: Any) -> np.ndarray:
         return self._fitted().decision_function(in_fitted_order(self, X))
+
+
+def _has_one_output(table: Table, y: Any) -> bool:
+    """Tags and one-hot labels make a classifier with an output for each column."""
+    is_one_column = getattr(y, "shape", ())[1:] in ((), (1,))
+    return table.labels.has_classes and (is_one_column or table.labels.items is not None)
 
 
 def _class_labels(table: Table, y: Any) -> Any:

@@ -167,7 +167,12 @@ def _soft_label_roles(X: Any, labels: Labels) -> dict[Hashable, Role]:
     if not isinstance(X, pd.DataFrame):
         return {}
     names = list(map(soft_column, labels.tags if isinstance(labels, Tags) else labels.classes))
-    return dict.fromkeys(names, Role.SOFT_LABEL) if set(names) <= set(X.columns) else {}
+    if not set(names) <= set(X.columns):
+        return {}
+    # A softened batch also has columns for the classes that only its reference has.
+    alike = [name for name in X.columns if str(name).startswith(SOFT_PREFIX)]
+    sums = X[alike].head(100).apply(pd.to_numeric, errors="coerce").dropna().sum(axis=1)
+    return dict.fromkeys(alike if abs(sums.mean() - 1) < 0.001 else names, Role.SOFT_LABEL)
 
 
 def read_further(schema: Schema, X: Any, labels: Labels, first_row: int = 0) -> Table:

@@ -16,8 +16,8 @@ from hostile_filter._evidence.sources import AllEvidence
 RATES, IMAGINARY_ROWS = np.geomspace(0.005, 0.5, 20)[:, None], np.array([[0.3], [1], [3]])
 
 
-def noise_is_discernible(evidence: AllEvidence, proba: np.ndarray) -> float:
-    """Return the probability of that. `proba` holds the surroundings of the evidence's sample."""
+def chance_to_discern_noise(evidence: AllEvidence, proba: np.ndarray) -> float:
+    """`proba` holds the surroundings of the evidence's sample."""
     rows, kinds = evidence.rows, _kinds_of_row(evidence)
     # Grades have their order to go by.
     if rows.ranks is not None or 2 * kinds.max() > len(kinds):

@@ -9,7 +9,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Rows
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model.calibration import Calibration, Cases
-from hostile_filter._model.few_kinds import noise_is_discernible
+from hostile_filter._model.few_kinds import chance_to_discern_noise
 from hostile_filter._model.overlap import noise_belief
 from hostile_filter._model.pool import Pool, fit_pool
 from hostile_filter._model.scores import Scores
@@ -63,7 +63,7 @@ class Model:
         class_beliefs = expit((entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_BAR)
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
         best_column = rows.points[sample, evidence.relevance.argmax()]
-        discernible = noise_is_discernible(evidence, proba[sample])
+        discernible = chance_to_discern_noise(evidence, proba[sample])
         return cls(
             pool, noise, table_belief * class_beliefs,
             min(noise_belief(proba[sample], record, noise, row_weight, best_column), discernible),

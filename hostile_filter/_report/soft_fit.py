@@ -35,8 +35,8 @@ from hostile_filter._tables.containers import take_rows
 DRAWS_BY_WEIGHT = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 # With early_stopping="auto", histogram boosting stops early above so many rows.
 AUTOMATIC_STOPPING = 10_000
-# Each of these splits or counts the rows in a way that cannot be steered.
-BLIND_TO_COPIES = ("oob_score", "probability", "is_unbalance")
+# With one of these options, an estimator splits or counts the copies as if they were rows.
+MISLED_BY_COPIES = ("oob_score", "probability", "is_unbalance")
 
 
 class SoftTarget(NamedTuple):
@@ -87,7 +87,7 @@ def _stops_early(estimator: Any) -> bool:
 def _is_misled_by_copies(estimator: Any) -> bool:
     """AdaBoost chases the copies that it gets wrong, and a kernel matrix has a column a row."""
     return (
-        any(getattr(estimator, name, None) is True for name in BLIND_TO_COPIES)
+        any(getattr(estimator, name, None) is True for name in MISLED_BY_COPIES)
         or (getattr(estimator, "bootstrap", False) and not DRAWS_BY_WEIGHT)
         or isinstance(estimator, AdaBoostClassifier)
         or (hasattr(estimator, "fit") and get_tags(estimator).input_tags.pairwise)
@@ -126,8 +126,8 @@ def _fit_search(search: Any, X: Any, target: SoftTarget, params: dict[str, Any])
     """The candidates compete with plain weights, and the winner is fitted again."""
     search.fit(X, target.labels, **params, **{str(weight_parameter(search)): target.plain_weights})
     if takes_soft_labels(best := search.best_estimator_):
-        own = {key: params[key] for key in params if key != "groups" or groups_parameter(best)}
-        search.best_estimator_ = fit_softly(clone(best), X, target, own)
+        passed = {key: params[key] for key in params if key != "groups" or groups_parameter(best)}
+        search.best_estimator_ = fit_softly(clone(best), X, target, passed)
     return search
 
 
@@ -135,7 +135,7 @@ def _fit_copies(estimator: Any, X: Any, target: SoftTarget, params: dict[str, An
     tested = target.codes if _tunes_itself(estimator) else None
     copies, n_rows = SoftCopies.of(target.proba, tested), len(target.codes)
     changes: dict[str, Any] = {}
-    weights = copies.weights * target.own_weights[copies.rows]
+    weights = copies.weights * _own_weights(target, copies)
     if str(getattr(estimator, "class_weight", None)).startswith("balanced"):
         by_class = np.ones(target.proba.shape[1])
         by_class[target.codes] = compute_sample_weight("balanced", target.codes)
@@ -160,6 +160,14 @@ def _fit_copies(estimator: Any, X: Any, target: SoftTarget, params: dict[str, An
     params = parameters_at(params, copies.rows[training], n_rows) | validation
     with _changed(estimator, changes):
         return estimator.fit(X_copies, labels, sample_weight=weights, **params)
+
+
+def _own_weights(target: SoftTarget, copies: SoftCopies) -> np.ndarray:
+    """Weights that depend on the label alone are class weights, so a copy gets its class's."""
+    by_class = np.ones(target.proba.shape[1])
+    by_class[target.codes] = target.own_weights
+    are_by_class = np.array_equal(by_class[target.codes], target.own_weights)
+    return by_class[copies.codes] if are_by_class else target.own_weights[copies.rows]
 
 
 def _splits_of_copies(
@@ -192,5 +200,7 @@ def _changed(estimator: Any, changes: dict[str, Any]) -> Iterator[None]:
     """The fitted estimator shows the caller's own parameters again."""
     before = {name: getattr(estimator, name) for name in changes}
     estimator.set_params(**changes)
-    yield
-    estimator.set_params(**before)
+    try:
+        yield
+    finally:
+        estimator.set_params(**before)

@@ -27,7 +27,7 @@ IN_PYTHON = {
     "remove": "HostilityFilter()",
     "reweight": "HostilityFilter().fit(X, y).sample_weight_",
     "relabel": 'HostilityFilter(action="relabel")',
-    "soften": "HostilityWeightedClassifier(model), or soft_labels from score_labels",
+    "soften": "score_labels(X, y).soft_labels, or for classes HostilityWeightedClassifier(model)",
 }
 # A class's predicted rate is mentioned if cleaning lowers it by this share.
 NOTABLE_SHIFT = 0.05

@@ -32,7 +32,10 @@ def changes_bytes(
     table, n_rows = dataset.table, len(dataset.source.frame)
     weights = np.zeros(n_rows)
     weights[kept.rows] = kept.extra.get(WEIGHT_COLUMN, 1)
-    positions = np.union1d(np.flatnonzero(weights < FULL_WEIGHT), list(kept.labels)).astype(int)
+    is_listed, kept_as = weights < FULL_WEIGHT, "weighed down"
+    if analysis and analysis.summary.rule.settings.action == "soften":
+        is_listed[table.rows[analysis.decision.flagged]], kept_as = True, "softened"
+    positions = np.union1d(np.flatnonzero(is_listed), list(kept.labels)).astype(int)
     place_of = table.in_input(np.arange(len(table.rows)), n_rows)
     scored = place_of[positions][place_of[positions] >= 0]
     found = {e.row - 1: e for e in explanations.describe(analysis, scored)} if analysis else {}
@@ -50,7 +53,7 @@ def changes_bytes(
             by_item = suspect and table.labels.items
             before = spelt(suspect.label if suspect and by_item else _listed(old))
             after = spelt(new) if position in kept.labels else before * bool(is_kept[at])
-        change = "relabelled" if position in kept.labels else "weighed down"
+        change = "relabelled" if position in kept.labels else kept_as
         checked = position in dataset.verified_gaps or (suspect and "checked" in suspect.kind)
         person = deciders.get(position) or ("a person's check" if checked else None)
         return (

@@ -29,7 +29,7 @@ from hostile_filter._workflows.changes import changes_bytes
 from hostile_filter._workflows.consensus import one_row_an_item
 from hostile_filter._workflows.decisions import Decisions
 from hostile_filter._workflows.scoring import analyse_file
-from hostile_filter._workflows.softening import soft_column_names, soft_columns
+from hostile_filter._workflows.softening import soft_column_names, soft_columns, with_soft_shares
 
 WEIGHT_DIGITS = 4
 
@@ -122,6 +122,8 @@ def by_scores(
         findings = replace(
             findings, classes=tag_counts(table.labels, after, decision.flagged, left)
         )
+    if asked.action == "soften":
+        findings = replace(findings, classes=with_soft_shares(findings.classes, kept.extra))
     return replace(
         findings,
         kept=len(kept.rows),

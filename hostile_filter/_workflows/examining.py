@@ -8,6 +8,7 @@ from typing import Any
 
 from hostile_filter._decision.analysis import analyse
 from hostile_filter._decision.settings import DecisionSettings
+from hostile_filter._decision.soft_labels import need_soft_labels
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
 from hostile_filter._model.settings import Settings
@@ -47,6 +48,8 @@ def examine(
     subject: Subject, settings: Settings, asked: DecisionSettings, trial: Trial, top: int
 ) -> tuple[AuditFindings, page.Subjects]:
     table = subject.table
+    if asked.action == "soften":
+        need_soft_labels(table.labels, settings, asked)
     analysis = analyse(table, settings, asked)
     scored, summary = analysis.scored, analysis.summary
     levels = summarise(scored, 0.5 if asked.delta == "auto" else summary.rule.cut)

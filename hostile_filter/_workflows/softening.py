@@ -1,6 +1,7 @@
 """The columns that `clean --action soften` adds to a file."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,15 @@ from hostile_filter._files.dataset import Dataset
 from hostile_filter._files.review_words import Answer
 from hostile_filter._inputs.table import soft_column
 from hostile_filter._messages import DataError
+from hostile_filter._report.findings import ClassCount
 from hostile_filter._targets.tags import Tags
 
 
 def soft_column_names(dataset: Dataset) -> list[str]:
     labels = dataset.table.labels
     names = list(map(soft_column, labels.tags if isinstance(labels, Tags) else labels.classes))
-    for name in (name for name in names if name in dataset.source.frame):
-        raise DataError(f"The table already has a column '{name}'. Rename or delete it first.")
+    if taken := [name for name in names if name in dataset.source.frame]:
+        raise DataError(f"The table already has a column '{taken[0]}'. Rename or delete it first.")
     return names
 
 
@@ -43,3 +45,11 @@ def soft_columns(
         for at, name in names.items():
             soft.iloc[at] = (soft.columns == soft_column(name)).astype(float)
     return {str(name): cells.to_numpy() for name, cells in soft.items()}
+
+
+def with_soft_shares(counts: list[ClassCount], soft: Mapping[str, np.ndarray]) -> list[ClassCount]:
+    """Afterwards, a class's or a tag's part of the table is the mean of its column."""
+    return [
+        replace(each, share_after=float(np.nanmean(soft[soft_column(each.class_)])))
+        for each in counts
+    ]

@@ -103,3 +103,27 @@ def test_the_verdict_may_be_soften_and_then_names_the_code():
     found = audit(frame, "label", model="tree", metric="auc").to_dict()["evaluation"]
     assert [each["action"] for each in found["results"]] == ["none", "remove", "reweight", "soften"]
     assert found["verdict"] == "soften" and "HostilityWeightedClassifier" in found["summary"]
+
+
+def test_the_shares_and_the_record_describe_the_soft_labels(cli, pets, flipped):
+    words = "-t", "kind", "--action", "soften", "-o", "o.csv", "--changes", "c.csv"
+    shares = [each["share_after"] for each in cli.json("clean", pets, *words)["classes"]]
+    np.testing.assert_allclose(shares, pd.read_csv("o.csv")[["soft_cat", "soft_dog"]].mean())
+    changes = pd.read_csv("c.csv")
+    assert (changes["row"] - 1).tolist() == flipped.tolist() and {*changes["change"]} == {
+        "softened"
+    }
+
+
+def test_the_column_of_a_class_that_only_the_reference_has_is_no_feature(cli, messy):
+    messy[:600].to_csv("trusted.csv", index=False)
+    messy[600:900].query("kind in ['cat', 'dog']").to_csv("batch.csv", index=False)
+    words = "-t", "kind", "--reference", "trusted.csv", "--action", "soften", "-o", "soft.csv"
+    cli("clean", "batch.csv", *words)
+    columns = cli.json("clean", "soft.csv", "-t", "kind", "-o", "again.csv")["columns"]
+    assert [each["role"] for each in columns[-3:]] == ["soft label"] * 3
+
+
+@pytest.mark.parametrize("command", [["clean", "-o", "o.csv"], ["evaluate"], ["report"]])
+def test_every_command_refuses_to_soften_numbers(cli, pets, command):
+    assert "no soft labels" in cli.error(*command, pets, "-t", "size", "--action", "soften")

@@ -13,7 +13,7 @@ from sklearn.calibration import CalibratedClassifierCV
 from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, SGDClassifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.utils.validation import has_fit_parameter
 from xgboost import XGBClassifier
 
@@ -76,6 +76,7 @@ def test_the_last_step_gets_the_copies_and_the_others_each_row_once(overlapping,
     ],
     ids=["alone", "search", "by groups", "fixed splits", "stack", "calibration"],
 )
+@pytest.mark.filterwarnings("ignore:The estimator's own predictions")
 def test_nothing_is_tested_on_a_row_that_it_learnt_from(overlapping, estimator):
     Witness.leaked.clear()
     model = HostilityWeightedClassifier(estimator).fit(*overlapping, groups=np.arange(300) // 2)
@@ -200,3 +201,33 @@ def test_the_filter_does_not_cost_a_booster_that_learns_products_of_columns():
         return booster.score(X[test], truth[test])
 
     assert accuracy(kept) > accuracy(np.arange(12_000)) + 0.005
+
+
+@pytest.mark.filterwarnings("ignore::hostile_filter.DataWarning")
+def test_an_estimator_that_needs_the_whole_table_still_gets_soft_labels(blobs):
+    X, y = pd.DataFrame({"level": blobs[0][:, 0].round().clip(-1, 5)}), blobs[1]
+    X.loc[0, "level"] = 9
+    with pytest.warns(UserWarning, match="not among the evidence.*unknown categories"):
+        model = HostilityWeightedClassifier(make_pipeline(OneHotEncoder(), LogisticRegression()))
+        assert model.fit(X, y).soft_labels_ is not None
+
+
+def test_one_hot_labels_get_plain_weights(blobs):
+    forest = ensemble.RandomForestClassifier(5)
+    model = HostilityWeightedClassifier(forest).fit(blobs[0], pd.get_dummies(blobs[1]))
+    assert model.soft_labels_ is None and model.predict(blobs[0]).shape == (200, 2)
+
+
+def test_weights_that_follow_the_label_act_as_class_weights(overlapping):
+    (X, y), inner = overlapping, LogisticRegression(tol=1e-8)
+    model = HostilityWeightedClassifier(inner).fit(X, y, sample_weight=1 + 4 * y)
+    stated = clone(inner).set_params(class_weight={0: 1, 1: 5})
+    expected = by_hand(stated, X, model.soft_labels_.to_numpy())
+    np.testing.assert_allclose(model.intercept_, expected.intercept_, atol=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::hostile_filter.DataWarning")
+def test_a_class_too_small_for_the_folds_does_not_look_learnable():
+    X, y = np.random.default_rng(0).normal(size=(400, 5)), np.arange(400) < 12
+    model = HostilityWeightedClassifier(ensemble.ExtraTreesClassifier(20, random_state=0))
+    np.testing.assert_allclose(model.fit(X, y).soft_labels_.iloc[:, 1], y, atol=0.01)
