@@ -92,6 +92,8 @@ WIDENING = 1.1
 # Overlap has tails that look like noise. So the low end leaves out this part of the disagreement
 # that noise does not explain, and this share of all the rows.
 OVERLAP_TAILS, RARE_STRAYS = 0.25, 0.005
+# Overlap shows in full while noise leaves the labels this share of what they would say without it.
+CLEAR_SIGNAL = 0.6
 # Rows are of one kind if they agree in the coordinates with this share of the best relevance.
 TELLING = 0.05
 # A range is narrow if it ends within this much of the rate, or at twice the rate.

@@ -31,8 +31,7 @@ def chance_to_discern_noise(evidence: AllEvidence, proba: np.ndarray) -> float:
     mixed = np.log((alike + IMAGINARY_ROWS * rows.prior[codes]) / (others + IMAGINARY_ROWS))
     gain = rows.row_weight(len(codes)) * (even.max() - mixed.sum(axis=1).max())
     bar = tuning.OVERLAP_BAR * (RATES[even.argmax(), 0] - tuning.SLIGHT_OVERLAP)
-    # A trace still puts the rows in order.
-    return float(max(expit(gain - bar), tuning.FLOOR))
+    return float(expit(gain - bar))
 
 
 def _kinds_of_row(evidence: AllEvidence) -> np.ndarray:

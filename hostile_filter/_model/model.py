@@ -37,8 +37,6 @@ class Model:
     # Whether free text says anything about the labels.
     text_tells: bool
     calibration: Calibration | None = None
-    # The probability that the rows are varied enough for any stray label to show as an error.
-    discernible: float = 1
 
     @classmethod
     def fit(cls, evidence: AllEvidence, labels: Labels, sigma: float) -> tuple["Model", np.ndarray]:
@@ -69,7 +67,6 @@ class Model:
             min(noise_belief(proba[sample], record, noise, row_weight, best_column), discernible),
             evidence.relevance, sigma, evidence.clusters.first.n_layers,
             text is not None and bool(gain(text).max() >= tuning.TABLE_BAR),
-            discernible=discernible,
         ), proba  # fmt: skip
 
     def blind(self) -> "Model":
@@ -88,15 +85,12 @@ class Model:
         """Return P(true class | record, surroundings) as [row, class], before any calibration."""
         # Classes run down the first axis, because NumPy is slow to sum along a short last one.
         record, proba = labels.record(), np.ascontiguousarray(proba.T, float)
-        noisy, exact = record.likelihood(self.noise), record.likelihood(None)
-        # A sample with no errors shows only that they are rare, so that account keeps a trace.
-        common, rare = proba * noisy, proba * (exact + tuning.FLOOR * noisy)
-        # Where the surroundings say nothing of a class, the record is all that there is to go by.
-        belief = self.class_beliefs[labels.codes]
-        any_errors = max(self.discernible, self.noise_belief)
-        common *= belief * self.noise_belief / common.sum(axis=0)
-        rare *= belief * (any_errors - self.noise_belief) / rare.sum(axis=0)
-        return np.asarray(common + rare + (1 - belief * any_errors) * exact).T
+        if_noisy = proba * record.likelihood(self.noise)
+        # The surroundings are only this sharp if there is noise. Without it, or where they say
+        # nothing of a class, the record is all there is to go by. A trace still orders the rows.
+        belief = self.class_beliefs[labels.codes] * max(self.noise_belief, tuning.FLOOR)
+        if_noisy *= belief / if_noisy.sum(axis=0)
+        return np.asarray(if_noisy + (1 - belief) * record.likelihood(None)).T
 
     def cases(self, proba: np.ndarray, labels: Labels, points: np.ndarray) -> Cases:
         record, posterior = labels.record(), self.posterior(proba, labels)

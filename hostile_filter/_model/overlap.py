@@ -23,17 +23,22 @@ def noise_belief(
     by_class = np.ascontiguousarray(proba.T)
     with_noise = np.log((by_class * record.likelihood(noise)).sum(axis=0, dtype=float)).sum()
     without_noise = max(_with_soft_borders(by_class, record), _with_long_tails(best_column, record))
-    gain = row_weight * (with_noise - without_noise) - _overlap_bar(by_class, record)
+    gain = row_weight * (with_noise - without_noise) - _overlap_bar(by_class, record, noise)
     return belief_in_gain(gain, proba, record, noise, row_weight)
 
 
-def _overlap_bar(proba: np.ndarray, record: Record) -> float:
+def _overlap_bar(proba: np.ndarray, record: Record, noise: np.ndarray) -> float:
     """Return the nats by which noise must win, given the overlap that remains beside it.
 
     Where nothing lies between the classes, both accounts fit the labels equally well. But overlap
     would have left rows in between, so there noise has a head start.
     """
-    whole, far = 1 - proba.max(axis=0).mean(), _far_overlap(proba, record)
+    # Heavy noise leaves the labels so little to say that most of an overlap can hide under it.
+    likelihood = record.likelihood(noise) * proba
+    rate = 1 - np.mean((likelihood * record.likelihood(None)).sum(axis=0) / likelihood.sum(axis=0))
+    signal = 1 - rate * len(proba) / (len(proba) - 1)
+    hidden = max(tuning.CLEAR_SIGNAL / max(signal, tuning.FLOOR), 1)
+    whole, far = hidden * (1 - proba.max(axis=0).mean()), hidden * _far_overlap(proba, record)
     # Overlap between near grades is no reason to doubt a far jump, but it does cost the head start.
     excess = max(far - tuning.SLIGHT_OVERLAP, min(whole - tuning.SLIGHT_OVERLAP, 0))
     return float(tuning.OVERLAP_BAR * excess)

@@ -98,7 +98,7 @@ def test_a_class_that_a_reviewer_adds_gets_a_column(cli, mixed):
 
 
 def test_the_verdict_may_be_soften_and_then_names_the_code():
-    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(400, 4))).add_prefix("x")
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(800, 4))).add_prefix("x")
     frame["label"] = frame.pop("x0") + frame["x1"] > 0
     found = audit(frame, "label", model="tree", metric="auc").to_dict()["evaluation"]
     assert [each["action"] for each in found["results"]] == ["none", "remove", "reweight", "soften"]

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -150,3 +152,9 @@ def test_even_noise_over_many_categories_is_still_found():
     given = (level + wrong * rng.integers(1, 4, 900)) % 4
     flagged = score_labels(pd.DataFrame({"code": level}, dtype="category"), given).flagged
     assert flagged.tolist() == wrong.tolist()
+
+
+def test_noise_that_is_not_believed_flags_nothing_however_sharp_the_surroundings(blobs):
+    with patch("hostile_filter._model.model.noise_belief", lambda *_: 0.3):
+        scores = score_labels(*blobs)
+    assert not scores.flagged.any() and scores.rows["error_probability"].max() > 0.25

@@ -13,19 +13,21 @@ RNG = np.random.default_rng(0)
 @pytest.mark.parametrize(
     "leak",
     [
-        lambda dog: np.where(dog, RNG.choice(["bit", "ran off", "barked"], 200), None),
-        lambda dog: pd.Series(pd.date_range("2024", periods=200)).where(dog),
-        lambda dog: pd.Series(RNG.normal(size=200)).where(dog & (RNG.random(200) < 0.8)),
-        lambda dog: [f"breed {2 * RNG.integers(8) + own}" for own in dog],
-        lambda dog: (2 * dog - 1) * RNG.exponential(size=200),
+        lambda dog, rng: np.where(dog, rng.choice(["bit", "ran off", "barked"], 200), None),
+        lambda dog, rng: pd.Series(pd.date_range("2024", periods=200)).where(dog),
+        lambda dog, rng: pd.Series(rng.normal(size=200)).where(dog & (rng.random(200) < 0.8)),
+        lambda dog, rng: [f"breed {2 * rng.integers(8) + own}" for own in dog],
+        lambda dog, rng: (2 * dog - 1) * rng.exponential(size=200),
     ],
 )
-def test_a_leak_is_named_and_the_rate_is_not_trusted(mixed, leak):
+def test_a_leak_is_named_and_the_range_holds_the_errors_that_it_hides(mixed, flipped, leak):
     y = mixed.pop("kind")
-    scores = score_labels(mixed.assign(after=leak((y == "dog").to_numpy())), y)
+    scores = score_labels(
+        mixed.assign(after=leak((y == "dog").to_numpy(), np.random.default_rng(0))), y
+    )
     (notice,) = [notice for notice in scores.notices if notice.code == "leak"]
     assert "'after'" in notice and "may be a true rule" in notice
-    assert not scores.can_tell or scores.noise_rate > 0.02
+    assert scores.noise_range[0] <= len(flipped) / len(y) <= scores.noise_range[1]
 
 
 def test_a_true_rule_that_the_other_columns_confirm_leaves_the_rate_trusted():
