@@ -20,7 +20,13 @@ from sklearn.metrics import average_precision_score
 
 from benchmarks.printing import show
 from benchmarks.tables import flip_uniformly
-from hostile_filter import F5Selector, HostilityFilter, hostility, score_labels
+from hostile_filter import (
+    F5Selector,
+    HostilityFilter,
+    HostilityWeightedClassifier,
+    hostility,
+    score_labels,
+)
 from hostile_filter._trust import doubts
 
 
@@ -153,6 +159,31 @@ def checks() -> None:
         seconds, without = in_turns(partial(ours, *case), partial(unchecked, *case))
         rows[name] = {"seconds": seconds, "without the tests": without, "ratio": seconds / without}
     show("What the tests for leakage cost, on 100,000 rows", pd.DataFrame(rows).T, 2)
+
+
+def wrapper() -> None:
+    from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
+    from sklearn.linear_model import LogisticRegression
+
+    cases = {
+        "booster, 100,000 rows": (HistGradientBoostingClassifier(random_state=0), 100_000),
+        "booster, 10,000 rows": (HistGradientBoostingClassifier(random_state=0), 10_000),
+        "forest, 10,000 rows": (RandomForestClassifier(n_jobs=-1, random_state=0), 10_000),
+        "logistic, 100,000 rows": (LogisticRegression(), 100_000),
+    }
+    rows = {}
+    for name, (model, n_rows) in cases.items():
+        X, y, _ = table(n_rows)
+        wrapped = HostilityWeightedClassifier(model, n_jobs=-1)
+        works = partial(wrapped.fit, X, y), partial(model.fit, X, y), partial(ours, X, y)
+        seconds, one_fit, filtering = in_turns(*works, repeats=3)
+        rows[name] = {
+            "seconds": seconds,
+            "one plain fit": one_fit,
+            "the filter": filtering,
+            "fits beyond the filter": (seconds - filtering) / one_fit,
+        }
+    show("Training on soft labels", pd.DataFrame(rows).T, 2)
 
 
 def gate() -> None:
@@ -370,7 +401,7 @@ def _key_seconds(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    kinds = votes, numeric, tags
-    for part in (filtering, checks, gate, *kinds, growth, others, classics, shell, nested, review):
+    fits = filtering, wrapper, checks, gate, votes, numeric, tags, growth
+    for part in (*fits, others, classics, shell, nested, review):
         if not parts or part.__name__ in parts:
             part()

@@ -35,6 +35,10 @@ NOTICE_CODES = {
     "left-out": "Some columns are not used. Give one a role to use it.",
     "merged-labels": "Spellings were read as one class. Give --exact if they differ on purpose.",
     "merged-levels": "Spellings were read as one level. Give --exact if they differ on purpose.",
+    "missing-cells": (
+        "Rows that lack a telling cell look wrong more often than the others. They are kept until "
+        "some are checked."
+    ),
     "misspelt": "A rare label is nearly the same as a common one. Mend its spelling.",
     "near-copies": "Rows are nearly repeated, and hide each other's errors. Name their group.",
     "new-class": "A batch has a class that its reference lacks. The gate fails.",

@@ -188,8 +188,9 @@ RANGES = 5
 SKEWED = 0.08
 # A value that lies this many median misses from the trees' fit is drawn in for the plane.
 WILD = 6
-# The spread of a row follows its predicted miss by the best of these powers.
-SPREAD_POWERS = (0, 0.5, 1)
+# The spread of a row follows its predicted miss by the best of these powers. The last makes up for
+# the trees, which understate how far the loosest rows differ from the rest.
+SPREAD_POWERS = (0, 0.5, 1, 1.1)
 # Nothing is known beyond the other rows, so the spread grows this fast with the distance from them.
 OUTSIDE = 1.5
 # The degrees of freedom that a right value's miss may have.

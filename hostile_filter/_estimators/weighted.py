@@ -174,6 +174,8 @@ def _predict_fold(
     training: Training, classes: Any, train: np.ndarray, codes: np.ndarray, test: np.ndarray
 ) -> np.ndarray:
     part = training.on_rows(train)
-    fitted = part.fit(take_rows(classes, codes), part.own_weights)
+    # Weights of 1 would change nothing, and can make a booster several times slower.
+    weights = None if (part.own_weights == 1).all() else part.own_weights
+    fitted = part.fit(take_rows(classes, codes), weights)
     proba = fitted.predict_proba(take_rows(training.X, test))
     return np.asarray(proba)[:, pd.Index(fitted.classes_).get_indexer(np.ravel(classes))]

@@ -38,7 +38,7 @@ class Training(NamedTuple):
     weight_name: str
     params: dict[str, Any]
 
-    def fit(self, y: Any, weights: np.ndarray) -> Any:
+    def fit(self, y: Any, weights: np.ndarray | None) -> Any:
         return self.estimator.fit(self.X, y, **self.params, **{self.weight_name: weights})
 
     def on_rows(self, rows: np.ndarray) -> "Training":

@@ -1,7 +1,7 @@
 """What a source of evidence is given, and what it gives back."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -27,6 +27,8 @@ class Rows:
     proba: np.ndarray | None = None
     # Each class's place, where they are grades.
     ranks: np.ndarray | None = None
+    # The coordinates that mark the missing cells of the number just before them.
+    gap_marks: np.ndarray = field(default_factory=lambda: np.empty(0, int))
     # Whether the fewest hierarchies will do.
     is_quick: bool = False
 

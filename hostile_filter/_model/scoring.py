@@ -160,4 +160,4 @@ def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
         text = None if text is None else sparse.vstack([text, encoder.text(more)], format="csr")
         proba = None if proba is None or more.proba is None else np.vstack([proba, more.proba])
     rows = Rows(points, labels.codes, prior, text=text, proba=proba, is_quick=settings.is_quick)
-    return replace(rows, ranks=labels.ranks).in_groups(training.groups)
+    return replace(rows, ranks=labels.ranks, gap_marks=encoder.gap_marks).in_groups(training.groups)

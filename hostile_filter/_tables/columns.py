@@ -71,6 +71,11 @@ class Column:
         return self.role in SCALAR_ROLES
 
     @property
+    def is_missing(self) -> np.ndarray:
+        """For each cell of a scalar column."""
+        return self.values == MISSING if self.role is Role.CATEGORY else np.isnan(self.values)
+
+    @property
     def keys(self) -> np.ndarray:
         """One number a row, which is the same where the cells are, in this table or another."""
         if self.role is Role.TEXT:

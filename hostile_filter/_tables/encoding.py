@@ -12,7 +12,7 @@ from scipy import sparse
 from hostile_filter._runtime.arrays import CACHED_CELLS, slices
 from hostile_filter._runtime.blas import serial_blas
 from hostile_filter._runtime.threads import run_all, threads_for
-from hostile_filter._tables.codes import Code, Scaling, fit_code, takes_several
+from hostile_filter._tables.codes import Code, NumberCode, Scaling, fit_code, takes_several
 from hostile_filter._tables.columns import Column
 from hostile_filter._tables.features import Features
 from hostile_filter._tables.roles import Role
@@ -102,6 +102,20 @@ class Encoder:
     @property
     def width(self) -> int:
         return sum(code.width for code in self.codes)
+
+    @property
+    def gap_marks(self) -> np.ndarray:
+        """The coordinates that mark the missing cells of the number just before them."""
+        starts = accumulate((code.width for code in self.codes), initial=0)
+        return np.array(
+            [
+                start + column + earlier + 1
+                for code, start in zip(self.codes, starts, strict=False)
+                if isinstance(code, NumberCode)
+                for earlier, column in enumerate(code.marked)
+            ],
+            int,
+        )
 
     def points(
         self, table: Features, n_jobs: int | None = None, dtype: type = np.float32

@@ -1,10 +1,10 @@
 """Rows that look wrong, and may be rare but true. They are withheld until checks settle them.
 
-Suspects are removed as scattered errors. That is not shown where they gather in a subgroup, where
-nothing else bears out so much noise, or where all who voted agree.
+Suspects are removed as scattered errors. That is not shown where they gather in a subgroup or among
+missing cells, where nothing else bears out so much noise, or where all who voted agree.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,7 @@ import pandas as pd
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._inputs.table import Table
-from hostile_filter._messages import Notice, counted
+from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._model.number_table import NumberTable
 from hostile_filter._model.scored_table import ModelledTable
 from hostile_filter._model.scores import Scores
@@ -22,7 +22,7 @@ from hostile_filter._targets.labels import UNCHECKED
 from hostile_filter._targets.slips import slip_in_words
 from hostile_filter._trust.doubt import Doubt
 from hostile_filter._trust.leakage import Blind
-from hostile_filter._trust.patterns import Subgroup, Suspects, subgroups
+from hostile_filter._trust.patterns import Subgroup, Suspects, misleading_gaps, subgroups
 
 PATTERN_FIELDS = ["rule", "rows", "suspects"]
 KEPT = "They are kept. Check three of them to settle the rest."
@@ -57,9 +57,8 @@ def exceptions(
 ) -> list[Exceptional]:
     """`scored` has not yet learnt from any checks. `sample` holds the rows of a fair one."""
     found = list(_patterns(scored, blind))
-    is_suspect = scored.is_suspect
-    for each in found:
-        is_suspect = is_suspect & ~each.covers(scored.table)
+    found += _incomplete(scored, ~_covered(found, scored.table))
+    is_suspect = scored.is_suspect & ~_covered(found, scored.table)
     if isinstance(scored, VotedTable):
         found += _unanimous(scored, is_suspect)
     if isinstance(scored, NumberTable):
@@ -70,10 +69,13 @@ def exceptions(
 
 
 def withheld_rows(doubts: Sequence[Doubt], table: Table) -> np.ndarray:
+    return _covered([e for e in doubts if isinstance(e, Exceptional) and e.is_withheld], table)
+
+
+def _covered(found: list[Exceptional], table: Table) -> np.ndarray:
     marked = np.zeros(len(table.rows), bool)
-    for each in doubts:
-        if isinstance(each, Exceptional) and each.is_withheld:
-            marked |= each.covers(table)
+    for each in found:
+        marked |= each.covers(table)
     return marked
 
 
@@ -179,6 +181,22 @@ def _what_stands_out(scored: ModelledTable, rows: np.ndarray) -> str:
     if len(given := np.unique(labels.codes[rows])) == 1:
         return f"are labelled '{labels.classes[given[0]]}', unlike similar rows"
     return "have another label than similar rows"
+
+
+def _incomplete(scored: ModelledTable, among: np.ndarray) -> Iterator[Exceptional]:
+    rows = scored.table.originals[among[scored.table.originals]]
+    if len(rows) and (names := misleading_gaps(scored.table, _suspects(scored, rows, rows))):
+        covers = partial(_lacks_any, names)
+        suspects = np.flatnonzero(scored.is_suspect & among & covers(scored.table))
+        text = (
+            f"{len(suspects):,} rows may look wrong only because they have a missing cell in "
+            f"{quoted(names)}."
+        )
+        yield Exceptional([Notice("missing-cells", text)], covers=covers, suspects=suspects)
+
+
+def _lacks_any(names: list[Hashable], table: Table) -> np.ndarray:
+    return np.any([each.is_missing for each in table.columns if each.name in names], axis=0)
 
 
 def _rare_classes(scored: ModelledTable, is_suspect: np.ndarray) -> Iterator[Exceptional]:

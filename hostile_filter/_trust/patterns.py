@@ -62,6 +62,23 @@ def subgroups(table: Table, suspects: Suspects) -> Iterator[Subgroup]:
         suspects = suspects.take(rest)
 
 
+def misleading_gaps(table: Table, suspects: Suspects) -> list[Hashable]:
+    """Name the columns whose missing cells go with more suspects than the filled ones do.
+
+    A missing cell takes evidence away, so it should give fewer. But a distance needs some value in
+    its place, and the label may be at odds with nothing but that stand-in.
+    """
+    columns = [each for each in table.columns if each.is_scalar and len(each.values)]
+    gaps = {each.name: each.is_missing[suspects.rows] for each in columns}
+    gaps = {name: is_gap for name, is_gap in gaps.items() if is_gap.any()}
+    sizes = np.array([each.sum() for each in gaps.values()])
+    hits = np.array([suspects.is_suspect[each].sum() for each in gaps.values()])
+    expected = sizes * suspects.is_suspect.mean()
+    surprise = _surprise(sizes, hits, expected) / suspects.redundancy - np.log(len(gaps) or 1)
+    is_misleading = (hits > expected) & (surprise > tuning.PATTERN_BAR)
+    return [name for name, misleads in zip(gaps, is_misleading, strict=True) if misleads]
+
+
 def _clearest(columns: list[Column], suspects: Suspects) -> Subgroup | None:
     some, counts = _searched(suspects.is_suspect)
     rows, is_suspect = suspects.rows[some], suspects.is_suspect[some]

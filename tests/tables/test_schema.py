@@ -50,3 +50,15 @@ def test_an_unseen_level_is_neither_of_the_known_two():
     table = read_table(pd.DataFrame({"c": ["a", "b", "a"]}), [0, 1, 1])
     a, b, new = points_of(table, pd.DataFrame({"c": ["a", "b", "z"]}), [0, 1, 1])[:, 0]
     assert new == (a + b) / 2 != a
+
+
+def test_the_marks_of_missing_numbers_are_found_among_the_coordinates():
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(50, 40))).add_prefix("x")
+    X.insert(2, "kind", ["a", "b", "c", "d", "e"] * 10)
+    gaps = {"x0": 3, "x1": 4, "x5": 5, "x38": 6}
+    for name, row in gaps.items():
+        X.loc[row, name] = np.nan
+    table = read_table(X, np.arange(50) % 2)
+    encoder = Encoder.fit(table, "robust")
+    marks = encoder.points(table)[:, encoder.gap_marks]
+    assert marks.nonzero()[0].tolist() == list(gaps.values())

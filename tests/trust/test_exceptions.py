@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks import number_generator, promises
 from hostile_filter import HostilityFilter, score_labels
 
 NUMBERS = {"target_type": "continuous"}
@@ -201,3 +202,35 @@ def test_rules_that_name_one_class_or_abstain_do_no_worse_than_their_majority(sh
     leads = counts == counts.max(axis=1, keepdims=True)
     by_majority = (leads[np.arange(len(truth)), truth] / leads.sum(axis=1)).mean()
     assert (items["label"] == truth).mean() >= by_majority - 0.005
+
+
+def with_gaps(target_type, n_rows=3_000, width=30):
+    """One column settles the label. A tenth of the labels are swapped, and a fifth of the cells go."""
+    rng = np.random.default_rng(0)
+    X, truth = rng.normal(size=(n_rows, width)), rng.integers(7, size=n_rows)
+    X[:, 0] += 6 * truth
+    truth = 50 + 3 * X[:, 0] + rng.normal(size=n_rows) if target_type == "continuous" else truth
+    y = np.where(rng.random(n_rows) < 0.1, rng.permutation(truth), truth)
+    X[rng.random(X.shape) < 0.2] = np.nan
+    return pd.DataFrame(X).add_prefix("x"), y, y != truth
+
+
+@pytest.mark.parametrize("target_type", ["classes", "ordered", "continuous"])
+def test_a_missing_cell_does_not_make_a_right_label_wrong(target_type):
+    X, y, wrong = with_gaps(target_type)
+    scores = score_labels(X, y, target_type=target_type)
+    assert scores.flagged[~wrong].mean() < 0.005
+    assert scores.flagged[wrong & X["x0"].notna()].mean() > 0.6
+
+
+def test_suspects_that_gather_among_missing_cells_are_withheld():
+    X, y, wrong = with_gaps("ordered", n_rows=600, width=5)
+    scores = score_labels(X, y, target_type="ordered")
+    assert "missing cell in 'x0'" in scores.notices[codes(scores).index("missing-cells")]
+    assert not scores.flagged[X["x0"].isna()].any() and scores.flagged[wrong].mean() > 0.4
+
+
+def test_a_clean_table_of_grades_keeps_its_rows_with_a_missing_cell():
+    case = number_generator.draw(2002, "ordered", errors="none", rarity="subgroup")
+    scores = promises.score(case)
+    assert scores.flagged.mean() < 0.005 and scores.noise_range[0] == 0
