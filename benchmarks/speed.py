@@ -175,13 +175,16 @@ def wrapper() -> None:
     for name, (model, n_rows) in cases.items():
         X, y, _ = table(n_rows)
         wrapped = HostilityWeightedClassifier(model, n_jobs=-1)
-        works = partial(wrapped.fit, X, y), partial(model.fit, X, y), partial(ours, X, y)
-        seconds, one_fit, filtering = in_turns(*works, repeats=3)
+        seconds, plain, weighted, filtering = in_turns(
+            partial(wrapped.fit, X, y), partial(model.fit, X, y),
+            partial(model.fit, X, y, sample_weight=np.ones(n_rows)), partial(ours, X, y), repeats=3,
+        )  # fmt: skip
         rows[name] = {
             "seconds": seconds,
-            "one plain fit": one_fit,
+            "one plain fit": plain,
+            "one fit with weights": weighted,
             "the filter": filtering,
-            "fits beyond the filter": (seconds - filtering) / one_fit,
+            "plain fits, beyond the filter": (seconds - filtering) / plain,
         }
     show("Training on soft labels", pd.DataFrame(rows).T, 2)
 

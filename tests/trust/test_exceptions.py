@@ -205,7 +205,7 @@ def test_rules_that_name_one_class_or_abstain_do_no_worse_than_their_majority(sh
 
 
 def with_gaps(target_type, n_rows=3_000, width=30):
-    """One column settles the label. A tenth of the labels are swapped, and a fifth of the cells go."""
+    """One column settles the label. A tenth of the labels are swapped, and a fifth of cells go."""
     rng = np.random.default_rng(0)
     X, truth = rng.normal(size=(n_rows, width)), rng.integers(7, size=n_rows)
     X[:, 0] += 6 * truth
