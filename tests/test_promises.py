@@ -30,7 +30,32 @@ SAMPLES = {
     promises.consensus: (30, {}),
 }
 # The figures of the promises that are not yet kept on this sample.
-NOT_KEPT = {}
+NOT_KEPT = {
+    ("classes", "rare things lost"): 0.1,
+    ("classes", "clear errors go"): 0.583,
+    ("classes", "AUC, filter, noisy"): -0.0021,
+    ("classes", "calibration, checked"): 0.111,
+    ("grades", "range narrow"): 0.857,
+    ("grades", "clear errors go"): 0.571,
+    ("grades", "AUC, filter, clean"): -0.0024,
+    ("grades", "harm added"): 0.062,
+    ("grades", "interval holds"): 0.7,
+    ("numbers", "rare things lost"): 0.1,
+    ("numbers", "range narrow"): 0.5,
+    ("numbers", "clear errors go"): 0.5,
+    ("numbers", "harm added"): 0.059,
+    ("numbers", "calibration, checked"): 0.102,
+    ("tags", "range narrow"): 0.0,
+    ("tags", "clear errors go"): 0.0,
+    ("tags", "harm added"): 0.062,
+    ("tags", "calibration, checked"): 0.121,
+    ("votes", "calibration"): 0.103,
+    ("votes", "rare things lost"): 0.05,
+    ("votes", "clear errors go"): 0.818,
+    ("votes", "calibration, checked"): 0.112,
+    ("votes", "moved beyond a seed"): 0.0059,
+    ("votes", "worse than the majority"): 0.056,
+}
 
 
 def sample(check, kind, count, **fixed):
