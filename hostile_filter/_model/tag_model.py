@@ -72,16 +72,12 @@ class TagModel:
     def errors(self, if_noisy: np.ndarray, around: np.ndarray, given: np.ndarray) -> np.ndarray:
         """Return each cell's error probability, from the surroundings with and without noise.
 
-        Until noise is believed, its two rates are only the prior's, so neither is favoured.
+        Until noise is believed, its two rates are mostly the prior's, which may favour the wrong
+        one. So they are drawn up to halfway together.
         """
-        surprises, measured = given - around, max(2 * self.noise_belief - 1, 0)
-        errors = self.noisy.errors(if_noisy, given, surprises)
-        if measured < 1:
-            even = replace(
-                self.noisy, noise=np.full_like(self.noisy.noise, self.noisy.noise.mean())
-            )
-            errors = measured * errors + (1 - measured) * even.errors(if_noisy, given, surprises)
-        return errors * self.doubt[:, None]
+        noise, trust = self.noisy.noise, max(self.noise_belief, 0.5)
+        hedged = replace(self.noisy, noise=trust * noise + (1 - trust) * noise.mean())
+        return hedged.errors(if_noisy, given, given - around) * self.doubt[:, None]
 
     @property
     def believed(self) -> TagRecord:

@@ -13,6 +13,7 @@ from sklearn.metrics import average_precision_score, f1_score
 from sklearn.tree import DecisionTreeClassifier
 from tagged import TAGS, as_lists, spoilt, tickets
 
+from benchmarks import promises, tag_generator
 from hostile_filter import F5Selector, HostilityFilter, HostilityWeightedClassifier, score_labels
 from hostile_filter._model.tag_loss import BOUNDS, TagLoss, usual_noise
 from hostile_filter._model.tag_record import TagRecord
@@ -289,3 +290,20 @@ def test_joined_labels_get_a_notice_that_names_the_option():
     assert "--tag-separator '#'" in notice
     plain = np.where(TRUTH["bug"], "C#", np.where(TRUTH["mobile"], "yes, often", "no"))
     assert "target-type" not in codes(score_labels(X, plain))
+
+
+@pytest.mark.parametrize("mostly_added", [True, False])
+def test_unmeasured_errors_are_ordered_about_as_well_as_hostility_orders_them(mostly_added):
+    fixed = {"errors": "uniform", "rate": 0.25, "classes": "overlapping", "steps": mostly_added}
+    fixed |= {"n_rows": 400, "n_columns": 8, "cells": "numbers", "missing": 0, "repeated": False}
+    fixed |= {"dependence": "none", "giveaway": "none", "rarity": "none"}
+    gains = []
+    for seed in range(8):
+        case = tag_generator.draw(seed, **fixed)
+        rows = promises.score(case).rows
+        by_error, by_hostility = (
+            average_precision_score(case.wrong, rows[name])
+            for name in ("error_probability", "hostility")
+        )
+        gains.append(by_error - by_hostility)
+    assert np.mean(gains) > -0.02
