@@ -178,14 +178,25 @@ def _splits_of_copies(
     groups = (
         target.groups if get_routing_for_object(splitter).consumes("split", ["groups"]) else None
     )
-    is_tested = (copies.codes == target.codes[copies.rows]) | (not _tunes_itself(estimator))
-    return [
-        (
-            np.flatnonzero(np.isin(copies.rows, train)),
-            np.flatnonzero(np.isin(copies.rows, test) & is_tested),
-        )
-        for train, test in splitter.split(X, target.codes, groups)
-    ]
+    is_own = copies.codes == target.codes[copies.rows]
+    splits = []
+    for train, test in splitter.split(X, target.codes, groups):
+        if _tunes_itself(estimator):
+            is_tested = np.isin(copies.rows, _trusted(target, test)) & is_own
+        else:
+            is_tested = np.isin(copies.rows, test)
+        splits.append((np.flatnonzero(np.isin(copies.rows, train)), np.flatnonzero(is_tested)))
+    return splits
+
+
+def _trusted(target: SoftTarget, rows: np.ndarray) -> np.ndarray:
+    """Leave out the labels that are probably wrong, which would reward a model for being unsure.
+
+    A scorer needs every class, so one without any trusted row stays whole.
+    """
+    codes = target.codes[rows]
+    is_trusted = 2 * target.plain_weights[rows] >= target.own_weights[rows]
+    return np.asarray(rows[is_trusted | ~np.isin(codes, codes[is_trusted])])
 
 
 def _set_aside(booster: Any, target: SoftTarget) -> np.ndarray:

@@ -10,7 +10,12 @@ from lightgbm import LGBMClassifier, early_stopping
 from sklearn import ensemble
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
-from sklearn.linear_model import LogisticRegression, RidgeClassifierCV, SGDClassifier
+from sklearn.linear_model import (
+    LogisticRegression,
+    LogisticRegressionCV,
+    RidgeClassifierCV,
+    SGDClassifier,
+)
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
@@ -231,3 +236,13 @@ def test_a_class_too_small_for_the_folds_does_not_look_learnable():
     X, y = np.random.default_rng(0).normal(size=(400, 5)), np.arange(400) < 12
     model = HostilityWeightedClassifier(ensemble.ExtraTreesClassifier(20, random_state=0))
     np.testing.assert_allclose(model.fit(X, y).soft_labels_.iloc[:, 1], y, atol=0.01)
+
+
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_wrong_labels_do_not_make_a_model_that_tunes_itself_unsure():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=1_000)
+    X, y = rng.normal(size=(1_000, 5)) + 2.5 * truth[:, None], truth ^ (rng.random(1_000) < 0.2)
+    tuned = LogisticRegressionCV(Cs=5, cv=3, scoring="neg_log_loss")
+    proba = HostilityWeightedClassifier(tuned).fit(X, y).predict_proba(X)
+    assert proba[np.arange(1_000), truth].mean() > 0.9
