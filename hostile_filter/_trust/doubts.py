@@ -63,6 +63,7 @@ def score_and_doubt(
     sample = fair_sample(scored, table.labels.answers, CheckList.of(scored, settings))
     blind = None if reference else leakage.blind_to_circumstances(scored, settings)
     unusual = exceptions(scored, blind, sample.rows, settings.judged)
+    in_patterns = withheld_rows([each for each in unusual if each.pattern], scored.table)
     comparison = compare_batch(scored)
     found = [
         unfamiliar_batch(scored),
@@ -70,8 +71,7 @@ def score_and_doubt(
         *unusual,
         *_of_the_kind(scored, sample.rows),
         *_leakage(scored.reference or scored, settings),
-        blind
-        and leakage.telling_circumstances(scored, blind, withheld_rows(unusual, scored.table)),
+        blind and leakage.telling_circumstances(scored, blind, in_patterns),
         comparison,
     ]
     doubts = [doubt for doubt in found if doubt]

@@ -212,6 +212,9 @@ def _rare_classes(scored: ModelledTable, is_suspect: np.ndarray) -> Iterator[Exc
     exposure = len(rows) - true_sizes
     others = (strays.sum() - strays) / (exposure.sum() - exposure).clip(1)
     is_alone = others < tuning.BORNE_OUT * strays / exposure.clip(1)
+    if scored.reference:  # It shows how many of a class's true rows look like another class.
+        usual, seen = (_hostile_shares(each, n_classes) for each in (scored.reference, scored))
+        is_alone &= usual >= tuning.BORNE_OUT * seen
     for code in np.flatnonzero(is_rare & is_alone & (strays > 1)).tolist():
         suspects = np.flatnonzero(is_suspect & (labels.codes == code))
         text = (
@@ -221,6 +224,11 @@ def _rare_classes(scored: ModelledTable, is_suspect: np.ndarray) -> Iterator[Exc
         )
         covers = partial(_in_class, code)
         yield Exceptional([Notice("rare-class", text)], covers=covers, suspects=suspects)
+
+
+def _hostile_shares(scored: ModelledTable, n_classes: int) -> np.ndarray:
+    codes, is_hostile = scored.table.labels.codes, scored.scores.hostility >= 0.5
+    return np.bincount(codes, is_hostile, n_classes) / np.bincount(codes, None, n_classes).clip(1)
 
 
 def _in_class(code: int, table: Table) -> np.ndarray:

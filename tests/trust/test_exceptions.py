@@ -177,6 +177,15 @@ def test_a_rare_class_is_cleaned_at_a_noise_rate_that_the_other_labels_show():
     assert (score_labels(X, y ^ is_wrong).flagged == is_wrong).mean() > 0.995
 
 
+@pytest.mark.parametrize("n_lookalikes", [0, 30])
+def test_a_reference_shows_whether_a_rare_class_has_rows_that_look_normal(n_lookalikes):
+    X, y = frauds(30)
+    known_X, known_y = frauds(n_lookalikes)
+    known_X = known_X + np.random.default_rng(1).normal(size=X.shape) / 2
+    flagged = score_labels(X[:1_000], y[:1_000], reference=(known_X, known_y)).flagged
+    assert flagged[:30].sum() >= 24 if n_lookalikes == 0 else not flagged[:30].any()
+
+
 @pytest.mark.parametrize("n_voters", [2, 3])
 def test_unanimous_labels_stay_and_are_listed(n_voters):
     rng = np.random.default_rng(0)
