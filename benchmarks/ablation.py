@@ -17,7 +17,7 @@ from hostile_filter import score_labels
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model import model, pool, scoring
 from hostile_filter._targets import classes
-from hostile_filter._trust import doubts
+from hostile_filter._trust import doubts, leakage
 
 NAMES = [name for name in vars(tuning) if name.isupper()]
 OF_THE_EVIDENCE = NAMES[: NAMES.index("MIN_CLASS_ROWS")]
@@ -46,8 +46,9 @@ def evidence_kept():
     with (
         patch.multiple(AllEvidence, gather=gather_once, shares=look_up),
         patch.object(scoring, "_encoded", encode_once),
-        # The tests for leakage change no flag, and they score other tables.
+        # The tests for leakage seldom change a flag, and they score other tables.
         patch.object(doubts, "_leakage", lambda *_: []),
+        patch.object(leakage, "blind_to_circumstances", lambda *_: None),
     ):
         yield
 
@@ -121,7 +122,7 @@ MODEL = {
 } | constants(
     MIN_CLASS_ROWS=0, CHANNEL_SPREAD=100, SOURCE_SPREAD=100, BIAS_SPREAD=100, IMAGINARY_ERRORS=0,
     PAIR_SPREAD=100, PAIR_COST=0, SHARP_START=1, TABLE_BAR=0, CLASS_BAR=0, PARAMETER_BAR=0,
-     OVERLAP_BAR=0,  TAIL_STRETCH=0,
+    OVERLAP_BAR=0, CLEAR_SIGNAL=0, TAIL_STRETCH=0,
 )  # fmt: skip
 CALIBRATION = constants(
     JUDGED_WEIGHTS=(1, 0, 0, 0), TERM_SPREAD=0.001, LABEL_SPREAD=0.001, REGION_SPREADS=(0.001,),

@@ -69,11 +69,11 @@ def datalab_surplus(X: pd.DataFrame, labels: np.ndarray, n_known: int) -> float:
 def drifts(X: pd.DataFrame, labels: np.ndarray, n_known: int) -> bool:
     """Kolmogorov-Smirnov on numbers; chi-squared on levels, on gaps and on the label."""
     cells, is_new, p_values = _numbers(X), np.arange(len(X)) >= n_known, []
-    for column in (*(own for _, own in cells.items()), pd.Series(labels).astype(str)):
+    for column in (*(own for _, own in cells.items()), pd.Series(labels).map(str)):
         if is_number := column.dtype.kind in "iuf":
             halves = [column[marks].dropna() for marks in (is_new, ~is_new)]
             p_values += [stats.ks_2samp(*halves, method="asymp").pvalue] * all(map(len, halves))
-        levels = column.isna() if is_number else column.astype(str)
+        levels = column.isna() if is_number else column.astype(object).map(str)
         # Chi-squared is far too eager on rare levels, so they are merged.
         levels = levels.mask(levels.map(levels.value_counts()) * is_new.mean() < 2, "rare")
         if (counts := pd.crosstab(levels.astype(str), is_new)).shape[0] > 1:
