@@ -312,9 +312,9 @@ RARELY = {trained: 5, rearranged: 7, with_options: 5, gated: 3, reviewed: 2}
 
 
 def promises_of(kind: str) -> list[str]:
-    """No output shows a probability for a row of tags until a sample is checked."""
+    """No output shows a probability for a row of tags."""
     names = [name for name, e in PROMISES.items() if e.check is not consensus or kind == "votes"]
-    return [name for name in names if (kind, name) != ("tags", "calibration")]
+    return [name for name in names if kind != "tags" or not name.startswith("calibration")]
 
 
 def measured(check, kind: str, seed: int, **fixed) -> dict:

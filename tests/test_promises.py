@@ -48,7 +48,6 @@ NOT_KEPT = {
     ("tags", "range narrow"): 0.0,
     ("tags", "clear errors go"): 0.0,
     ("tags", "harm added"): 0.062,
-    ("tags", "calibration, checked"): 0.121,
     ("votes", "calibration"): 0.103,
     ("votes", "rare things lost"): 0.05,
     ("votes", "clear errors go"): 0.818,

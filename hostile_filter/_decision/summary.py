@@ -65,8 +65,8 @@ class Summary:
 
     @property
     def is_calibrated(self) -> bool:
-        """Unchecked, the probability that any of a row's tags is wrong comes out too low."""
-        return self.noise.is_narrow and (self.noise.is_measured or self.unit != "tags")
+        """A row's tags often err together, so its probability of any error only orders rows."""
+        return self.noise.is_narrow and self.unit != "tags"
 
     def total(self, name: str) -> float:
         return float(self.by_class[name].sum())
