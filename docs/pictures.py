@@ -1,4 +1,4 @@
-"""Draw the README's pictures: a review, a report, and accuracy against rows checked."""
+"""Draw the README's pictures: a review, a report, and what checked rows gain."""
 
 import re
 import shutil
@@ -11,32 +11,33 @@ import pexpect
 from matplotlib.figure import Figure
 
 DOCS = Path(__file__).resolve().parent
-CHECKED = [0, 50, 100, 200]
-# For each line: its row in the benchmark's table, the row that it starts from, and its colour.
-LINES = {
-    "hostile-filter: check, then relabel": ("hostile-filter", "#0072B2"),
-    "correct rows from the top of cleanlab's list": ("no cleaning", "#E69F00"),
-    "correct rows at random": ("no cleaning", "#009E73"),
+# The benchmark's rows that are drawn, with their captions.
+CONTENDERS = {
+    "soft labels": "Train on soft labels",
+    "the filter relabels": "Let the filter relabel the other rows",
+    "corrected, weight 5": "Correct them, and weigh them five times",
+    "corrected": "Only correct them",
+    "those rows alone": "Train on them alone",
 }
-LEVELS = {"every true error removed": "#555555", "cleanlab, forest": "#D55E00"}
 
 
-def accuracies() -> dict[str, list[float]]:
-    section = (DOCS / "benchmarks.md").read_text("utf-8").split("### Accuracy afterwards")[1]
-    rows = re.findall(r"^\| ([^|]+) \|(.*)$", section.split("\n#")[0], re.MULTILINE)
-    return {name: list(map(float, re.findall(r"0\.\d+", cells))) for name, cells in rows}
+def gains_in_auc() -> dict[str, tuple[float, float]]:
+    """Read each contender's mean gain and its standard error from the benchmark page."""
+    section = (DOCS / "benchmarks.md").read_text("utf-8").split("### With 100 checked rows")[1]
+    rows = re.findall(r"^\| ([^|]+) \|[^|]+\| (\S+) ± (\S+) ", section.split("\n#")[0], re.M)
+    return {name: (float(gain), float(error)) for name, gain, error in rows}
 
 
 def draw_checking() -> None:
-    found, figure = accuracies(), Figure(figsize=(7.2, 3.4), layout="constrained")
+    found, figure = gains_in_auc(), Figure(figsize=(7.2, 2.8), layout="constrained")
+    gains, errors = zip(*(found[name] for name in CONTENDERS), strict=True)
     ax = figure.add_subplot()
-    for name, (start, colour) in LINES.items():
-        ax.plot(CHECKED, found[start] + found[name], "o-", color=colour, label=name, clip_on=False)
-    for name, colour in LEVELS.items():
-        ax.axhline(found[name][0], color=colour, linestyle="--", linewidth=1, label=name)
-    ax.set(xlabel="Rows checked", ylabel="Balanced accuracy", xticks=CHECKED, xlim=(0, 200))
+    colours = ["#0072B2", "#0072B2", "#999999", "#999999", "#999999"]
+    ax.barh(list(CONTENDERS.values()), gains, xerr=errors, color=colours)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.set(title="What to do with 100 checked rows", xlabel="Gain in AUC, with its standard error")
+    ax.invert_yaxis()
     ax.spines[["top", "right"]].set_visible(False)
-    figure.legend(loc="outside right center", frameon=False, fontsize=8)
     figure.savefig(DOCS / "checking.png", dpi=110)
 
 

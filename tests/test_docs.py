@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 TIMED = "^[|] 100,000 × 20: cleanlab, boosting "
-OURS, PEERS = f"hostile-filter|{TIMED}", f"cleanlab, forest|cleanlab's list|{TIMED}"
+OURS, PEERS = f"hostile-filter|soft labels|{TIMED}", f"cleanlab|corrected [|]|{TIMED}"
 
 
 def links(text):
@@ -60,12 +60,13 @@ def test_links_lead_somewhere(page):
 def test_the_readmes_figures_are_the_benchmark_pages():
     """A claim's figures stand in the section that it links to, in lines that name the two tools."""
     claims = sections(PAGES[0])["how-well-it-works"].split("\n- ")[1:]
-    assert len(claims) == 3
+    assert len(claims) == 4
     for claim in claims:
         ((name, anchor),) = links(claim)
         lines = sections(ROOT / name)[anchor].splitlines()
-        for figure, names in zip(re.findall(r"\d+\.\d+", claim), (OURS, PEERS), strict=True):
-            assert any(f"| {figure} |" in e and re.search(names, e) for e in lines), claim
+        figures = re.findall(r"[+-]?\d+\.\d+", claim)
+        for figure, names in zip(figures, (OURS, PEERS), strict=True):
+            assert any(f"| {figure} " in e and re.search(names, e) for e in lines), claim
 
 
 def test_the_readmes_command_for_each_kind_of_label_runs(cli, mixed):
