@@ -12,7 +12,7 @@ import numpy as np
 import sklearn
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
-from sklearn.linear_model import RidgeClassifierCV
+from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
 from sklearn.model_selection import check_cv, train_test_split
 from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
@@ -100,6 +100,8 @@ def fit_softly(estimator: Any, X: Any, target: SoftTarget, params: dict[str, Any
         return _fit_pipeline(estimator, X, target, params)
     if is_search(estimator):
         return _fit_search(estimator, X, target, params)
+    if isinstance(estimator, LogisticRegressionCV):
+        return _fit_tuned_logistic(estimator, X, target, params)
     return _fit_copies(estimator, X, target, params)
 
 
@@ -129,6 +131,20 @@ def _fit_search(search: Any, X: Any, target: SoftTarget, params: dict[str, Any])
         passed = {key: params[key] for key in params if key != "groups" or groups_parameter(best)}
         search.best_estimator_ = fit_softly(clone(best), X, target, passed)
     return search
+
+
+def _fit_tuned_logistic(model: Any, X: Any, target: SoftTarget, params: dict[str, Any]) -> Any:
+    """The penalty is chosen on the labels as given, and the coefficients are then fitted again.
+
+    Among models that learnt from soft labels, wrong test labels would favour the least sure one.
+    """
+    model.fit(X, target.labels, sample_weight=target.own_weights, **params)
+    winner = clone(model).set_params(Cs=np.ravel(model.C_)[:1].tolist())
+    if np.ndim(model.l1_ratios):
+        winner.set_params(l1_ratios=np.ravel(model.l1_ratio_)[:1].tolist())
+    winner = _fit_copies(winner, X, target, params)
+    model.coef_, model.intercept_ = winner.coef_, winner.intercept_
+    return model
 
 
 def _fit_copies(estimator: Any, X: Any, target: SoftTarget, params: dict[str, Any]) -> Any:
@@ -178,25 +194,14 @@ def _splits_of_copies(
     groups = (
         target.groups if get_routing_for_object(splitter).consumes("split", ["groups"]) else None
     )
-    is_own = copies.codes == target.codes[copies.rows]
-    splits = []
-    for train, test in splitter.split(X, target.codes, groups):
-        if _tunes_itself(estimator):
-            is_tested = np.isin(copies.rows, _trusted(target, test)) & is_own
-        else:
-            is_tested = np.isin(copies.rows, test)
-        splits.append((np.flatnonzero(np.isin(copies.rows, train)), np.flatnonzero(is_tested)))
-    return splits
-
-
-def _trusted(target: SoftTarget, rows: np.ndarray) -> np.ndarray:
-    """Leave out the labels that are probably wrong, which would reward a model for being unsure.
-
-    A scorer needs every class, so one without any trusted row stays whole.
-    """
-    codes = target.codes[rows]
-    is_trusted = 2 * target.plain_weights[rows] >= target.own_weights[rows]
-    return np.asarray(rows[is_trusted | ~np.isin(codes, codes[is_trusted])])
+    is_tested = (copies.codes == target.codes[copies.rows]) | (not _tunes_itself(estimator))
+    return [
+        (
+            np.flatnonzero(np.isin(copies.rows, train)),
+            np.flatnonzero(np.isin(copies.rows, test) & is_tested),
+        )
+        for train, test in splitter.split(X, target.codes, groups)
+    ]
 
 
 def _set_aside(booster: Any, target: SoftTarget) -> np.ndarray:

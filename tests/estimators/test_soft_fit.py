@@ -239,10 +239,11 @@ def test_a_class_too_small_for_the_folds_does_not_look_learnable():
 
 
 @pytest.mark.filterwarnings("ignore::FutureWarning")
-def test_wrong_labels_do_not_make_a_model_that_tunes_itself_unsure():
+@pytest.mark.parametrize("options", [{}, {"l1_ratios": [0.2, 0.8], "solver": "saga"}])
+def test_wrong_labels_do_not_make_a_model_that_tunes_itself_unsure(options):
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=1_000)
     X, y = rng.normal(size=(1_000, 5)) + 2.5 * truth[:, None], truth ^ (rng.random(1_000) < 0.2)
-    tuned = LogisticRegressionCV(Cs=5, cv=3, scoring="neg_log_loss")
+    tuned = LogisticRegressionCV(Cs=5, cv=3, scoring="neg_log_loss", **options)
     proba = HostilityWeightedClassifier(tuned).fit(X, y).predict_proba(X)
     assert proba[np.arange(1_000), truth].mean() > 0.9
