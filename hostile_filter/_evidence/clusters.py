@@ -55,7 +55,8 @@ def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
         return Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)
 
     plans = [plan(np.ones(rows.points.shape[1]), count)]
-    plans += [plan(fold.relevance**2, max(count // len(context.deals), 1)) for fold in folds]
+    each_deal = max(count // len(context.deals), 1)
+    plans += [plan(rows.shared_with_gap_marks(fold.relevance) ** 2, each_deal) for fold in folds]
     grown = iter(run_all(grow, [job for own in plans for job in own], context.n_jobs, "Clustering"))
     plain, *relevant = ([next(grown) for _ in own] for own in plans)
     by_fold = [(own, fold.held_out) for own, fold in zip(relevant, folds, strict=True)]

@@ -31,8 +31,11 @@ def deal_folds(
 
     def learn(job: tuple[np.ndarray, np.ndarray | None]) -> Fold:
         spare = n_jobs if job[1] is None else None  # A lone fold has the threads to itself.
-        found = coordinate_relevance(rows.points, rows.codes, job[0], rows.redundancy, spare)
-        return Fold(*job, *_with_gap_marks(*found, rows.gap_marks))
+        relevance, ranking = coordinate_relevance(
+            rows.points, rows.codes, job[0], rows.redundancy, spare
+        )
+        merits = rows.shared_with_gap_marks(-np.argsort(ranking))
+        return Fold(*job, relevance, np.argsort(-merits, kind="stable"))
 
     folds = iter(run_all(learn, [job for deal in splits for job in deal], n_jobs, "Learning views"))
     return [[next(folds) for _ in deal] for deal in splits]
@@ -80,19 +83,6 @@ def coordinate_relevance(
     net[tested] = np.concatenate([each.net for each in merits])
     sure = sure.clip(0, tuning.SURELY_RELEVANT)
     return sure / (sure.max() or 1) + tuning.RELEVANCE_FLOOR, np.argsort(-net, kind="stable")
-
-
-def _with_gap_marks(
-    relevance: np.ndarray, ranking: np.ndarray, marks: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Let the mark of a number's missing cells matter at least as much as the number.
-
-    Alone it may say nothing of the labels. But without it, a missing cell passes for a median one.
-    """
-    relevance[marks] = np.maximum(relevance[marks], relevance[marks - 1])
-    places = np.argsort(ranking)
-    places[marks] = np.minimum(places[marks], places[marks - 1])
-    return relevance, np.argsort(places, kind="stable")
 
 
 def _worth_testing(points: np.ndarray, codes: np.ndarray, training: np.ndarray) -> np.ndarray:

@@ -41,6 +41,15 @@ class Rows:
     def n_training(self) -> int:
         return len(self.codes)
 
+    def shared_with_gap_marks(self, merits: np.ndarray) -> np.ndarray:
+        """Let the mark of a number's missing cells matter at least as much as the number.
+
+        Alone it may say nothing of the labels. But without it, a missing cell passes for a median.
+        """
+        shared, marks = merits.copy(), self.gap_marks
+        shared[marks] = np.maximum(merits[marks], merits[marks - 1])
+        return shared
+
     def row_weight(self, n_sampled: int) -> float:
         """A sample seldom holds two rows of one group, so its rows are worth more each."""
         return 1 / (1 + (self.redundancy - 1) * n_sampled / self.n_training)

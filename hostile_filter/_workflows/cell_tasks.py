@@ -132,6 +132,7 @@ def score_cell(cell: pd.DataFrame, worker: Worker) -> pd.DataFrame:
         model.pool.prior,
         text=None if text is None else text[own],
         proba=proba,
+        gap_marks=worker.encoder.gap_marks,
     ).in_groups(groups)
     if len(own if groups is None else groups.sizes) > 1:
         proba = model.surroundings(rows, worker.seed + int(cell.index[0]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import number_generator, promises
+from benchmarks import number_generator, promises, tag_generator
 from hostile_filter import HostilityFilter, score_labels
 
 NUMBERS = {"target_type": "continuous"}
@@ -213,10 +213,10 @@ def test_rules_that_name_one_class_or_abstain_do_no_worse_than_their_majority(sh
     assert (items["label"] == truth).mean() >= by_majority - 0.005
 
 
-def with_gaps(target_type, n_rows=3_000, width=30):
+def with_gaps(target_type, n_rows=3_000):
     """One column settles the label. A tenth of the labels are swapped, and a fifth of cells go."""
     rng = np.random.default_rng(0)
-    X, truth = rng.normal(size=(n_rows, width)), rng.integers(7, size=n_rows)
+    X, truth = rng.normal(size=(n_rows, 30)), rng.integers(7, size=n_rows)
     X[:, 0] += 6 * truth
     truth = 50 + 3 * X[:, 0] + rng.normal(size=n_rows) if target_type == "continuous" else truth
     y = np.where(rng.random(n_rows) < 0.1, rng.permutation(truth), truth)
@@ -233,10 +233,13 @@ def test_a_missing_cell_does_not_make_a_right_label_wrong(target_type):
 
 
 def test_suspects_that_gather_among_missing_cells_are_withheld():
-    X, y, wrong = with_gaps("ordered", n_rows=600, width=5)
-    scores = score_labels(X, y, target_type="ordered")
-    assert "missing cell in 'x0'" in scores.notices[codes(scores).index("missing-cells")]
-    assert not scores.flagged[X["x0"].isna()].any() and scores.flagged[wrong].mean() > 0.4
+    fixed = {"n_rows": 2_000, "n_columns": 6, "cells": "numbers", "missing": 0.03}
+    fixed |= {"errors": "none", "classes": "apart", "dependence": "none", "rarity": "none"}
+    case = tag_generator.draw(2003, "independent", **fixed)
+    scores = promises.score(case)
+    assert "have a missing cell in 'x" in scores.notices[codes(scores).index("missing-cells")]
+    is_incomplete = case.X.isna().any(axis=1)
+    assert scores.withheld[is_incomplete].sum() >= 10 and scores.flagged.mean() < 0.002
 
 
 def test_a_clean_table_of_grades_keeps_its_rows_with_a_missing_cell():
