@@ -110,9 +110,7 @@ def _given(
 ) -> np.ndarray:
     rng, rate, is_graded = recipe.generator("errors"), recipe.rate, kind == "ordered"
     chance, swapped, side = rng.random(len(truth)), rng.permutation(truth), points[:, -1]
-    slipped = (
-        truth.max() - truth if is_graded else truth * rng.choice([10, 100, 0.01, -1], len(truth))
-    )
+    slipped = truth.max() - truth if is_graded else truth * _factors(recipe, len(truth), rng)
     if is_graded and recipe.steps:
         step = rng.choice([-1, 1], len(truth))
         step = np.where((truth + step < 0) | (truth + step > truth.max()), -step, step)
@@ -127,3 +125,9 @@ def _given(
         "default": (time > 1 - rate, 0 if is_graded else rng.choice([0, -999])),
     }[recipe.errors]
     return np.where(spoilt, instead, truth)
+
+
+def _factors(recipe: generator.Recipe, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Slips of the point or the sign. In one table of four, one odd factor, as of a currency."""
+    slips, world = rng.choice([10, 100, 0.01, -1], count), recipe.generator("odd factor")
+    return np.full(count, world.choice([5, 7, 20])) if world.random() < 0.25 else slips

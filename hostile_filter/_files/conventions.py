@@ -1,8 +1,12 @@
 """What labelling tools mean by their own fields, where the shape of an export cannot tell."""
 
+from itertools import product
 from typing import Any, NamedTuple
 
 import pandas as pd
+
+from hostile_filter._data.parsing import folded
+from hostile_filter._files.source import key
 
 
 class Status(NamedTuple):
@@ -18,10 +22,10 @@ OF_ANNOTATIONS = (
     Status("was_cancelled", (False,), (True,)),  # Label Studio
     Status("status", ("submitted",), ("draft", "discarded")),  # Argilla
 )
-# A column of the table. It is taken for the tool's only if it holds no other value.
+# A column of the table, in lower case. It is taken for the tool's if most of its cells hold these.
 OF_ROWS = (
     Status("answer", ("accept",), ("reject", "ignore")),  # Prodigy
-    Status("AssignmentStatus", ("Submitted", "Approved"), ("Rejected",)),  # Mechanical Turk
+    Status("AssignmentStatus", ("submitted", "approved"), ("rejected",)),  # Mechanical Turk
 )
 # By the field that holds the labels: the fields that hold the thing that was labelled. In a record
 # that has the first of them, all other fields are the tool's own bookkeeping.
@@ -40,11 +44,21 @@ def is_void(annotation: Any) -> bool:
     )
 
 
-def void_rows(frame: pd.DataFrame) -> dict[str, pd.Series]:
-    """Return, for each of a tool's status columns, the rows whose label does not count."""
-    cells = {status: frame[status.field].astype(str) for status in OF_ROWS if status.field in frame}
-    return {
-        status.field: column.isin(status.is_void)
-        for status, column in cells.items()
-        if (column.isin(status.counts + status.is_void) | frame[status.field].isna()).all()
-    }
+class StatusColumn(NamedTuple):
+    """Masks of the rows whose label does not count, and of those with an unknown status."""
+
+    is_void: pd.Series
+    is_unknown: pd.Series
+
+
+def status_columns(frame: pd.DataFrame) -> dict[str, StatusColumn]:
+    """Find the tools' status columns, in any letter case and spacing."""
+    found = {}
+    for status, name in product(OF_ROWS, frame.columns):
+        if key(name) == key(status.field):
+            cells = folded(frame[name]).mask(frame[name].isna(), "")
+            is_known = cells.isin(status.counts + status.is_void)
+            is_unknown = ~is_known & (cells != "")
+            if is_known.sum() > is_unknown.sum():
+                found[name] = StatusColumn(cells.isin(status.is_void), is_unknown)
+    return found

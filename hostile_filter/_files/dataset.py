@@ -10,7 +10,7 @@ import pandas as pd
 from hostile_filter._data.columns import Style
 from hostile_filter._data.names import close_names, find_column, match_columns
 from hostile_filter._files import formats
-from hostile_filter._files.conventions import void_rows
+from hostile_filter._files.conventions import status_columns
 from hostile_filter._files.source import ReadOptions, Source, mixed_labels
 from hostile_filter._files.totals import with_totals_marked
 from hostile_filter._inputs.frames import Layout, about_annotations, read_frame, read_target
@@ -163,17 +163,22 @@ def _without_void_labels(
     frame: pd.DataFrame, target: str, named: Collection[Hashable]
 ) -> tuple[pd.DataFrame, list[str], list[Notice]]:
     """Blank the labels that their tool marks as rejected. Also return the columns that say so."""
-    statuses = {
-        name: rows for name, rows in void_rows(frame).items() if name not in (*named, target)
-    }
+    statuses = status_columns(frame.drop(columns=[*named, target], errors="ignore"))
     notices = []
-    for name, is_void in statuses.items():
+    for name, (is_void, is_unknown) in statuses.items():
         if is_void.any():
             frame = frame.assign(**{target: frame[target].astype(object).mask(is_void, None)})
             text = (
                 f"In {counted(is_void.sum(), 'row')}, '{name}' is "
                 f"{quoted(frame[name][is_void].unique())}, so the label does not count. If that "
                 "column means something else, name it with --categorical or --ignore."
+            )
+            notices.append(Notice("unlabelled", text))
+        if is_unknown.any():
+            text = (
+                f"In {counted(is_unknown.sum(), 'row')}, '{name}' is "
+                f"{quoted(frame[name][is_unknown].unique())}, which the labelling tool does not "
+                "write. The label counts there. If it was rejected, correct that cell."
             )
             notices.append(Notice("unlabelled", text))
     return frame, list(statuses), notices

@@ -123,9 +123,5 @@ def _reading(
     above, first = "".join(head[: starts[at]]), "".join(head[starts[at] : starts[at + 1]])
     below = list(filter(None, rows[at + 1 :]))
     has_no_title = splits and not any(rows[:at])
-    return (splits and named is not None, regular, splits, named is None and has_no_title), (
-        dialect,
-        above,
-        first,
-        below,
-    )
+    fit = splits and named is not None, regular, splits, named is None and has_no_title
+    return fit, (dialect, above, first, below)

@@ -98,27 +98,23 @@ def companions(fields: dict[str, Field], target: str) -> dict[str, dict[Any, Any
         return {}
     found = {}
     for name, field in fields.items():
-        if field.path[:-1] != label.path[:-1] or name == target:
-            continue
-        filled = [
-            pair for pair in zip(label.cells, field.cells, strict=True) if pair[0] is not None
-        ]
-        if all(type(cell) not in (list, dict) for pair in filled for cell in pair):
-            by_label, pairs = dict(filled), set(filled)
-            # Two tags that exclude each other share their values, and are not one label.
-            is_other_name = set(by_label) != set(by_label.values()) or all(
-                one == other for one, other in pairs
-            )
-            if (
-                is_other_name
-                and 1
-                < len(pairs)
-                == len(by_label)
-                == len(set(by_label.values()))
-                <= len(filled) / 2
-            ):
-                found[name] = by_label
+        if field.path[:-1] == label.path[:-1] and name != target:
+            pairs = zip(label.cells, field.cells, strict=True)
+            filled = [pair for pair in pairs if pair[0] is not None]
+            if _are_synonyms(filled):
+                found[name] = dict(filled)
     return found
+
+
+def _are_synonyms(pairs: list[tuple[Any, Any]]) -> bool:
+    """Say whether two fields' values repeat, and match one to one."""
+    if any(type(cell) in (list, dict) for pair in pairs for cell in pair):
+        return False
+    labels, others = {label for label, _ in pairs}, {other for _, other in pairs}
+    is_one_to_one = len(set(pairs)) == len(labels) == len(others)
+    # Two tags that exclude each other share their values, and are not one label.
+    are_opposites = labels == others and any(label != other for label, other in pairs)
+    return is_one_to_one and 1 < len(labels) <= len(pairs) / 2 and not are_opposites
 
 
 def blank_element(records: list[dict[str, Any]], label: Field) -> dict[str, str]:

@@ -94,12 +94,8 @@ def _telling_words(column: Column, labels: Target) -> list[ClassRule]:
             _lead(counts[code], counts.sum(axis=1), np.mean(texts.index == code)), counts.index
         )
         if len(best := leads[leads > CLEAR_LEAD].nlargest(N_WORDS)):
-            found.append(
-                (
-                    best.max(),
-                    ClassRule(plain(labels.classes[code]), f"words like {quoted(best.index)}"),
-                )
-            )
+            rule = ClassRule(plain(labels.classes[code]), f"words like {quoted(best.index)}")
+            found.append((best.max(), rule))
     return [rule for _, rule in sorted(found, key=lambda entry: -entry[0])]
 
 

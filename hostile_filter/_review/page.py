@@ -116,7 +116,7 @@ def _row(reviews: Reviews, scored: ScoredTable, row: Any, shown: ShownColumns) -
     return {
         "name": " · ".join(ids or [f"row {row.row}" if row.item is None else f"item {row.item}"]),
         "hasLabel": bool(has_label),
-        "isTied": most_votes[1:] == most_votes[:1] != [],
+        "isTied": len(most_votes) == 2 and most_votes[0] == most_votes[1],
         "label": spelt(text_of(row.label)),
         "tags": list(map(text_of, row.tags or ())),
         "votes": tallied(row.votes) if len(row.votes) > 1 and not is_blind else "",

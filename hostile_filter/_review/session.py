@@ -96,7 +96,7 @@ class Review:
         )
 
     def retag(self, question: Question, names: set[Name]) -> None:
-        if set(names) == set(question.row.tags or ()):
+        if names == set(question.row.tags or ()):
             self.say(question, words.RIGHT)
         else:
             self._answer(question, WRONG, self.format.for_choices(names))

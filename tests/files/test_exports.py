@@ -61,6 +61,35 @@ def test_prodigy_keeps_rejected_suggestions_as_they_are(cli):
     assert list(map(json.loads, Path("clean.jsonl").read_text().splitlines())) == wanted
 
 
+@pytest.mark.parametrize(
+    ("field", "spelt"),
+    [("answer", str.title), ("Answer", str), ("answer", " {} ".format), ("ANSWER ", str.upper)],
+)
+def test_a_status_is_known_in_any_case_and_spacing(cli, field, spelt):
+    wanted = cli.json("score", "prodigy.jsonl", "-t", "label")
+    frame = pd.DataFrame(exports.prodigy())
+    frame[field] = frame.pop("answer").map(spelt)
+    frame.to_json("in.jsonl", orient="records", lines=True)
+    found = cli.json("score", "in.jsonl", "-t", "label")
+    assert found["suspects"] == wanted["suspects"] != []
+    assert any("12 rows" in said and "does not count" in said for said in found["notices"])
+
+
+def test_a_stray_status_is_named_and_rejected_labels_still_do_not_count(cli):
+    frame = pd.DataFrame(exports.prodigy())
+    frame.loc[[0, 2], "answer"] = "maybe", None
+    frame.to_csv("in.csv", index=False)
+    said = " ".join(cli.json("score", "in.csv", "-t", "label")["notices"])
+    assert "In 12 rows, 'answer' is 'reject'" in said and "In 1 row, 'answer' is 'maybe'" in said
+
+
+def test_a_column_of_other_answers_is_a_feature(cli):
+    frame = pd.DataFrame(exports.prodigy())
+    frame["answer"] = ["reject" if at % 10 == 1 else "later" for at in range(N)]
+    frame.to_csv("in.csv", index=False)
+    assert "'answer'" not in cli("score", "in.csv", "-t", "label").stderr
+
+
 def test_labelling_rules(cli):
     cli(*COMMANDS["rules.csv"])
     assert pd.read_csv("labels.csv")["label"].tolist() == TRUTH.tolist()
