@@ -22,7 +22,7 @@ SKETCH = 128
 # Of more coordinates, only those whose means or spreads differ most between the classes are tested.
 MAX_TESTED = 2_000
 # Hierarchies × rows to spend. A small table needs many hierarchies, and can afford them.
-EFFORT, MIN_HIERARCHIES, MAX_HIERARCHIES = 1_000_000, 3, 48
+EFFORT, MIN_HIERARCHIES, MAX_HIERARCHIES = 1_000_000, 3, 24
 # The folds are reassigned after this many hierarchies, so that no score rests on a single split.
 HIERARCHIES_PER_REPEAT = 12
 # A coordinate that beats chance by this many deviations is fully relevant: the question is whether
@@ -38,7 +38,7 @@ SHRINKING_ROWS = 0.4
 # No predicted class share falls below this much of its prior: from a classifier, from a regression.
 FLOOR, REGRESSION_FLOOR = 0.001, 0.1
 # The ridge penalty, for rows of unit length, and the steps of conjugate gradients that fit it.
-RIDGE, RIDGE_STEPS = 10.0, 8
+RIDGE, RIDGE_STEPS = 10.0, 4
 # Models of text, and boosted trees, keep gaining from more rows, up to about this many.
 MOST_ROWS = 50_000
 # Naive Bayes adds this much to each word's weight in the average class.

@@ -187,7 +187,7 @@ def joined(frames: Sequence[pd.DataFrame]) -> pd.DataFrame:
 def _learn(
     sample: Table, reader: Reader, settings: Settings, n_regions: int, seed: int
 ) -> tuple[Worker, Diagnosis]:
-    encoder = Encoder.fit(sample.without_copies(), settings.scaling)
+    encoder = Encoder.fit_transform(sample.without_copies(), settings.scaling).encoder
     diagnosis = diagnose(sample, settings)
     scored = diagnosis.scored
     assert isinstance(scored, Fit)

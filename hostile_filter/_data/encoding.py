@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, groupby, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -56,6 +56,14 @@ class _Directions:
         return Column(None, Role.VECTOR, reduced)
 
 
+class Encoded(NamedTuple):
+    """An encoder, and the rows that it was fitted to as its `points` and its `text` give them."""
+
+    encoder: "Encoder"
+    points: np.ndarray
+    text: Any
+
+
 @dataclass(frozen=True)
 class Encoder:
     """What was learnt about the used columns, to apply to these rows or to others."""
@@ -66,9 +74,14 @@ class Encoder:
     codes: list[Code]
 
     @classmethod
-    def fit(
-        cls, table: Features, scaling: Scaling, place_text: bool = False, n_jobs: int | None = 1
-    ) -> "Encoder":
+    def fit_transform(
+        cls,
+        table: Features,
+        scaling: Scaling,
+        n_jobs: int | None = None,
+        dtype: type = np.float32,
+        place_text: bool = False,
+    ) -> Encoded:
         """Text counts in distances if it is all there is, or with `place_text`.
 
         Beside other columns it is a source of evidence only, so that useless text does no harm.
@@ -79,27 +92,29 @@ class Encoder:
         # Evenly spaced rows could fall in step with a pattern in the table.
         sample = np.sort(np.random.default_rng(0).choice(n_rows, min(n_rows, most), False))
         encoder = cls([Vocabulary.fit(column.levels) for column in table.texts], None, [])
+        text = encoder.text(table)
         if table.wide_sparse is not None:
             encoder = replace(encoder, directions=_Directions.fit(table.wide_sparse, scale, scale))
         elif table.texts and (place_text or Role.TEXT in table.distance_roles):
-            directions = _Directions.fit(encoder.text(table)[sample], False, unit_length=True)
+            directions = _Directions.fit(text[sample], False, unit_length=True)
             encoder = replace(encoder, directions=directions)
-        sets = _sharing_codes(encoder._inputs(table))
-        n_jobs = threads_for(len(sample) * width, n_jobs)
-        codes = run_all(partial(fit_code, sample=sample, scaling=scaling), sets, n_jobs)
-        return replace(encoder, codes=codes)
+        columns = encoder._inputs(table, text)
+        fit = partial(fit_code, sample=sample, scaling=scaling)
+        codes = run_all(fit, _sharing_codes(columns), threads_for(len(sample) * width, n_jobs))
+        encoder = replace(encoder, codes=codes)
+        return Encoded(encoder, encoder._coordinates(columns, n_rows, n_jobs, dtype), text)
 
     def text(self, table: Features) -> Any:
         """Return the text columns as one sparse matrix, or None if there are none."""
         return text_matrix(table.texts, self.vocabularies)
 
-    def _inputs(self, table: Features) -> list[Column]:
+    def _inputs(self, table: Features, text: Any) -> list[Column]:
         if self.directions and table.wide_sparse is not None:
             return [self.directions.read(table.wide_sparse)]
         columns = [
             column for column in table.columns if column.used and column.role is not Role.TEXT
         ]
-        return [*columns, self.directions.read(self.text(table))] if self.directions else columns
+        return [*columns, self.directions.read(text)] if self.directions else columns
 
     @property
     def width(self) -> int:
@@ -119,14 +134,18 @@ class Encoder:
             int,
         )
 
-    def points(
-        self, table: Features, n_jobs: int | None = None, dtype: type = np.float32
-    ) -> np.ndarray:
+    def points(self, table: Features, n_jobs: int | None = None) -> np.ndarray:
         """Return one row of coordinates for each row."""
-        columns, width = self._inputs(table), self.width
+        columns = self._inputs(table, self.text(table) if self.directions else None)
+        return self._coordinates(columns, len(table.rows), n_jobs, np.float32)
+
+    def _coordinates(
+        self, columns: list[Column], n_rows: int, n_jobs: int | None, dtype: type
+    ) -> np.ndarray:
+        width = self.width
         if not width:  # Items may have votes and no features. They then all lie in one place.
-            return np.zeros((len(table.rows), 1), dtype)
-        points: np.ndarray = np.empty((len(table.rows), width), dtype)
+            return np.zeros((n_rows, 1), dtype)
+        points: np.ndarray = np.empty((n_rows, width), dtype)
         starts = list(accumulate((code.width for code in self.codes), initial=0))
         firsts = list(accumulate((code.n_columns for code in self.codes), initial=0))
 
@@ -151,7 +170,7 @@ def encode(
     dtype: type = np.float32,
     place_text: bool = False,
 ) -> np.ndarray:
-    return Encoder.fit(table, scaling, place_text, n_jobs).points(table, n_jobs, dtype)
+    return Encoder.fit_transform(table, scaling, n_jobs, dtype, place_text).points
 
 
 def encode_column(column: Column) -> np.ndarray:
@@ -173,11 +192,16 @@ def without_zero_columns(points: np.ndarray) -> np.ndarray:
 
 
 def text_matrix(columns: Sequence[Column], vocabularies: Sequence[Vocabulary]) -> Any:
+    if not columns:
+        return None
     parts = [
-        vocabulary.read([*column.levels, ""])[column.values] / np.float32(np.sqrt(len(columns)))
+        vocabulary.read([*column.levels, ""])[column.values]
         for column, vocabulary in zip(columns, vocabularies, strict=True)
     ]
-    return sparse.hstack(parts, format="csr", dtype=np.float32) if parts else None
+    matrix = sparse.hstack(parts, format="csr", dtype=np.float32)
+    # Dividing the matrix itself would first sort its indices, which nothing here needs.
+    matrix.data /= np.sqrt(len(columns))
+    return matrix
 
 
 def _filled(X: Any) -> Any:

@@ -10,6 +10,8 @@ EXACT = "--exact, or the dtype 'category' in a data frame"
 
 
 def merged_spellings(spellings: pd.Series, keys: pd.Series) -> tuple[tuple[str, ...], ...]:
+    if keys.is_unique:
+        return ()
     is_new = ~spellings.duplicated()
     spellings, keys = spellings[is_new], keys[is_new]
     shared = keys.duplicated(keep=False)

@@ -42,7 +42,6 @@ class HierarchyEvidence:
 
 def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
     rng, folds = context.rng, [fold for repeat in context.repeats for fold in repeat]
-    count = rows.affordable(len(context.repeats[0]))
     n_leaves = max(int(rows.n_training / context.sigma / rows.redundancy), min(2, rows.n_training))
 
     def plan(weights: np.ndarray, count: int) -> list[tuple[np.ndarray, int]]:
@@ -61,7 +60,9 @@ def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
         )
         return Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)
 
-    plans = [plan(np.ones(rows.points.shape[1]), count)]
+    plans = [plan(np.ones(rows.points.shape[1]), rows.affordable())]
+    # This view gains most from more hierarchies, so it gets the effort that fewer folds leave.
+    count = rows.affordable(len(context.repeats[0]))
     per_repeat = max(count // len(context.repeats), 1)
     plans += [plan(rows.shared_with_gap_marks(fold.relevance) ** 2, per_repeat) for fold in folds]
     grown = iter(

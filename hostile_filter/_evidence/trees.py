@@ -14,14 +14,14 @@ from hostile_filter._evidence.interface import Context, Fold, Rows
 from hostile_filter._partitions.hierarchy import Hierarchy, grow_tree
 from hostile_filter._runtime.threads import run_all
 
+# Two folds do as well as five at a quarter of the cost, as the nodes count all rows anyway.
+N_FOLDS = 2
 # The rows that a tree learns from, a mask of those that it scores, and its seed.
 Plan = tuple[np.ndarray, np.ndarray, int]
 
 
 def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
-    # With plenty of rows, two folds do as well as five, and every tree scores more rows.
     most = 2 * tuning.ENOUGH_ROWS
-    n_folds = 2 if rows.n_training >= most else tuning.FOLDS
     sizes = context.sigma ** np.arange(1.0, tuning.LAYERS + 1) * rows.redundancy
     limits = np.ceil(sizes.clip(max=most)).astype(np.int64)
 
@@ -30,7 +30,7 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
         return Hierarchy.count(*nodes, rows.codes, len(rows.prior), rows.groups)
 
     def plan(rng: np.random.Generator) -> list[Plan]:
-        folds = split(rows, n_folds, most, rng)
+        folds = split(rows, N_FOLDS, most, rng)
         return [(*fold, int(rng.integers(2**62))) for fold in folds]
 
     def on_all_columns(job: Plan) -> Ensemble:
@@ -41,14 +41,15 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
         """Labels chose the columns, so the trees must keep to the same folds."""
         fold, rng = job
         points = rows.points.take(np.sort(fold.ranking[: tuning.MAX_INPUTS]), axis=1)
-        seeds = rng.integers(2**62, size=count)
+        seeds = rng.integers(2**62, size=rows.affordable())
         return [tree(points, fold.training_rows[:most], seed) for seed in seeds], fold.held_out
 
-    count, folds, n_jobs = rows.affordable(n_folds), context.repeats[0], context.n_jobs
+    folds, n_jobs = context.repeats[0], context.n_jobs
     if rows.points.shape[1] > tuning.MAX_TESTED and len(folds) > 1:
         jobs = list(zip(folds, context.rng.spawn(len(folds)), strict=True))
         grown = run_all(on_best_columns, jobs, n_jobs, "Growing trees")
     else:
-        plans = list(chain(*run_all(plan, context.rng.spawn(count), n_jobs)))
+        generators = context.rng.spawn(rows.affordable())
+        plans = list(chain(*run_all(plan, generators, n_jobs)))
         grown = run_all(on_all_columns, plans, n_jobs, "Growing trees")
     return HierarchyEvidence([grown], rows)

@@ -163,9 +163,8 @@ def _words_at(column: Column, rows: np.ndarray) -> list[list[str]]:
 def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
     if training.groups and len(training.groups.sizes) == 1:
         raise DataError("Apart from copies, all rows are in one group. Group by another column.")
-    encoder = Encoder.fit(training, settings.scaling, n_jobs=settings.n_jobs)
+    encoder, points, text = Encoder.fit_transform(training, settings.scaling, settings.n_jobs)
     labels = training.labels
-    points, text = encoder.points(training, settings.n_jobs), encoder.text(training)
     prior, proba = labels.sizes / len(points), training.proba
     for more in others:
         points = np.concatenate([points, encoder.points(more, settings.n_jobs)])

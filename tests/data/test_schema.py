@@ -14,7 +14,7 @@ def read_like(table, X, y):
 
 
 def points_of(table, X, y):
-    return Encoder.fit(table, "robust").points(read_like(table, X, y))
+    return Encoder.fit_transform(table, "robust").encoder.points(read_like(table, X, y))
 
 
 @pytest.mark.parametrize("rows", [slice(None), slice(3, 4), slice(150, 170)])
@@ -29,7 +29,7 @@ def test_further_rows_land_where_the_first_did(mixed, rows):
     further = X[rows].iloc[:, ::-1].rename(columns=str.upper).astype({"SHOP": float})
     np.testing.assert_array_equal(
         points_of(table, further.drop(columns="ID").assign(extra=1), y[rows]),
-        Encoder.fit(table, "robust").points(table)[rows],
+        Encoder.fit_transform(table, "robust").encoder.points(table)[rows],
     )
 
 
@@ -59,6 +59,6 @@ def test_the_marks_of_missing_numbers_are_found_among_the_coordinates():
     for name, row in gaps.items():
         X.loc[row, name] = np.nan
     table = read_table(X, np.arange(50) % 2)
-    encoder = Encoder.fit(table, "robust")
+    encoder = Encoder.fit_transform(table, "robust").encoder
     marks = encoder.points(table)[:, encoder.gap_marks]
     assert marks.nonzero()[0].tolist() == list(gaps.values())
