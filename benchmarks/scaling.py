@@ -5,10 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from click.testing import CliRunner
 from scipy import sparse
 
 from benchmarks.printing import show
-from benchmarks.speed import command, python, saved, table, timed
+from benchmarks.speed import command, python, saved, table, tagged, timed, voted
+from hostile_filter._cli.main import main as cli
 
 COMMANDS = ("clean", "score", "explain", "rank", "measure", "evaluate", "report")
 FIT = (
@@ -18,15 +20,20 @@ FIT = (
 )
 
 
-def run(name: str, path: str, *options: str) -> tuple[float, float]:
-    """Return the seconds, and the peak GiB."""
+def arguments(name: str, path: str) -> list[str]:
     folder = Path(path).parent
     own = {
         "clean": ("-o", f"{folder}/out.csv"),
         "report": ("-o", f"{folder}/out.html"),
+        "review": ("-o", f"{folder}/review.html"),
         "explain": ("--row", "1"),
     }
-    return timed(command, name, path, "-t", "y", *own.get(name, ()), *options)
+    return [name, path, "-t", "y", *own.get(name, ())]
+
+
+def run(name: str, path: str, *options: str) -> tuple[float, float]:
+    """Return the seconds, and the peak GiB."""
+    return timed(command, *arguments(name, path), *options)
 
 
 def many_classes(n_rows: int, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -117,7 +124,49 @@ def tenfold() -> None:
     show("Peak memory", pd.DataFrame(peaks).T, 2)
 
 
+def of_each_kind(n_rows: int) -> dict[str, tuple[np.ndarray, np.ndarray, dict, list[str]]]:
+    """Return the arguments of `saved` for each kind of target, and the command's options."""
+    X, y, _ = table(n_rows)
+    amounts = np.exp(X[:, :5].sum(axis=1) / 8 + np.random.default_rng(0).normal(0, 0.1, n_rows))
+    grades = pd.qcut(amounts, 5, labels=False)
+    tag_rows, has_tag, _ = tagged(n_rows, 20)
+    tags = ["#".join(f"t{tag}" for tag in np.flatnonzero(row)) or "none" for row in has_tag]
+    vote_rows, votes, about = voted(n_rows, 3, 50)
+    notes = [" ".join(f"w{word}" for word in row) for row in words(y, 20, 20_000)]
+    return {
+        "classes": (X, y, {}, []),
+        "100 classes": (*table(n_rows, 20, 100)[:2], {}, ["--target-type", "classes"]),
+        "classes, from text": (X[:, :0], y, {"note": notes}, []),
+        "grades": (X, grades, {}, ["--order", "0,1,2,3,4"]),
+        "numbers": (X, amounts, {}, ["--target-type", "continuous"]),
+        "20 tags": (tag_rows, tags, {}, ["--tag-separator", "#"]),
+        "votes": (vote_rows, votes, about, ["--item", "items", "--annotator", "annotators"]),
+    }
+
+
+def kinds() -> None:
+    """Time the commands within this process, since starting up would hide their own costs."""
+    rows, names = {}, ("clean", "score", "explain", "review", "rank", "evaluate", "report")
+    with tempfile.TemporaryDirectory() as folder:
+        # The smallest tables only load and compile what the others need.
+        for n_rows in (600, 3000, 100_000):
+            for kind, (X, y, more, options) in of_each_kind(n_rows).items():
+                path = saved(folder, "in", X, y, **more)
+                rows[f"{kind}, {n_rows:,} rows"] = {
+                    name: _seconds_within(name, path, options) for name in names
+                }
+    results = pd.DataFrame(rows).T
+    show("Seconds, without starting up", results[~results.index.str.contains(" 600 ")], 1)
+
+
+def _seconds_within(name: str, path: str, options: list[str]) -> float:
+    seconds, result = timed(CliRunner().invoke, cli, [*arguments(name, path), *options])
+    if result.exit_code:
+        raise SystemExit(f"{name} {' '.join(options)} failed: {result.output}")
+    return seconds
+
+
 def main(*parts: str) -> None:
-    for part in (memory, tenfold):
+    for part in (kinds, memory, tenfold):
         if not parts or part.__name__ in parts:
             part()

@@ -19,7 +19,7 @@ from sklearn.datasets import make_classification
 from sklearn.metrics import average_precision_score
 
 from benchmarks.printing import show
-from benchmarks.tables import flip_uniformly
+from benchmarks.tables import flip_uniformly, natural
 from hostile_filter import (
     F5Selector,
     HostilityFilter,
@@ -109,6 +109,41 @@ def filtering() -> None:
                 "their AP": max(average_precision_score(wrong, s) for s in rankings.values()),
             }
     show("The default filter", pd.DataFrame(rows).T)
+
+
+def mixed(n_rows: int) -> tuple[pd.DataFrame, np.ndarray]:
+    """Return 14 columns of numbers, one of them with gaps, and 6 of 2 to 30 categories."""
+    X, y, _ = table(n_rows)
+    frame = pd.DataFrame(X).add_prefix("x")
+    for name, count in zip(frame.columns, (2, 3, 5, 8, 12, 30), strict=False):
+        frame[name] = pd.qcut(frame[name], count, [f"level {at}" for at in range(count)])
+    frame.loc[::17, "x7"] = np.nan
+    return frame, y
+
+
+def small() -> None:
+    """Most fits sit inside a search, which gives each of them one thread."""
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    from benchmarks import peers
+
+    def linear(X: pd.DataFrame, y: np.ndarray) -> None:
+        LogisticRegression().fit(peers.tf_idf(X["text"]), y)
+
+    booster, sizes = HistGradientBoostingClassifier(random_state=0).fit, (300, 3000, 10_000, 30_000)
+    news, topics, _ = natural("agnews")
+    cases = {f"numbers, {n:,} rows": (booster, *table(n)[:2]) for n in sizes}
+    cases |= {f"mixed, {n:,} rows": (booster, *mixed(n)) for n in sizes}
+    cases |= {f"text, {n:,} rows": (linear, news[:n], topics[:n]) for n in sizes[:2]}
+    with threadpool_limits(1):
+        pairs = {
+            name: in_turns(partial(ours, X, y, 1), partial(model, X, y), repeats=5)
+            for name, (model, X, y) in cases.items()
+        }
+    results = pd.DataFrame(pairs, ["the filter's seconds", "the model's"]).T
+    show("Small fits", results.assign(ratio=results.iloc[:, 0] / results.iloc[:, 1]))
 
 
 def nested() -> None:
@@ -353,9 +388,9 @@ def classics() -> None:
 
 
 def shell() -> None:
-    X, y, _ = table(1_000_000)
+    X, y, _ = table(100_000)
     with tempfile.TemporaryDirectory() as folder:
-        sizes = 200, 1500, 5000, 50_000, 10**5, 10**6
+        sizes = 200, 1500, 5000, 50_000, 10**5
         paths = {n: saved(folder, str(n), X[:n], y[:n]) for n in sizes}
 
         def run(name: str, n_rows: int) -> partial:
@@ -366,7 +401,6 @@ def shell() -> None:
         first = timed(run("clean", 200))[0]
         works = {
             "clean, 200 rows: import pandas": (run("clean", 200), partial(python, "import pandas")),
-            "clean, 1,000,000 rows: the filter": (run("clean", 10**6), partial(ours, X, y)),
             "report, 1,500 rows: clean": (run("report", 1500), run("clean", 1500)),
             "report, 100,000 rows: clean": (run("report", 10**5), run("clean", 10**5)),
             "measure, 50,000 rows: 5,000 rows": (run("measure", 50_000), run("measure", 5000)),
@@ -375,6 +409,25 @@ def shell() -> None:
     results = pd.DataFrame(pairs, ["seconds", "the yardstick's"]).T
     results["ratio"] = results.iloc[:, 0] / results.iloc[:, 1]
     show(f"The command; its first run, which compiles, took {first:.0f} seconds", results, 2)
+
+
+def reading() -> None:
+    from pyarrow import csv
+
+    X, y, _ = table(1_000_000)
+    with tempfile.TemporaryDirectory() as folder:
+        few, all_rows = saved(folder, "few", X[:200], y[:200]), saved(folder, "all", X, y)
+        clean = partial(command, "clean", "-t", "y", "-o", f"{folder}/out.csv")
+        whole, start_up, fit, arrow = in_turns(
+            partial(clean, all_rows),
+            partial(clean, few),
+            partial(ours, X, y),
+            partial(csv.read_csv, all_rows),
+            repeats=5,
+        )
+    row = {"seconds": whole, "start-up": start_up, "the filter": fit, "pyarrow's read": arrow}
+    row["the rest, over pyarrow's read"] = (whole - start_up - fit) / arrow
+    show("Reading and writing", pd.DataFrame({"clean, 1,000,000 rows": row}).T, 2)
 
 
 def review() -> None:
@@ -411,7 +464,7 @@ def _key_seconds(X: np.ndarray, y: np.ndarray) -> dict[str, float]:
 def main(*parts: str) -> None:
     X, y, _ = table(1_000)
     ours(X, y), F5Selector().fit(X, y), hostility(X, y)
-    fits = filtering, wrapper, checks, gate, votes, numeric, tags, growth
-    for part in (*fits, others, classics, shell, nested, review):
+    fits = small, filtering, wrapper, checks, gate, votes, numeric, tags, growth
+    for part in (*fits, others, classics, shell, reading, nested, review):
         if not parts or part.__name__ in parts:
             part()

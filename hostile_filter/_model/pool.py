@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.optimize import Bounds, minimize
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._runtime.arrays import softmax
@@ -156,7 +156,7 @@ class _Loss:
             jac=True,
             method="L-BFGS-B",
             callback=watch,
-            bounds=np.column_stack([lows, highs]) * scale[:, None],
+            bounds=Bounds(lows * scale, highs * scale),
             options={"ftol": 1e-6, "gtol": 0.01, "maxiter": 100, "maxcor": 20},
         )
         return np.split(found.x / scale, ends)

@@ -14,6 +14,9 @@ from hostile_filter._targets.protocol import Target
 MAX_ROWS = 50_000
 # Up to this many rows × clusters, k-means++ is cheap.
 MAX_PLUS_PLUS = 4_000_000
+# Beyond that, it starts from recursive 2-means. Further steps than these move the hostility no more
+# than another seed does.
+STEPS_AFTER_BISECTING = 5
 LAYER_TOLERANCE = 0.25
 
 
@@ -64,9 +67,10 @@ def _kmeans(
     dense = without_zero_columns(points) if points.any() else points
     start: str | np.ndarray
     if len(points) * k <= MAX_PLUS_PLUS:
-        start, dense = "k-means++", dense.astype(float)  # It would convert at every step.
+        start, steps = "k-means++", 300
+        dense = dense.astype(float)  # It would convert at every step.
     else:
-        leaf_of = bisect(points, k, seed)[0]
+        leaf_of, steps = bisect(points, k, seed)[0], STEPS_AFTER_BISECTING
         # The kernel may fall a few clusters short; random rows make up the number.
         start = np.vstack([_means(dense, leaf_of, weights), rng.permutation(dense)])[:k]
     # With several threads, the order of scikit-learn's sums depends on their number.
@@ -74,7 +78,8 @@ def _kmeans(
         serial(),
         warnings.catch_warnings(action="ignore", category=ConvergenceWarning),
     ):
-        found = KMeans(k, init=start, n_init=1, random_state=seed).fit(dense, None, weights)
+        found = KMeans(k, init=start, n_init=1, max_iter=steps, random_state=seed)
+        found.fit(dense, None, weights)
     clusters = np.unique(found.labels_, return_inverse=True)[1]
     return clusters, _means(points, clusters, weights)
 
