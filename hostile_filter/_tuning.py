@@ -162,7 +162,8 @@ PATTERN_SHARE, PATTERN_LIFT = 0.25, 3
 PATTERN_THRESHOLD = 3.0
 # A larger part of the rows is no exception to the others.
 LARGEST_PATTERN = 0.25
-# A class is rare beside one that it has at most this share of the rows of.
+# A class is rare if it has at most this share of the other classes' rows together, and at most
+# half the rows of the class that its suspects look like.
 RARE_CLASS = 0.25
 # The other errors support a noise rate if they occur at this share of that rate.
 BORNE_OUT = 1 / 3

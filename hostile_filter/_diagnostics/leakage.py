@@ -146,8 +146,13 @@ def _may_be_a_copy(column: Column, table: Table) -> bool:
 
 def _some_rows(scored: Fit) -> tuple[np.ndarray, Table]:
     sample = np.random.default_rng(0).permutation(scored.evidence.sample)
+    return with_every_class(scored, sample[: tuning.REFIT_ROWS])
+
+
+def with_every_class(scored: Fit, rows: np.ndarray) -> tuple[np.ndarray, Table]:
+    """Return these training rows and the first of each class, and a table of them to fit anew."""
     one_of_each = pd.Series(scored.training.labels.codes).drop_duplicates().index
-    rows = np.union1d(sample[: tuning.REFIT_ROWS], one_of_each)
+    rows = np.union1d(rows, one_of_each)
     return rows, replace(scored.training.take(rows), unlabelled=None)
 
 

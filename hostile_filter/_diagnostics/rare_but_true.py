@@ -14,12 +14,14 @@ import numpy as np
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._diagnostics.diagnostic import Diagnostic
-from hostile_filter._diagnostics.leakage import Blind
+from hostile_filter._diagnostics.leakage import Blind, with_every_class
 from hostile_filter._diagnostics.patterns import Subgroup, Suspects, misleading_gaps, subgroups
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import Notice, counted, quoted
 from hostile_filter._model.fit import Fit
 from hostile_filter._model.scores import Scores
+from hostile_filter._model.scoring import fit_table
+from hostile_filter._model.settings import Settings
 from hostile_filter._targets.protocol import UNCHECKED, Feature
 
 PATTERN_FIELDS = ["rule", "rows", "suspects"]
@@ -51,13 +53,14 @@ class Exceptional(Diagnostic):
 
 
 def exceptions(
-    scored: Fit, blind: Blind | None, sample: np.ndarray, judged: bool
+    scored: Fit, blind: Blind | None, sample: np.ndarray, settings: Settings
 ) -> list[Exceptional]:
     """`scored` is not yet calibrated. `sample` holds the rows of a fair sample, if there is one."""
-    found = list(_patterns(scored, blind))
-    found += _incomplete(scored, ~_covered(found, scored.table))
-    found += scored.exceptions(scored.is_suspect & ~_covered(found, scored.table))
-    return [_after_checks(exception, scored.table, sample, judged) for exception in found]
+    table, found = scored.table, list(_patterns(scored, blind))
+    found += _beside_patterns(scored, found.copy(), settings)
+    found += _incomplete(scored, ~_covered(found, table))
+    found += scored.exceptions(scored.is_suspect & ~_covered(found, table))
+    return [_after_checks(exception, table, sample, settings.judged) for exception in found]
 
 
 def exceptional_among(diagnostics: Sequence[Diagnostic]) -> list[Exceptional]:
@@ -169,6 +172,32 @@ def _pattern(
     return Exceptional(
         [Notice("pattern", text)], covers=subgroup.covers, suspects=suspects, pattern=pattern
     )
+
+
+def _beside_patterns(
+    scored: Fit, patterns: list[Exceptional], settings: Settings
+) -> Iterator[Exceptional]:
+    """A pattern's rows can convince the model that the table has noise, and then mere overlap looks
+    like errors. So the other rows must show that noise by themselves."""
+    if not patterns or scored.reference:
+        return
+    covers, originals = partial(_outside, patterns), scored.table.originals
+    outside = covers(scored.table)
+    if not len(suspects := np.flatnonzero(scored.is_suspect & outside)):
+        return
+    sample = scored.evidence.sample
+    rows, others = with_every_class(scored, sample[outside[originals[sample]]])
+    share_alone = fit_table(others, replace(settings, layer="auto")).is_suspect.mean()
+    if share_alone < tuning.BORNE_OUT * scored.is_suspect[originals[rows]].mean():
+        text = (
+            f"{counted(len(suspects), 'other row')} looked wrong, but not when the table was "
+            "scored again without that subgroup."
+        )
+        yield Exceptional([Notice("pattern", text)], covers=covers, suspects=suspects)
+
+
+def _outside(patterns: list[Exceptional], table: Table) -> np.ndarray:
+    return ~_covered(patterns, table)
 
 
 def _incomplete(scored: Fit, among: np.ndarray) -> Iterator[Exceptional]:

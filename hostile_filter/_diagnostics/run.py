@@ -24,7 +24,7 @@ from hostile_filter._model.settings import Settings
 def run_diagnostics(fit: Fit, sample: FairSample, settings: Settings) -> list[Diagnostic]:
     """`fit` is not yet calibrated. A diagnostic for every kind is listed here."""
     blind = None if fit.reference else leakage.blind_to_provenance(fit, settings)
-    unusual = exceptions(fit, blind, sample.rows, settings.judged)
+    unusual = exceptions(fit, blind, sample.rows, settings)
     in_patterns = withheld_rows([found for found in unusual if found.pattern], fit.table)
     diagnostics = [
         unfamiliar_batch(fit),

@@ -91,11 +91,12 @@ def fit_pool(
     loss = _Loss(lifts, source_of, merits, prior, transitions, row_weight)
     even = (merits / channels)[source_of]
     best = loss.minimise(even)
-    # Sharp class borders with much noise can be a second optimum. The priors shrink both optima,
-    # but which of them holds is for the labels alone to say.
-    apart = 1.5 * best[0].sum()
-    sharp = loss.minimise(tuning.SHARP_START * even, give_up_at=apart)
-    if sharp[0].sum() >= apart and loss.log_likelihood(*sharp) > loss.log_likelihood(*best):
+    # The first fit may end in a poorer optimum without noise, and sharp class borders with much
+    # noise can be a further one. The priors shrink that most, so there the labels alone decide.
+    sharp = loss.minimise(tuning.SHARP_START * even)
+    is_sharper = sharp[0].sum() >= 1.5 * best[0].sum()
+    is_likelier = loss.log_likelihood(*sharp) > loss.log_likelihood(*best)
+    if is_likelier and (is_sharper or loss(*sharp)[0] < loss(*best)[0]):
         best = sharp
     exponents, bias, noise, width = best
     return Pool(sizes, exponents, bias, loss.blur.matrix(width)), noise
@@ -129,8 +130,8 @@ class _Loss:
         self.row_weight, self.rows = row_weight, lifts.shape[1] * row_weight
         self.blur = Blur(transitions.steps, prior)
 
-    def minimise(self, exponents: np.ndarray, give_up_at: float = 0) -> list[np.ndarray]:
-        """Start from these exponents, and stop if their sum falls under `give_up_at`."""
+    def minimise(self, exponents: np.ndarray) -> list[np.ndarray]:
+        """Start from these exponents."""
         per_channel, per_class = np.ones_like(exponents), np.ones_like(self.prior)
         parts = [
             Parameters(exponents, 0 * per_channel, 10 * per_channel, self.rows / 20 * per_channel),
@@ -146,16 +147,11 @@ class _Loss:
             value, gradient = self(*np.split(point / scale, ends))
             return value, gradient / scale
 
-        def watch(point: np.ndarray) -> None:
-            if (point / scale)[: len(per_channel)].sum() < give_up_at:
-                raise StopIteration
-
         found = minimize(
             scaled,
             start * scale,
             jac=True,
             method="L-BFGS-B",
-            callback=watch,
             bounds=Bounds(lows * scale, highs * scale),
             options={"ftol": 1e-6, "gtol": 0.01, "maxiter": 100, "maxcor": 20},
         )
