@@ -14,7 +14,7 @@ from benchmarks.printing import gather, show
 from benchmarks.real_errors import gold_answers
 from hostile_filter import _tuning as tuning
 from hostile_filter import score_labels
-from hostile_filter._diagnostics import leakage
+from hostile_filter._diagnostics import leakage, rare_but_true
 from hostile_filter._diagnostics import run as checks
 from hostile_filter._evidence.sources import AllEvidence
 from hostile_filter._model import model, pool, scoring
@@ -47,7 +47,8 @@ def evidence_kept():
     with (
         patch.multiple(AllEvidence, gather=gather_once, shares=look_up),
         patch.object(scoring, "_encoded", encode_once),
-        # The tests for leakage seldom change a flag, and they score other tables.
+        # These checks seldom change a flag, and they score other tables.
+        patch.object(rare_but_true, "_beside_patterns", lambda *_: []),
         patch.object(checks, "_leakage", lambda *_: []),
         patch.object(leakage, "blind_to_provenance", lambda *_: None),
     ):
@@ -89,8 +90,8 @@ def noise_is_certain():
 def classes_are_told():
     fit = model.Model.fit
 
-    def certain(*arguments):
-        fitted, proba = fit(*arguments)
+    def certain(*arguments, **options):
+        fitted, proba = fit(*arguments, **options)
         return replace(fitted, separability=np.ones_like(fitted.separability)), proba
 
     return patch.object(model.Model, "fit", certain)

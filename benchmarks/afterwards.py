@@ -113,11 +113,13 @@ class Split:
         wrapper = HostilityWeightedClassifier(self.model)
         return self.tested(wrapper.fit(self.X, self.given, verified=verified))
 
+    def kept_by_cleanlab(self, labels: np.ndarray) -> np.ndarray:
+        codes = np.unique(labels, return_inverse=True)[1]
+        return ~peers.clean("cleanlab, forest", self.numbers[self.X.index], codes)[1]
+
     def unchecked(self, with_ideals: bool) -> Iterator[tuple[str, dict]]:
         yield NONE, self.plain(self.given)
-        codes = np.unique(self.given, return_inverse=True)[1]
-        dropped = peers.clean("cleanlab, forest", self.numbers[self.X.index], codes)[1]
-        yield "cleanlab", self.plain(self.given, ~dropped)
+        yield "cleanlab", self.plain(self.given, self.kept_by_cleanlab(self.given))
         yield "the filter", self.filtered()
         yield SOFT, self.softened()
         if with_ideals and (self.given != self.truth).any():
@@ -133,6 +135,9 @@ class Split:
         yield "checked: corrected", self.plain(corrected)
         yield "checked: corrected, weight 5", self.plain(corrected, weights=1 + 4.0 * is_asked)
         yield "checked: those rows alone", self.plain(corrected, is_asked)
+        kept = self.kept_by_cleanlab(corrected) | is_asked
+        yield "checked: corrected, cleanlab", self.plain(corrected, kept)
+        yield "checked: weight 5, cleanlab", self.plain(corrected, kept, 1 + 4.0 * is_asked)
         verified = gold_answers(self.truth, asked)
         yield "checked: the filter relabels", self.filtered(verified, action="relabel")
         yield f"checked: {SOFT}", self.softened(verified)

@@ -157,7 +157,7 @@ BOOSTING_ROWS, BOOSTING_GAIN = 2_000, 0.01
 # --- Rare but true ---
 
 # A subgroup is a pattern if this share of its rows is suspect, and so many times the usual share.
-PATTERN_SHARE, PATTERN_LIFT = 0.25, 3
+PATTERN_SHARE, PATTERN_LIFT = 0.15, 3
 # It must beat chance by this many nats, beyond those for the number of subgroups that were tried.
 PATTERN_THRESHOLD = 3.0
 # A larger part of the rows is no exception to the others.

@@ -11,7 +11,7 @@ import pandas as pd
 import pytest
 from amounts import houses
 
-from benchmarks import generator, number_generator, promises
+from benchmarks import generator, number_generator, promises, tag_generator
 from hostile_filter import _pipeline, score_labels
 from hostile_filter import _tuning as tuning
 from hostile_filter._diagnostics import run as checks
@@ -131,10 +131,12 @@ def test_long_tails_pass_for_wrong_tags_if_overlap_is_overlooked():
         assert not is_kept("lost, overlapping", "tags", 4, **fixed)
 
 
-def test_honest_batches_of_tags_fail_without_a_threshold_for_noise():
-    fixed = SAMPLES[promises.gated][1]
+@pytest.mark.parametrize("seed", [2019, 2106, 2682])
+def test_clean_tables_of_tags_lose_a_row_without_a_threshold_for_noise(seed):
+    case = tag_generator.draw(seed, **generator.WELL_SEPARATED | {"errors": "none", "n_rows": 300})
+    assert not promises.score(case).flagged.any()
     with patch.object(tag_constants, "TAG_NOISE_THRESHOLD", 0):
-        assert promises.measured(promises.gated, "tags", 2012, **fixed)["honest batch fails"]
+        assert promises.score(case).flagged.any()
 
 
 @pytest.mark.parametrize("factor", [5, 7, 20])

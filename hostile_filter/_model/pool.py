@@ -91,12 +91,12 @@ def fit_pool(
     loss = _Loss(lifts, source_of, merits, prior, transitions, row_weight)
     even = (merits / channels)[source_of]
     best = loss.minimise(even)
-    # The first fit may end in a poorer optimum without noise, and sharp class borders with much
-    # noise can be a further one. The priors shrink that most, so there the labels alone decide.
-    sharp = loss.minimise(tuning.SHARP_START * even)
-    is_sharper = sharp[0].sum() >= 1.5 * best[0].sum()
+    # Sharp class borders with much noise can be a second optimum. The priors shrink that most, so
+    # there the labels alone decide. And a fit that finds no errors may be stuck in a poor optimum.
+    apart, may_be_stuck = 1.5 * best[0].sum(), loss.n_errors(*best) < tuning.PSEUDO_ERRORS
+    sharp = loss.minimise(tuning.SHARP_START * even, give_up_at=0 if may_be_stuck else apart)
     is_likelier = loss.log_likelihood(*sharp) > loss.log_likelihood(*best)
-    if is_likelier and (is_sharper or loss(*sharp)[0] < loss(*best)[0]):
+    if is_likelier and (sharp[0].sum() >= apart or loss(*sharp)[0] < loss(*best)[0]):
         best = sharp
     exponents, bias, noise, width = best
     return Pool(sizes, exponents, bias, loss.blur.matrix(width)), noise
@@ -130,8 +130,8 @@ class _Loss:
         self.row_weight, self.rows = row_weight, lifts.shape[1] * row_weight
         self.blur = Blur(transitions.steps, prior)
 
-    def minimise(self, exponents: np.ndarray) -> list[np.ndarray]:
-        """Start from these exponents."""
+    def minimise(self, exponents: np.ndarray, give_up_at: float = 0) -> list[np.ndarray]:
+        """Start from these exponents, and stop if their sum falls under `give_up_at`."""
         per_channel, per_class = np.ones_like(exponents), np.ones_like(self.prior)
         parts = [
             Parameters(exponents, 0 * per_channel, 10 * per_channel, self.rows / 20 * per_channel),
@@ -147,11 +147,16 @@ class _Loss:
             value, gradient = self(*np.split(point / scale, ends))
             return value, gradient / scale
 
+        def watch(point: np.ndarray) -> None:
+            if (point / scale)[: len(per_channel)].sum() < give_up_at:
+                raise StopIteration
+
         found = minimize(
             scaled,
             start * scale,
             jac=True,
             method="L-BFGS-B",
+            callback=watch,
             bounds=Bounds(lows * scale, highs * scale),
             options={"ftol": 1e-6, "gtol": 0.01, "maxiter": 100, "maxcor": 20},
         )
@@ -159,6 +164,11 @@ class _Loss:
 
     def log_likelihood(self, *parameters: np.ndarray) -> float:
         return float(np.log(self._fitted(*parameters)[2]).sum(dtype=float))
+
+    def n_errors(self, *parameters: np.ndarray) -> float:
+        proba, likelihood, fitted = self._fitted(*parameters)
+        right = (proba * likelihood * self.transitions.likelihood(None)).sum(axis=0)
+        return float(self.row_weight * (1 - right / fitted).sum())
 
     def _fitted(
         self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray, width: np.ndarray

@@ -90,8 +90,8 @@ class LabelScores:
     noise_interval : (float, float) or None
         The 90% interval of that share. None until a fair sample of at least 20 rows is verified.
     can_tell : bool
-        Whether the range is narrow: it ends at twice `noise_rate` at most, or within 0.05 of it.
-        This has no say in which rows are flagged.
+        Whether the range is narrow: each end lies within 0.05 of `noise_rate`, or else between a
+        fifth of it and twice it. This has no say in which rows are flagged.
     notices : list of str
         What the estimators raise as warnings. Each also has the warning's `code`.
     repeated : ndarray

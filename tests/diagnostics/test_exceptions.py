@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks import number_generator, promises, tag_generator
+from benchmarks import generator, number_generator, promises, tag_generator
 from hostile_filter import HostilityFilter, score_labels
 
 NUMBERS = {"target_type": "continuous"}
@@ -169,6 +169,28 @@ def test_frauds_that_look_normal_are_withheld_and_listed():
     assert (HostilityFilter().fit(X, y).sample_weight_[:100] == 1).all()
     assert score_labels(X, y, judged=True).flagged[:30].sum() >= 24
     assert score_labels(X, y, verified=pd.Series(0, range(3))).flagged[:30].sum() >= 24
+
+
+@pytest.mark.parametrize("seed", [0, 59])
+def test_frauds_are_found_where_the_first_fit_ends_without_noise(seed):
+    assert score_labels(*frauds(30), random_state=seed).withheld[:30].sum() >= 24
+
+
+def test_a_rare_class_is_kept_among_many_classes_of_a_few_times_its_size():
+    y = np.repeat(np.arange(13), [60] * 12 + [21])
+    X = np.random.default_rng(0).normal(size=(len(y), 13)) + 8 * np.eye(13)[y]
+    X[-7:] += 8 * (np.eye(13)[0] - np.eye(13)[12])
+    scores = score_labels(X, y)
+    assert not scores.flagged.any() and scores.withheld[-7:].sum() >= 5
+
+
+def test_a_true_subgroup_does_not_make_overlap_elsewhere_look_like_noise():
+    fixed = {"errors": "none", "rarity": "subgroup", "n_columns": 3, "cells": "numbers"}
+    case = generator.draw(2390, **generator.WELL_SEPARATED | fixed, n_rows=1_000)
+    scores = promises.score(case)
+    assert not scores.flagged.any() and scores.withheld[~case.rare].sum() > 50
+    assert any("without that subgroup" in notice for notice in scores.notices)
+    assert promises.score(case, judged=True).flagged[~case.rare].sum() > 50
 
 
 def test_a_rare_class_is_cleaned_at_a_noise_rate_that_the_other_labels_show():

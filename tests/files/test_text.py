@@ -148,10 +148,11 @@ def test_kept_plus_removed_is_exactly_the_input(cli, cells, end, count):
 
 
 def test_added_and_dropped_columns_leave_the_other_cells_alone(cli):
-    rows = [f'"a;{at % 3}";{at},50;0{at % 2};\r\n' for at in range(12)]
+    # The first row lies among the other class, so that its weight is a fraction.
+    rows = [f'"a;{at % 3}";{(at % 2 or at == 0) * 100 + at},50;0{at % 2};\r\n' for at in range(60)]
     Path("in.csv").write_bytes("".join(["name;x;y;\r\n", *rows]).encode())
     cli("clean", "in.csv", "-t", "y", "--action", "reweight", "-o", "out.csv")
-    start = rb'name;x;y;sample_weight\r\n"a;0";0,50;00;0,99\d*\r\n'
+    start = rb'name;x;y;sample_weight\r\n"a;0";100,50;00;0,\d+\r\n'
     assert re.match(start, Path("out.csv").read_bytes())
     cli("rank", "in.csv", "-t", "y", "-k", "1", "--keep", "name", "-o", "out.csv")
     assert Path("out.csv").read_bytes().startswith(b'name;y\r\n"a;0";00\r\n"a;1";01\r\n')
