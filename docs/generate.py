@@ -27,7 +27,7 @@ Every command takes `-h`, and `hostile-filter --version` prints the version.
 | Command | Main JSON fields |
 | --- | --- |
 | `clean` | `rows`, `kept`, `removed`, `flagged`, `relabelled`, `remaining_errors`, `classes`, `columns`, `reference`, `flagged_rows` (null past a million with `--scheduler`) |
-| `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `why`, `gain`, `score`, `discriminated`, `running_share`, `rules`), `curve` (`points`, `chosen`) |
+| `rank` | `selected`, `automatic`, `features` (best first: `name`, `rank`, `selected`, `why`, `cv_score`, `rule`, `gain`, `score`, `discriminated`, `running_share`, `rules`), `curve` (`points`, `chosen`) |
 | `score` | `mislabelled`, `ambiguous`, `remaining_errors`, `conflicts`, `reference`, `gate` (`passed`, `reasons`, `reason_codes`; null unless asked for), `suggestions` (`row`, `suggestion`, `confidence`), `suspects` (`row`, `label`, `suggestion`, `alternative`, `error_probability`, `hostility`, `kind`, `reason`) |
 | `review` | `checked`, `wrong` |
 | `measure` | `hostility` (`dataset`, `classes`, `pairwise`), `measures` (`name`, `value`; null if skipped) |

@@ -10,15 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_wine
 
 from hostile_filter._notice_codes import NOTICE_CODES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-TIMED = "^[|] 100,000 × 20: cleanlab, boosting "
-OURS, PEERS = f"hostile-filter|soft labels|{TIMED}", f"cleanlab|corrected [|]|{TIMED}"
+TUTORIAL = ROOT / "docs/tutorial.md"
 
 
 def links(text):
@@ -43,11 +41,39 @@ def test_the_references_are_current(name):
     assert (ROOT / "docs" / name).read_text("utf-8") == generated, "run: python docs/generate.py"
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if blocks(p, "python")], ids=lambda p: p.name)
+def names_after_running(page):
+    exec("\n".join(blocks(page, "python")), names := {})
+    return names
+
+
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES[1:] if blocks(p, "python") and p != TUTORIAL], ids=lambda p: p.name
+)
 def test_the_python_in_a_page_runs(page, tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {})
+    names_after_running(page)
+
+
+def test_the_readmes_model_predicts_the_true_class_of_the_flipped_rows(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    np.random.seed(0)  # noqa: NPY002  The forest in the README has no seed.
+    names, truth = names_after_running(PAGES[0]), np.array(list("ABC"))[load_wine().target]
+    X, y, wrapped = names["X"].drop(columns="cultivar"), names["X"]["cultivar"], names["model"]
+    is_flipped = (y != truth).to_numpy()
+    assert (wrapped.predict(X) == truth)[is_flipped].sum() == 9
+    assert (wrapped.estimator.fit(X, y).predict(X) == y)[is_flipped].sum() == 9
+
+
+def test_the_tutorial_comes_out_as_it_says(public_data, cli):
+    Path("appendicitis.csv").symlink_to(public_data / "natural-noise/appendicitis.csv")
+    names = names_after_running(TUTORIAL)
+    true_rate = (names["y_train"] != names["expert"][names["y_train"].index]).mean()
+    low, high = names["checked"].noise_range
+    assert names["unchecked"].noise_range[1] < low <= true_rate <= high
+    results, true = names["results"], names["true_accuracy"]
+    assert results["on_given_labels"].idxmin() == results["estimate"].idxmax() == "soft labels"
+    assert true.idxmax() == "soft labels" and true.between(results["low"], results["high"]).all()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -57,15 +83,19 @@ def test_links_lead_somewhere(page):
         assert target.exists() and (not anchor or anchor in sections(target)), f"{name}#{anchor}"
 
 
-def test_the_readmes_figures_are_the_benchmark_pages():
-    """A claim's figures stand in the section that it links to, in lines that name the two tools."""
-    claims = sections(PAGES[0])["how-well-it-works"].split("\n- ")[1:]
-    assert len(claims) == 4
+@pytest.mark.parametrize(
+    ("page", "section"), [("README.md", "how-well-it-works"), ("docs/benchmarks.md", "summary")]
+)
+def test_the_headline_figures_are_the_benchmarks(page, section):
+    """A row's figures stand in the section that it links to, in lines that name the two tools."""
+    claims = re.findall(r"^\| \[.*", sections(ROOT / page)[section], re.MULTILINE)
+    assert len(claims) >= 3
     for claim in claims:
         ((name, anchor),) = links(claim)
-        lines = sections(ROOT / name)[anchor].splitlines()
-        figures = re.findall(r"[+-]?\d+\.\d+", claim)
-        for figure, names in zip(figures, (OURS, PEERS), strict=True):
+        lines = sections((ROOT / page).parent / name if name else ROOT / page)[anchor].splitlines()
+        figures = [cell.strip(" *") for cell in claim.split("|")[-3:-1]]
+        tools = "hostile-filter|soft labels|100,000 × 20: cleanlab, boosting", "cleanlab|CROWDLAB"
+        for figure, names in zip(figures, tools, strict=True):
             assert any(f"| {figure} " in e and re.search(names, e) for e in lines), claim
 
 
