@@ -42,7 +42,6 @@ NOT_KEPT = {
     ("classes", "calibration, checked"): 0.112,
     ("grades", "range narrow"): 0.857,
     ("grades", "clear errors go"): 0.571,
-    ("grades", "AUC, filter, clean"): -0.0048,
     ("grades", "harm added"): 0.062,
     ("grades", "interval holds"): 0.75,
     ("grades", "calibration, checked"): 0.214,

@@ -151,7 +151,7 @@ def test_arrow_backed_columns(mixed, flipped):
         "tags": [["a"], []] * 100,
         "owner": [{"age": at % 3} for at in range(200)],
         "at": [datetime.time(at % 24) for at in range(200)],
-        "took": [datetime.timedelta(at % 5) for at in range(200)],
+        "took": [datetime.timedelta(at % 7) for at in range(200)],
         "gene": pa.array(["AA", "Aa"] * 100).dictionary_encode(),
     }
     table = pa.table(pa.Table.from_pandas(mixed).to_pydict() | extra)
