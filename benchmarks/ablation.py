@@ -1,7 +1,7 @@
 """Take away one source, rule or constant at a time, to see whether it earns its place."""
 
 import warnings
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics import average_precision_score, f1_score
 
-from benchmarks import tables
+from benchmarks import generator, tables
 from benchmarks.printing import gather, show
+from benchmarks.promises import cleaned
 from benchmarks.real_errors import gold_answers
 from hostile_filter import _tuning as tuning
 from hostile_filter import score_labels
@@ -144,8 +145,12 @@ MODEL = {
     PARAMETER_THRESHOLD=0,
     OVERLAP_THRESHOLD=0,
     CLEAR_SIGNAL=0,
+    BORDER_ROWS=0,
     TAIL_STRETCH=0,
 )
+SMALL_TABLES = {"everything": nullcontext} | {
+    name: MODEL[name] for name in ("BORDER_ROWS = 0", "few kinds show noise")
+}
 CALIBRATION = constants(
     JUDGED_WEIGHTS=(1, 0, 0, 0),
     TERM_SPREAD=0.001,
@@ -241,12 +246,33 @@ def pooling() -> None:
     compare("The model", CASES + PRIORS_CASES, unchecked, MODEL)
 
 
+def small_table(seed: int) -> list[dict]:
+    """One recipe twice: clean with overlapping classes, and noisy with classes apart."""
+    warnings.simplefilter("ignore")
+    clean = generator.draw(seed, classes="overlapping", errors="none")
+    noisy, records = generator.draw(seed, **generator.WELL_SEPARATED, errors="uniform"), []
+    for name, change in SMALL_TABLES.items():
+        with change(), suppress(ValueError):  # A few recipes make a table that is refused.
+            lost, gone = (np.isnan(cleaned(case)[1]) for case in (clean, noisy))
+            found = gone[noisy.wrong].mean() if noisy.wrong.any() else np.nan
+            figures = {"rows lost": lost.mean(), "tables that lose over 0.15": lost.mean() > 0.15}
+            records.append({"variant": name, **figures, "errors removed": found})
+    return records
+
+
+def small() -> None:
+    recipes = map(generator.recipe_of, range(300_000, 302_000))
+    seeds = [recipe.seed for recipe in recipes if recipe.n_rows <= 400 and recipe.n_columns <= 30]
+    results = gather(small_table, seeds).groupby("variant", sort=False).mean()
+    show(f"{len(seeds)} small generated tables", results)
+
+
 def calibration() -> None:
     cases = [case for case in CASES if case[1] in ("real", "uniform")]
     compare("Checked rows", cases, checked, CALIBRATION)
 
 
 def main(*parts: str) -> None:
-    for part in (evidence, pooling, calibration):
+    for part in (evidence, pooling, small, calibration):
         if not parts or part.__name__ in parts:
             part()

@@ -102,7 +102,10 @@ HINT_TEMPERING, HINT_WIDENING = 0.5, 1.2
 OVERLAP_TAILS, RARE_OUTLIERS = 0.25, 0.005
 # Overlap shows in full while noise leaves the labels this share of what they would say without it.
 CLEAR_SIGNAL = 0.6
-# Rows are of one kind if they agree in the coordinates with this share of the best relevance.
+# With this many rows in each class, half of an overlap shows.
+BORDER_ROWS = 20
+# Rows are of one kind if they agree in the coordinates with this much relevance, and in the terms
+# with this share of the best term's evidence.
 TELLING = 0.05
 # A range is narrow if it ends within this much of the rate, or at twice the rate.
 NARROW = 0.05
@@ -163,8 +166,8 @@ PATTERN_THRESHOLD = 3.0
 # A larger part of the rows is no exception to the others.
 LARGEST_PATTERN = 0.25
 # A class is rare if it has at most this share of the other classes' rows together, and at most
-# half the rows of the class that its suspects look like.
-RARE_CLASS = 0.25
+# this share of the rows of the class that its suspects look like.
+RARE_CLASS, RARER_THAN_LOOKALIKE = 0.25, 0.5
 # The other errors support a noise rate if they occur at this share of that rate.
 BORNE_OUT = 1 / 3
 # Checked rows decide a whole subgroup once "right" or "wrong" leads by so many answers.

@@ -84,12 +84,13 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize(
-    ("page", "section"), [("README.md", "how-well-it-works"), ("docs/benchmarks.md", "summary")]
+    ("page", "section", "count"),
+    [("README.md", "how-well-it-works", 4), ("docs/benchmarks.md", "summary", 8)],
 )
-def test_the_headline_figures_are_the_benchmarks(page, section):
+def test_the_headline_figures_are_the_benchmarks(page, section, count):
     """A row's figures stand in the section that it links to, in lines that name the two tools."""
     claims = re.findall(r"^\| \[.*", sections(ROOT / page)[section], re.MULTILINE)
-    assert len(claims) >= 3
+    assert len(claims) == count
     for claim in claims:
         ((name, anchor),) = links(claim)
         lines = sections((ROOT / page).parent / name if name else ROOT / page)[anchor].splitlines()

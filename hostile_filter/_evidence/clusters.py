@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Context, Rows
 from hostile_filter._evidence.sketch import sketch
 from hostile_filter._partitions.hierarchy import Hierarchy, NeighbourShares, bisect
@@ -60,7 +61,7 @@ def gather_clusters(rows: Rows, context: Context) -> HierarchyEvidence:
         )
         return Hierarchy.count(leaf_of, layers, rows.codes, len(rows.prior), rows.groups)
 
-    plans = [plan(np.ones(rows.points.shape[1]), rows.affordable())]
+    plans = [plan(np.ones(rows.points.shape[1]), rows.affordable(tuning.FOLDS))]
     # This view gains most from more hierarchies, so it gets the effort that fewer folds leave.
     count = rows.affordable(len(context.repeats[0]))
     per_repeat = max(count // len(context.repeats), 1)

@@ -26,7 +26,7 @@ def assign_folds(
         free = np.delete(np.arange(rows.n_training), sample)
         splits = [[(rng.choice(free, enough, replace=False), None)]]
     else:
-        n_repeats = max(rows.affordable() // tuning.HIERARCHIES_PER_REPEAT, 1)
+        n_repeats = max(rows.affordable(tuning.FOLDS) // tuning.HIERARCHIES_PER_REPEAT, 1)
         splits = [list(split(rows, tuning.FOLDS, enough, rng)) for _ in range(n_repeats)]
 
     def learn(job: tuple[np.ndarray, np.ndarray | None]) -> Fold:

@@ -28,6 +28,8 @@ class Rows:
     # Where the table has them: TF-IDF weights, and the caller's probabilities.
     text: Any = None
     proba: np.ndarray | None = None
+    # Whether the points are the main directions of that text, and nothing else.
+    is_text_alone: bool = False
     # Each class's place, where they are grades.
     ranks: np.ndarray | None = None
     # The coordinates that mark the missing cells of the number just before them.
@@ -57,9 +59,8 @@ class Rows:
         """A sample seldom holds two rows of one group, so its rows are worth more each."""
         return 1 / (1 + (self.redundancy - 1) * n_sampled / self.n_training)
 
-    def affordable(self, n_folds: int | None = None) -> int:
+    def affordable(self, n_folds: int) -> int:
         """Return how many hierarchies can score each row, if every fold needs its own."""
-        n_folds = n_folds or tuning.FOLDS
         width = max(1, max(self.points.shape[1], len(self.prior)) / tuning.WIDE)
         count = 0 if self.is_quick else tuning.EFFORT / (self.n_training * (1 + n_folds) * width)
         return int(np.clip(count, tuning.MIN_HIERARCHIES, tuning.MAX_HIERARCHIES))

@@ -41,7 +41,7 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
         """Labels chose the columns, so the trees must keep to the same folds."""
         fold, rng = job
         points = rows.points.take(np.sort(fold.ranking[: tuning.MAX_INPUTS]), axis=1)
-        seeds = rng.integers(2**62, size=rows.affordable())
+        seeds = rng.integers(2**62, size=rows.affordable(tuning.FOLDS))
         return [tree(points, fold.training_rows[:most], seed) for seed in seeds], fold.held_out
 
     folds, n_jobs = context.repeats[0], context.n_jobs
@@ -49,7 +49,7 @@ def gather_trees(rows: Rows, context: Context) -> HierarchyEvidence:
         jobs = list(zip(folds, context.rng.spawn(len(folds)), strict=True))
         grown = run_all(on_best_columns, jobs, n_jobs, "Growing trees")
     else:
-        generators = context.rng.spawn(rows.affordable())
+        generators = context.rng.spawn(rows.affordable(tuning.FOLDS))
         plans = list(chain(*run_all(plan, generators, n_jobs)))
         grown = run_all(on_all_columns, plans, n_jobs, "Growing trees")
     return HierarchyEvidence([grown], rows)

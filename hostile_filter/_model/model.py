@@ -62,8 +62,9 @@ class Model:
             (entropies - losses).clip(0) / rows.redundancy - tuning.CLASS_THRESHOLD
         )
         text = dict(zip(evidence.by_source, shares, strict=True)).get("text")
+        text_tells = text is not None and bool(gain(text).max() >= tuning.TABLE_THRESHOLD)
         best_column = rows.points[sample, evidence.relevance.argmax()]
-        discernible = chance_to_discern_noise(evidence, proba[sample])
+        discernible = chance_to_discern_noise(evidence, proba[sample], text_tells)
         return cls(
             pool,
             noise,
@@ -75,7 +76,7 @@ class Model:
             evidence.relevance,
             sigma,
             evidence.clusters.first.n_layers,
-            text is not None and bool(gain(text).max() >= tuning.TABLE_THRESHOLD),
+            text_tells,
         ), proba
 
     def blind(self) -> "Model":

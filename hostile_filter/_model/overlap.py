@@ -9,8 +9,11 @@ pairs of classes fits any such mix. Only noise that is slight, or is spread even
 stands out from that.
 """
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import expit
 
@@ -23,32 +26,51 @@ from hostile_filter._targets.transitions import TransitionMatrix
 RATES, PSEUDO_ROWS = np.geomspace(0.005, 0.5, 20)[:, None], np.array([[0.3], [1], [3]])
 
 
-def chance_to_discern_noise(evidence: AllEvidence, proba: np.ndarray) -> float:
+def chance_to_discern_noise(evidence: AllEvidence, proba: np.ndarray, text_tells: bool) -> float:
     """`proba` holds the out-of-fold probabilities of the evidence's sample."""
-    rows, kinds = evidence.rows, _kinds_of_row(evidence)
+    rows, kinds = evidence.rows, _kinds_of_row(evidence, text_tells)
     # Grades have their order to go by.
     if rows.ranks is not None or 2 * kinds.max() > len(kinds):
         return 1
     codes, n_classes = rows.codes[evidence.sample], len(rows.prior)
     of_label = proba[np.arange(len(codes)), codes].astype(float)
     even = np.log((1 - RATES) * of_label + RATES * (1 - of_label) / (n_classes - 1)).sum(axis=1)
-    # Each label is predicted from the others of its kind.
+    # Each label is predicted from the others of its kind. Where those are few, from the priors and
+    # the kinds nearby.
     pairs = pd.factorize(kinds * n_classes + codes)[0]
     alike, others = (np.bincount(keys)[keys] - 1 for keys in (pairs, kinds))
-    mixed = np.log((alike + PSEUDO_ROWS * rows.prior[codes]) / (others + PSEUDO_ROWS))
+    expected = (rows.prior[codes] + of_label) / 2
+    mixed = np.log((alike + PSEUDO_ROWS * expected) / (others + PSEUDO_ROWS))
     gain = rows.row_weight(len(codes)) * (even.max() - mixed.sum(axis=1).max())
     threshold = tuning.OVERLAP_THRESHOLD * (RATES[even.argmax(), 0] - tuning.SLIGHT_OVERLAP)
     return float(expit(gain - threshold))
 
 
-def _kinds_of_row(evidence: AllEvidence) -> np.ndarray:
-    """Give one number to the rows that agree wherever a coordinate says anything of the labels."""
-    relevance = evidence.relevance
-    best = np.argsort(-relevance, kind="stable")[: tuning.WIDE]
-    best = best[relevance[best] >= tuning.TELLING * relevance.max()]
-    cells = evidence.rows.points[np.ix_(evidence.sample, best)]
-    sums = (cells * np.random.default_rng(0).random(len(best))).sum(axis=1)
+def _kinds_of_row(evidence: AllEvidence, text_tells: bool) -> np.ndarray:
+    """Give one number to the rows that agree wherever a feature says anything of the labels."""
+    rows, sample, relevance = evidence.rows, evidence.sample, evidence.relevance
+    # The directions of text mix the terms that tell with those that do not.
+    best = np.argsort(-relevance, kind="stable")[: 0 if rows.is_text_alone else tuning.WIDE]
+    best = best[relevance[best] > tuning.TELLING]
+    rng = np.random.default_rng(0)
+    sums = (rows.points[np.ix_(sample, best)] * rng.random(len(best))).sum(axis=1)
+    if text_tells:
+        terms = _telling_terms(rows.text[sample], rows.codes[sample], rows.prior)
+        # Whole numbers add up alike in any order.
+        sums += terms @ rng.integers(2**30, size=terms.shape[1])
     return np.asarray(pd.factorize(sums)[0])
+
+
+def _telling_terms(text: Any, codes: np.ndarray, prior: np.ndarray) -> Any:
+    """Mark each row's terms, among those whose rows' labels depart from the priors."""
+    present = sparse.csr_array((np.ones(text.nnz, int), text.indices, text.indptr), text.shape)
+    members = sparse.csr_array(codes == np.arange(len(prior))[:, None])
+    counts = (members @ present).tocoo()
+    expected = prior[counts.row] * present.sum(axis=0)[counts.col]
+    nats = np.bincount(counts.col, counts.data * np.log(counts.data / expected), text.shape[1])
+    # As in Akaike's criterion, each class's share costs one nat.
+    nats -= len(prior) - 1
+    return present[:, np.flatnonzero(nats >= tuning.TELLING * nats.max(initial=0))]
 
 
 TINY = np.float32(1e-30)
@@ -64,16 +86,17 @@ def noise_probability(
     """`proba` holds out-of-fold probabilities as [row, class], fitted along with `noise`."""
     by_class = np.ascontiguousarray(proba.T)
     with_noise = np.log((by_class * transitions.likelihood(noise)).sum(axis=0, dtype=float)).sum()
-    without_noise = max(
-        _with_soft_borders(by_class, transitions), _with_long_tails(best_column, transitions)
+    threshold = _overlap_threshold(by_class, transitions, noise, row_weight)
+    gain = min(
+        row_weight * (with_noise - _with_soft_borders(by_class, transitions)) - threshold,
+        # Long tails fit only where rows do lie between the classes, so noise gets no head start.
+        row_weight * (with_noise - _with_long_tails(best_column, transitions)) - max(threshold, 0),
     )
-    threshold = _overlap_threshold(by_class, transitions, noise)
-    gain = row_weight * (with_noise - without_noise) - threshold
     return noise_probability_of_gain(gain, proba, transitions, noise, row_weight)
 
 
 def _overlap_threshold(
-    proba: np.ndarray, transitions: TransitionMatrix, noise: np.ndarray
+    proba: np.ndarray, transitions: TransitionMatrix, noise: np.ndarray, row_weight: float
 ) -> float:
     """Return the nats by which noise must win, given the overlap that remains beside it.
 
@@ -81,12 +104,12 @@ def _overlap_threshold(
     would have left rows in between, so there the threshold is negative.
     """
     # Heavy noise leaves the labels so little to say that most of an overlap can hide under it.
-    likelihood = transitions.likelihood(noise) * proba
-    rate = 1 - np.mean(
-        (likelihood * transitions.likelihood(None)).sum(axis=0) / likelihood.sum(axis=0)
-    )
-    signal = 1 - rate * len(proba) / (len(proba) - 1)
+    n_classes, n_rows = proba.shape
+    rate = transitions.error_probability(noise, proba).mean()
+    signal = 1 - rate * n_classes / (n_classes - 1)
     hidden = max(tuning.CLEAR_SIGNAL / max(signal, tuning.FLOOR), 1)
+    # Between a few rows, a sharp border can be drawn by luck.
+    hidden *= 1 + (tuning.BORDER_ROWS * n_classes / (n_rows * row_weight)) ** 2
     whole, far = hidden * (1 - proba.max(axis=0).mean()), hidden * _far_overlap(proba, transitions)
     # Overlap between near grades cannot explain a far jump, so it raises the threshold only to 0.
     excess = max(far - tuning.SLIGHT_OVERLAP, min(whole - tuning.SLIGHT_OVERLAP, 0))
@@ -101,9 +124,8 @@ def noise_probability_of_gain(
     row_weight: float,
 ) -> float:
     """Turn the nats by which noise beats no noise into a probability."""
-    proba, is_right = np.ascontiguousarray(proba.T), transitions.likelihood(None)
-    joint = proba * transitions.likelihood(noise)
-    wrong = 1 - (joint * is_right).sum(axis=0) / joint.sum(axis=0, dtype=float)
+    proba = np.ascontiguousarray(proba.T)
+    wrong = transitions.error_probability(noise, proba)
     # Two classes have three parameters. Each further one can fit some of an overlap by luck.
     n_extra = np.clip(len(noise) - 3, 0, tuning.PARAMETERS_PER_ERROR * row_weight * wrong.sum())
     # Overlap between near grades counts too, since its tails reach the far ones.

@@ -166,9 +166,10 @@ class _Loss:
         return float(np.log(self._fitted(*parameters)[2]).sum(dtype=float))
 
     def n_errors(self, *parameters: np.ndarray) -> float:
-        proba, likelihood, fitted = self._fitted(*parameters)
-        right = (proba * likelihood * self.transitions.likelihood(None)).sum(axis=0)
-        return float(self.row_weight * (1 - right / fitted).sum())
+        proba, (_, _, noise, width) = self._fitted(*parameters)[0], parameters
+        if (blur := self.blur.matrix(width)) is not None:
+            proba = blur.T @ proba
+        return float(self.row_weight * self.transitions.error_probability(noise, proba).sum())
 
     def _fitted(
         self, exponents: np.ndarray, bias: np.ndarray, noise: np.ndarray, width: np.ndarray

@@ -13,6 +13,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._data.columns import Column
 from hostile_filter._data.duplicates import Duplicates
 from hostile_filter._data.encoding import Encoder
+from hostile_filter._data.roles import Role
 from hostile_filter._data.text import words
 from hostile_filter._evidence.familiarity import near_repeats, unfamiliar_rows
 from hostile_filter._evidence.interface import Rows
@@ -171,4 +172,8 @@ def _encoded(training: Table, others: list[Table], settings: Settings) -> Rows:
         text = None if text is None else sparse.vstack([text, encoder.text(more)], format="csr")
         proba = None if proba is None or more.proba is None else np.vstack([proba, more.proba])
     rows = Rows(points, labels.codes, prior, text=text, proba=proba, is_quick=settings.is_quick)
-    return replace(rows, ranks=labels.ranks, gap_marks=encoder.gap_marks).in_groups(training.groups)
+    is_text_alone = Role.TEXT in training.distance_roles
+    rows = replace(
+        rows, ranks=labels.ranks, gap_marks=encoder.gap_marks, is_text_alone=is_text_alone
+    )
+    return rows.in_groups(training.groups)

@@ -50,6 +50,12 @@ class TransitionMatrix:
         matrix = np.eye(self.n_classes) if noise is None else self.matrix(noise)
         return matrix.astype(np.float32).take(self.codes, axis=1)
 
+    def error_probability(self, noise: np.ndarray, proba: np.ndarray) -> np.ndarray:
+        """Return each row's P(the label is wrong), given P(true class) as [class, row]."""
+        joint = proba * self.likelihood(noise)
+        right = (joint * self.likelihood(None)).sum(axis=0)
+        return np.asarray(1 - right / joint.sum(axis=0, dtype=float))
+
     def shares(self, noise: np.ndarray, proba: np.ndarray) -> np.ndarray:
         """Return how often each class would be recorded, given P(true class) as [row, class]."""
         return proba @ self.matrix(noise).astype(np.float32)

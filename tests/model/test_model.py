@@ -52,6 +52,33 @@ def test_overlap_is_not_noise():
     assert len(cleaner.sample_indices_) >= 0.98 * 2000
 
 
+def test_a_sharp_border_between_few_rows_may_be_luck():
+    def heavy_losses():
+        tables = [classes(75, 2, n_classes=5, seed=seed)[:2] for seed in range(60)]
+        return sum(score_labels(X, y).flagged.mean() > 0.1 for X, y in tables)
+
+    assert heavy_losses() <= 1
+    with patch.object(_tuning, "BORDER_ROWS", 0):
+        assert heavy_losses() >= 3
+
+
+@pytest.mark.parametrize("beside_junk", [False, True])
+def test_texts_of_few_kinds_may_each_have_their_own_mix_of_classes(beside_junk):
+    rng = np.random.default_rng(0)
+    topics, padding = rng.integers(8, size=900), rng.integers(40, size=(900, 7))
+    y = (topics + (rng.random(900) < 0.3)) % 8
+    texts = [
+        " ".join([f"topic{topic}", *(f"word{word}" for word in words)])
+        for topic, words in zip(topics, padding, strict=True)
+    ]
+    X = pd.DataFrame({"text": texts} | ({"junk": rng.random(900)} if beside_junk else {}))
+    assert not score_labels(X, y).flagged.any()
+    # Errors that scatter over all the classes are still found.
+    wrong = rng.random(900) < 0.1
+    flagged = score_labels(X, (topics + wrong * rng.integers(1, 8, 900)) % 8).flagged
+    assert (flagged == wrong).mean() > 0.98
+
+
 def test_junk_columns_do_not_hide_a_ring():
     rng = np.random.default_rng(0)
     X = rng.uniform(-1, 1, (1200, 22))
