@@ -18,6 +18,13 @@ CLOSE_IT = "If another program has it open, close it there."
 # By default, these end Python without running any `finally`. Windows has no SIGHUP.
 FATAL_SIGNALS = [number for number in signal.Signals if number.name in ("SIGHUP", "SIGTERM")]
 
+# What a file is to hold. Blocks are made as they are written, so a large file is never held twice.
+Content = bytes | Iterator[bytes]
+
+
+def blocks_of(content: Content) -> Iterable[bytes]:
+    return [content] if isinstance(content, bytes) else content
+
 
 @contextmanager
 def unwinding_on_signals() -> Iterator[None]:
@@ -109,24 +116,25 @@ def beside(path: Path) -> Path:
 
 
 @unwinding_on_signals()
-def save(files: Mapping[str, bytes], like: Path | None = None) -> None:
+def save(files: Mapping[str, Content], like: Path | None = None) -> None:
     """Write all the files, and only then put any of them in place.
 
     Each gets the permissions of the file that it replaces, or those of `like`.
     """
     staged: dict[Path, Path] = {}
     try:
-        for name, data in files.items():
-            path = Path(name)
+        for name, content in files.items():
+            path, blocks = Path(name), blocks_of(content)
             if name == "-":
-                sys.stdout.buffer.write(data)
+                sys.stdout.buffer.writelines(blocks)
                 sys.stdout.buffer.flush()
             elif path.exists() and not path.is_file():  # A pipe or a device cannot be replaced.
-                path.write_bytes(data)
+                with path.open("wb") as stream:
+                    stream.writelines(blocks)
             else:
                 path = path.resolve()
                 staged[path] = beside(path)
-                _write_new(staged[path], data, like or path)
+                _write_new(staged[path], blocks, like or path)
         _put_in_place(staged)
     except BrokenPipeError:
         raise
@@ -137,12 +145,12 @@ def save(files: Mapping[str, bytes], like: Path | None = None) -> None:
             part.unlink(missing_ok=True)
 
 
-def _write_new(path: Path, data: bytes, like: Path) -> None:
+def _write_new(path: Path, blocks: Iterable[bytes], like: Path) -> None:
     """Until it has the permissions of `like`, if that exists, the file is its owner's alone."""
     old = like.stat() if like.exists() else None
     mode = old.st_mode & 0o600 if old else 0o666
     with open(path, "xb", opener=partial(os.open, mode=mode)) as file:
-        file.write(data)
+        file.writelines(blocks)
         file.flush()
         os.fsync(file.fileno())
     if old:

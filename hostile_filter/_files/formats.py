@@ -21,6 +21,7 @@ from hostile_filter._files.text import TextSource
 from hostile_filter._messages import DataError, Notice, require
 from hostile_filter._runtime.arrays import slices
 from hostile_filter._runtime.progress import report
+from hostile_filter._saving import Content
 
 FORMATS = {
     ".csv": "csv",
@@ -91,8 +92,8 @@ def read(path: str, options: ReadOptions) -> Source:
 
 def render_all(
     source: Source, selections: Mapping[str, Selection]
-) -> tuple[dict[str, bytes], list[Notice]]:
-    """Return the bytes for each path, and what the formats could not hold."""
+) -> tuple[dict[str, Content], list[Notice]]:
+    """Return the content for each path, and what the formats could not hold."""
     files, notices = {}, []
     for path, selection in selections.items():
         files[path], file_notices = render(source, selection, path)
@@ -100,7 +101,7 @@ def render_all(
     return files, list(dict.fromkeys(notices))
 
 
-def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list[Notice]]:
+def render(source: Source, selection: Selection, path: str) -> tuple[Content, list[Notice]]:
     """Return the selection in the format that `path` asks for."""
     report("Writing")
     format = FORMATS.get(extension(path))
@@ -108,8 +109,8 @@ def render(source: Source, selection: Selection, path: str) -> tuple[bytes, list
         as_it_was = source.format not in ("xlsx", "parquet")
     else:
         as_it_was = format == source.format or (format, source.format) == ("csv", "text")
-    if as_it_was and (data := source.faithful(selection)) is not None:
-        return packing.packed(data, path), []
+    if as_it_was and (content := source.faithful(selection)) is not None:
+        return packing.packed(content, path) if packing.packing(path) else content, []
 
     if isinstance(source, JsonSource) and format in JSON:
         return packing.packed(source.in_other_frame(selection, format), path), []

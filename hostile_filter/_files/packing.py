@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from hostile_filter._messages import DataError, quoted
+from hostile_filter._saving import Content, blocks_of
 
 MAX_FILE_BYTES = 4 * 2**30
 _STREAMS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
@@ -49,8 +50,9 @@ def unpacked(path: str) -> tuple[bytes, str]:
             raise DataError(f"Cannot unpack '{path}' ({error}). Fetch it again.") from None
 
 
-def packed(data: bytes, path: str) -> bytes:
+def packed(content: Content, path: str) -> bytes:
     """The same bytes always pack alike: no time of day goes in."""
+    data = b"".join(blocks_of(content))
     if packing(path) == ".zip":
         buffer, member = io.BytesIO(), zipfile.ZipInfo(Path(inner_name(path)).name)
         with zipfile.ZipFile(buffer, "w") as archive:

@@ -12,6 +12,7 @@ from hostile_filter._data.names import expanded, match_columns
 from hostile_filter._data.roles import Role
 from hostile_filter._inputs.table import Table
 from hostile_filter._messages import DataError, Notice
+from hostile_filter._saving import Content
 from hostile_filter._targets.protocol import Feature
 
 
@@ -139,7 +140,7 @@ class Source:
             frame[misread] = self.cells(np.arange(len(frame)))[misread].set_axis(frame.index)
         return frame
 
-    def faithful(self, selection: Selection) -> bytes | None:
+    def faithful(self, selection: Selection) -> Content | None:
         """Return the selection in the file's own format and style, if this reader can."""
         return None
 

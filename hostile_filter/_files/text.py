@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,10 @@ from hostile_filter._data.containers import text_of
 from hostile_filter._files.cells import fits_float, spelt
 from hostile_filter._files.records import MISSING, Dialect, Records
 from hostile_filter._files.source import Selection, Source
+from hostile_filter._runtime.arrays import slices
+from hostile_filter._saving import Content
+
+WRITTEN_RECORDS = 2_000
 
 
 @dataclass(kw_only=True)
@@ -66,13 +71,14 @@ class TextSource(Source):
                     cells[name] = text.mask(blank, "nan").to_numpy(object).astype(float)
         return cells
 
-    def faithful(self, selection: Selection) -> bytes | None:
+    def faithful(self, selection: Selection) -> Content | None:
         chosen = self.records.take(selection.rows)
         if selection.only_rows:
-            data = chosen.joined(
-                "".join([self.preamble, self.header, *self.further_headers]).encode()
-            )
-            return data if self.encoding == "utf-8" else data.decode().encode(self.encoding)
+            top = "".join([self.preamble, self.header, *self.further_headers]).encode()
+            if self.encoding != "utf-8":
+                return chosen.joined(top).decode().encode(self.encoding)
+            blocks = slices(len(chosen), WRITTEN_RECORDS)
+            return chain([top], (chosen.take(block).joined() for block in blocks))
         names, rows = list(self.frame), selection.rows
         header, further, records = self.header, self.further_headers, chosen.texts()
         for name, new in selection.new_cells(self.target).items():

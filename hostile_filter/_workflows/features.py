@@ -21,7 +21,7 @@ from hostile_filter._partitions import kmeans
 from hostile_filter._report import summaries
 from hostile_filter._report.features import ranked_features
 from hostile_filter._runtime.blas import serial
-from hostile_filter._saving import save
+from hostile_filter._saving import Content, save
 from hostile_filter._targets.protocol import Feature
 from hostile_filter.measures._classics import Classics
 from hostile_filter.measures._f5.ranking import Ranker
@@ -50,7 +50,8 @@ def rank_features(
     fewest = 1 if request.wanted == "auto" else min(int(request.wanted), len(table.columns))
     formats.check_size(output, len(source.frame), fewest + 1)
     choice = choose_features(table, ranker, request.wanted, request.keep, find_cut=True)
-    features, curve, files = ranked_features(table, choice), None, {}
+    features, curve = ranked_features(table, choice), None
+    files: dict[str, Content] = {}
     notices = source.notices + table.notices(ADVICE) + choice.notices
     if request.curve:
         from hostile_filter._evaluation.curve import feature_curve  # It imports scikit-learn.

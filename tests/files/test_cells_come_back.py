@@ -17,6 +17,7 @@ from hypothesis import given, settings
 
 from hostile_filter._files import formats
 from hostile_filter._files.source import ReadOptions, Selection
+from hostile_filter._saving import save
 
 FORMATS = ["parquet", "csv", "tsv", "jsonl", "xlsx", "arff"]
 PARSERS = {
@@ -48,7 +49,7 @@ def is_same(original, cell):
 
 def converted(source, path, rows):
     data, notices = formats.render(source, Selection(rows), str(path))
-    path.write_bytes(data)
+    save({str(path): data})
     return formats.read(str(path), ReadOptions(target="y")), " ".join(notices)
 
 

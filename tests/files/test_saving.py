@@ -9,6 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from hostile_filter import DataError
 from hostile_filter._saving import save
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no modes or such signals")
@@ -65,3 +66,14 @@ def test_a_signal_leaves_no_temporary_file(name, handler, left):
     ).returncode
     assert status == (-signal.Signals[name] if handler == "SIG_DFL" else 0)
     assert {path.name: path.read_bytes() for path in Path().iterdir()} == {"out.csv": left}
+
+
+def test_a_failure_among_the_blocks_leaves_the_old_file(tmp_path):
+    def blocks():
+        yield b"new"
+        raise OSError(28, "No space left on device")
+
+    (path := tmp_path / "out.csv").write_bytes(b"old")
+    with pytest.raises(DataError, match="Nothing was replaced"):
+        save({str(path): blocks()})
+    assert [file.read_bytes() for file in tmp_path.iterdir()] == [b"old"]
