@@ -60,7 +60,8 @@ def exceptions(
     found += _beside_patterns(scored, found.copy(), settings)
     found += _incomplete(scored, ~_covered(found, table))
     found += scored.exceptions(scored.is_suspect & ~_covered(found, table))
-    return [_after_checks(exception, table, sample, settings.judged) for exception in found]
+    judged = settings.judged and scored.heeds_judged
+    return [_after_checks(exception, table, sample, judged) for exception in found]
 
 
 def exceptional_among(diagnostics: Sequence[Diagnostic]) -> list[Exceptional]:

@@ -172,6 +172,11 @@ class Fit(ScoredTable):
         """For each class of `cases`: the probability that the features can predict it."""
         return self.model.separability
 
+    @property
+    def heeds_judged(self) -> bool:
+        """Whether it matters that the caller says that people gave the labels."""
+        return True
+
     def case_answers(self, answers: np.ndarray) -> np.ndarray:
         """Put answers in terms of the classes that `cases` has."""
         return answers
@@ -186,6 +191,7 @@ class Fit(ScoredTable):
             return None, None
         if is_checked.all():
             return None, Rate(float((answers != self.scores.codes).mean()), 0)
+        judged = judged and self.heeds_judged
         if not len(sample) and not judged:
             return None, None
         answers = self.case_answers(answers[originals])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from benchmarks import generator, number_generator, promises, tag_generator
-from hostile_filter import HostilityFilter, score_labels
+from hostile_filter import DataWarning, HostilityFilter, score_labels
 
 NUMBERS = {"target_type": "continuous"}
 
@@ -208,13 +208,29 @@ def test_a_reference_shows_whether_a_rare_class_has_rows_that_look_normal(n_look
     assert flagged[:30].sum() >= 24 if n_lookalikes == 0 else not flagged[:30].any()
 
 
-@pytest.mark.parametrize("n_voters", [2, 3])
-def test_unanimous_labels_stay_and_are_listed(n_voters):
+def votes_with_exceptions(n_voters):
+    """The first 20 items look like another class, and all their votes are right."""
     rng = np.random.default_rng(0)
     looks, is_exception = rng.integers(3, size=900), np.arange(900) < 20
     X, truth = rng.normal(size=(900, 3)) + 8 * np.eye(3)[looks], (looks + is_exception) % 3
     errs = (rng.random((900, n_voters)) < 0.2) & ~is_exception[:, None]
-    votes = (truth[:, None] + errs * rng.integers(1, 3, errs.shape)) % 3
+    return X, (truth[:, None] + errs * rng.integers(1, 3, errs.shape)) % 3, truth
+
+
+@pytest.mark.parametrize("options", [{"judged": True}, {"threshold": 0.2}])
+def test_no_option_overturns_unanimous_labels(options):
+    X, votes, truth = votes_with_exceptions(3)
+    cleaner = HostilityFilter(target_type="votes", **options)
+    with pytest.warns(DataWarning) as notices:
+        labels = cleaner.fit_resample(X, votes)[1]
+    assert any("They are kept" in str(notice.message) for notice in notices)
+    assert cleaner.sample_indices_[:20].tolist() == list(range(20))
+    assert (labels[:20] == truth[:20]).all() and (cleaner.sample_weight_[:20] == 1).all()
+
+
+@pytest.mark.parametrize("n_voters", [2, 3])
+def test_unanimous_labels_stay_and_are_listed(n_voters):
+    X, votes, truth = votes_with_exceptions(n_voters)
     scores = score_labels(X, votes, target_type="votes")
     assert (scores.items["label"] == truth)[:20].all() and "unanimous" in codes(scores)
     assert scores.suspects(900)["kind"][range(20)].eq("contradicted").all()

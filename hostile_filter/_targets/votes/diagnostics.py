@@ -34,7 +34,7 @@ def voter_notices(scored: VoteFit, judged: bool) -> list[Notice]:
             f"wrong, against {stretch.noise_rate_elsewhere:.0%} of the others."
         )
         notices.append(Notice("bad-stretch", text))
-    if judged and (scored.votes.counts > 1).any():
+    if judged and not scored.heeds_judged:
         text = "judged is ignored, because items with several votes already show how people err."
         notices.append(Notice("unused-option", text))
     return notices

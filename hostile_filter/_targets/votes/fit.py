@@ -128,8 +128,12 @@ class VoteFit(ClassFit):
         if (answers != UNCHECKED).all():
             answered = self._with_posterior(self._answered(self.posterior, answers))
             return None, Rate(replace(answered, measured_rate=None).rate.share, 0)
-        # Several votes show how people err, which is what `judged` can only guess.
-        return super().learn(answers, sample, judged and self.votes.counts.max() == 1)
+        return super().learn(answers, sample, judged)
+
+    @property
+    def heeds_judged(self) -> bool:
+        """Several votes show how people err, which is what `judged` can only guess."""
+        return bool(self.votes.counts.max() == 1)
 
     def calibrated(self, sample: np.ndarray, judged: bool) -> Self:
         answers, fit = self.table.labels.answers, self

@@ -47,7 +47,6 @@ class ItemScores(Scores):
             codes=self.suggested,
             error_probability=1 - self.confidence,
             runner_up_probability=np.zeros_like(self.runner_up_probability),
-            exceptional=np.zeros_like(self.exceptional),
         )
         # By default every item stays, since no label is known to be better than its own.
         proposes = rule.settings.rule != "threshold" or rule.settings.threshold < LIKELY
