@@ -87,13 +87,13 @@ REGION_RELEVANCE = 0.25
 MAX_WEIGHTS = 480
 # A reviewer is either careful, or wrong this often. These are the prior odds of the second.
 REVIEWER_ERROR_RATE, REVIEWER_ERROR_ODDS = 0.2, 0.25
-# The interval is this much wider than Laplace's approximation, which is only that.
-WIDENING = 1.1
+# Intervals are this much wider than Laplace's approximation, which is only that.
+WIDENING = 1.2
 # How far checked rows may move the log odds of a class that a model predicts.
 HINT_SPREAD = 0.5
 # The calibration has already seen those rows, so it is too sure of them. Its log odds count for
-# this much, and the intervals are this much wider.
-HINT_TEMPERING, HINT_WIDENING = 0.5, 1.2
+# this much.
+HINT_TEMPERING = 0.5
 
 # --- The range, diagnostics and checked rows ---
 
@@ -166,8 +166,8 @@ PATTERN_THRESHOLD = 3.0
 # A larger part of the rows is no exception to the others.
 LARGEST_PATTERN = 0.25
 # A class is rare if it has at most this share of the other classes' rows together, and at most
-# this share of the rows of the class that its suspects look like.
-RARE_CLASS, RARER_THAN_LOOKALIKE = 0.25, 0.5
+# half the rows of the class that its suspects look like.
+RARE_CLASS = 0.25
 # The other errors support a noise rate if they occur at this share of that rate.
 BORNE_OUT = 1 / 3
 # Checked rows decide a whole subgroup once "right" or "wrong" leads by so many answers.

@@ -36,11 +36,9 @@ SAMPLES = {
 }
 # The figures of the promises that are not yet kept on this sample.
 NOT_KEPT = {
-    ("classes", "rare things lost"): 0.1,
     ("classes", "clear errors go"): 0.583,
     ("classes", "interval holds"): 0.833,
     ("classes", "calibration, checked"): 0.112,
-    ("grades", "range narrow"): 0.857,
     ("grades", "clear errors go"): 0.571,
     ("grades", "harm added"): 0.062,
     ("grades", "interval holds"): 0.75,

@@ -86,12 +86,11 @@ def noise_probability(
     """`proba` holds out-of-fold probabilities as [row, class], fitted along with `noise`."""
     by_class = np.ascontiguousarray(proba.T)
     with_noise = np.log((by_class * transitions.likelihood(noise)).sum(axis=0, dtype=float)).sum()
-    threshold = _overlap_threshold(by_class, transitions, noise, row_weight)
-    gain = min(
-        row_weight * (with_noise - _with_soft_borders(by_class, transitions)) - threshold,
-        # Long tails fit only where rows do lie between the classes, so noise gets no head start.
-        row_weight * (with_noise - _with_long_tails(best_column, transitions)) - max(threshold, 0),
+    without_noise = max(
+        _with_soft_borders(by_class, transitions), _with_long_tails(best_column, transitions)
     )
+    threshold = _overlap_threshold(by_class, transitions, noise, row_weight)
+    gain = row_weight * (with_noise - without_noise) - threshold
     return noise_probability_of_gain(gain, proba, transitions, noise, row_weight)
 
 

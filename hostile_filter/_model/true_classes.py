@@ -75,13 +75,13 @@ class TrueClasses:
         slopes = solve_triangular(
             self._logit.precision_root, np.sum(by_weights, axis=0).T, lower=True
         )
-        return np.asarray(tuning.HINT_WIDENING**2 * (slopes.T @ slopes + np.sum(by_chance, axis=0)))
+        return np.asarray(tuning.WIDENING**2 * (slopes.T @ slopes + np.sum(by_chance, axis=0)))
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         """Return one plausible true class for every row."""
         weights, root = self._logit.weights, self._logit.precision_root
         step = solve_triangular(root, rng.normal(size=len(weights)), lower=True, trans="T")
-        proba = self._proba(weights + tuning.HINT_WIDENING * step)
+        proba = self._proba(weights + tuning.WIDENING * step)
         return (proba.cumsum(axis=1)[:, :-1] < rng.random((len(proba), 1))).sum(axis=1)
 
     def _inputs(self, rows: np.ndarray) -> Inputs:

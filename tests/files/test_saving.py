@@ -9,7 +9,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from hostile_filter import DataError
+from hostile_filter._messages import DataError
 from hostile_filter._saving import save
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no modes or such signals")

@@ -64,8 +64,8 @@ def rare_classes(scored: Fit, is_suspect: np.ndarray) -> Iterator[Exceptional]:
     codes, runners_up = labels.codes[rows], scored.scores.runner_up[rows]
     sizes, n_classes = scored.training.labels.sizes, len(labels.classes)
     n_suspects = np.bincount(codes, is_suspect[rows], n_classes)
-    is_smaller = sizes[codes] <= tuning.RARER_THAN_LOOKALIKE * sizes[runners_up]
-    is_rare = np.bincount(codes, is_suspect[rows] & is_smaller, n_classes) > n_suspects / 2
+    is_much_smaller = sizes[codes] <= sizes[runners_up] / 2
+    is_rare = np.bincount(codes, is_suspect[rows] & is_much_smaller, n_classes) > n_suspects / 2
     is_rare &= sizes <= tuning.RARE_CLASS * (sizes.sum() - sizes)
     # At an even rate of noise, each label would get suspects in proportion to the other rows.
     true_sizes = np.bincount(np.where(is_suspect[rows], runners_up, codes), None, n_classes)
