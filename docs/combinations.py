@@ -13,8 +13,13 @@ from hostile_filter._cli.main import main
 
 INTRODUCTION = """# Which options combine
 
-Each cell says whether `clean` takes the option with that kind of target, or for classes with
-that other option. What it does not take, it refuses by name. In Python, the options belong to
+Each row is an option of `clean`. The five columns from classes to votes say whether it is accepted
+for that kind of target. The last two say whether it is accepted together with `--reference` or
+`--method paper`, for a target of classes. A combination marked no stops with an error. Two are
+accepted but ignored, with a notice: `--group` with `--method paper`, and `--judged` where items
+have several votes.
+
+In Python, the options belong to
 `HostilityFilter`, its `fit`, `HostilityWeightedClassifier` or `score_labels`.
 [Dask](pipelines.md#beyond-one-machine) has limits of its own.
 

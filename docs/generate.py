@@ -19,10 +19,15 @@ Results go to standard output; notices and progress go to standard error. `-` as
 input or output. Rows are numbered from 1, without the header. `--json` prints one object and
 nothing else; every object has `notices` and their [`notice_codes`](notices.md). Every command but `rank` and `measure`
 also gives `noise_range`, `noise_rate`, `can_tell`, `noise_interval`, `patterns`, and the numbers of rows `contradicted`
-and `checked`. `remaining_errors` is null without a fair sample. A suspect's `error_probability` only orders the rows,
-unless it is `calibrated`. The exit status is 0 on
+and `checked`. The count `contradicted` includes the likely mislabelled rows, and the count `ambiguous` covers the suspects of the kinds
+`ambiguous` and `contradicted`. `remaining_errors` is null until a [fair sample](glossary.md) of rows has been checked.
+A suspect's `suggestion` is its own label unless that is probably wrong, and `alternative` is always the likeliest other class. A suspect's `error_probability` only orders the rows,
+unless it is `calibrated`.
+
+The exit status is 0 on
 success, 1 for bad data, 2 for a wrong call and 3 for a failed [gate](batches.md#the-gate).
-Every command takes `-h`, and `hostile-filter --version` prints the version.
+With status 1 or 2, the error goes to standard error and no JSON is printed.
+Every command takes the table's path as its argument. It also takes `-h`, and `hostile-filter --version` prints the version.
 
 | Command | Main JSON fields |
 | --- | --- |
@@ -39,10 +44,14 @@ With [annotators or votes](labels.md#votes), `clean`, `score` and `report` also 
 (`name`, `labels`, `noise_rate`, `low`, `high`, `confuses`) and `stretch`. A suspect has its `item` and its `votes`
 (`row`, `annotator`, `label`). `score --to-label` fills `to_label` (`row`, `item`, `votes`, `suggestion`, `confidence`).
 
-Those three commands also give the `target_type`. With [numbers](labels.md#numbers), a suspect has `expected`, `expected_range` and `slip`,
+`clean`, `score` and `report` also give the `target_type`. With [numbers](labels.md#numbers), a suspect has `expected`, `expected_range` and `slip` (the unit error that explains its value, if any),
 a suggestion has `expected_range`, and the `results` of `evaluate` have `mean_error`, `median_error` and `rms_error`.
 """  # noqa: E501
 API_INTRODUCTION = """# Python API
+
+Start with `score_labels` to list suspect labels, `HostilityFilter` to remove them, or
+`HostilityWeightedClassifier` to train despite them. The [glossary](glossary.md) explains the terms,
+and δ stands for the parameter `delta`.
 
 Everything that is not on this page is private. Bad data raises `ValueError`, and notices are
 warnings of the class `DataWarning`.
@@ -50,7 +59,9 @@ warnings of the class `DataWarning`.
 NOTICES_INTRODUCTION = """# Notices
 
 In Python these are warnings of the class `DataWarning`, each with a `code`. In JSON,
-`notice_codes` runs parallel to `notices`. The codes are permanent; the wording is not.
+`notice_codes` runs parallel to `notices`. A code keeps its meaning between releases, but a
+notice's wording may change. The [changelog](changelog.md) names any code that is withdrawn. The
+gate has [further reason codes](batches.md#the-gate), which `--fail-on` does not take.
 
 | Code | Meaning |
 | --- | --- |

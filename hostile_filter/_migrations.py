@@ -122,7 +122,7 @@ def _scores_of_format_1(fields: dict[str, Any]) -> dict[str, Any]:
     # Without `can_tell`, hostility is no upper bound: leakage may have hidden the errors.
     noise = NoiseRange(rate, 0, float(max(rate, high)) if fields["can_tell"] else 1.0)
     if interval := fields["noise_interval"]:
-        noise = NoiseRange(rate, *interval, is_measured=True)
+        noise = NoiseRange(rate, interval[0], interval[1], is_measured=True)
     n_labelled, n_unknown, n_checked = (
         int(summary.total(name)) for name in ("rows", "unknown", "checked")
     )

@@ -14,7 +14,7 @@ NOTICE_CODES = {
         "A class or tag is too rare or too like the others, so it is never flagged. Add features, "
         "or check a sample."
     ),
-    "class-floor": "Flagged rows stay, so that each class keeps its minimum number of rows.",
+    "class-floor": "Some suspects are kept, so that each class keeps its minimum number of rows.",
     "class-shift": (
         "A batch has other class shares than its reference, and its features show that the shift "
         "is real."
@@ -33,7 +33,8 @@ NOTICE_CODES = {
     "cut-times": "The output's format cuts some times short. Write the input's own format.",
     "ensemble-used": "The table is too large for the paper's hostility.",
     "fewer-removed": (
-        "Fewer rows go than were asked for, so that each class keeps its minimum number of rows."
+        "Fewer rows are flagged than were asked for. Either a class must keep its minimum number "
+        "of rows, or the action is relabel, which leaves alone a label that may be right."
     ),
     "groups-unused": "The method 'paper' ignores groups and copies.",
     "heavy-loss": "Over half of a class is flagged. Review those rows.",
@@ -113,7 +114,7 @@ NOTICE_CODES = {
     "unanimous": "The features contradict some items whose votes all agree. Their labels stay.",
     "unlabelled": "Some rows have no label. They get suggestions, and pass through.",
     "unlike-reference": "Some rows of the batch are unlike the reference, and are not scored.",
-    "unused-option": "One option is ignored because of another that you gave. Remove one of them.",
+    "unused-option": "An option that you gave has no effect. The notice says which, and why.",
     "verified-absent": (
         "Some checked rows are not in the table. Give verified as a Series whose index values are "
         "those of X."

@@ -50,7 +50,8 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     default="remove",
     show_default=True,
     help="reweight keeps every row and adds a sample_weight column. relabel gives a row the "
-    "suggested label where that is at least 60% sure. It adds and removes single tags, and changes "
+    "suggested label where that is at least 60% sure. If the given label is as surely wrong but no "
+    "other is that sure, it removes the row. It adds and removes single tags, and changes "
     "a number only to undo a unit error or to follow a check. soften keeps every row and adds a "
     "column soft_CLASS with each class's probability, to train on.",
 )
@@ -61,7 +62,7 @@ def _amount(_: click.Context, __: click.Parameter, text: str | None) -> float | 
     "amount",
     callback=_amount,
     metavar="N|P%",
-    help="Flag this many of the likeliest errors instead.",
+    help="Flag this number or share of the rows, the likeliest errors first.",
 )
 @click.option(
     "--decisions",

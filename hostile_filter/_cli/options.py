@@ -100,7 +100,7 @@ table = _together(
         multiple=True,
         metavar="COL",
         help="The column of labels. For votes or tags, repeat it for each column, or give the "
-        "start of their names, as in 'tag_*'.",
+        "start of their names, as in 'tag_*'. Then also give --target-type votes or tags.",
     ),
     click.option(
         "--target-type",
@@ -143,7 +143,10 @@ reading = _together(
         help="Take labels and categories as typed: case matters; only empty cells are missing.",
     ),
     click.option(
-        "--sep", callback=_separator, metavar="CHAR", help="The separator, if it is not found."
+        "--sep",
+        callback=_separator,
+        metavar="CHAR",
+        help="The field separator. By default it is detected.",
     ),
     click.option(
         "--encoding",
@@ -167,7 +170,8 @@ delta = click.option(
     callback=_delta,
     metavar="auto|minority|0.7",
     help="Flag labels that are probably wrong (auto), or give a number to flag rows with at least "
-    "that hostility: the share of a row's neighbourhood that other classes hold.",
+    "that hostility: the share of a row's neighbourhood that other classes hold. minority "
+    "undersamples the larger classes where they mix with others, even if their labels are right.",
 )
 threshold = click.option(
     "--threshold",
@@ -222,7 +226,8 @@ reference = click.option(
 )
 prediction = _columns(
     "--prediction",
-    "A column of classes that a model predicts, which is no feature. With checked rows, each such "
+    "A column of a model's predicted classes, which is not used as a feature. "
+    "With checked rows, each such "
     "model's true accuracy is estimated.",
 )
 briefing = _together(
@@ -280,7 +285,8 @@ tuning = _together(
         default=5,
         show_default=True,
         metavar="N",
-        help="Rows per cluster in the first layer.",
+        help="The size of the smallest neighbourhood, in rows. Hostility is measured in layers of "
+        "ever larger clusters, and the first layer has about this many rows in each.",
     ),
     running,
 )
@@ -301,7 +307,8 @@ learning = _together(
     click.option(
         "--judged",
         is_flag=True,
-        help="People or rules gave the labels; they are judgements, and not measured outcomes.",
+        help="People or rules gave the labels; they are judgements, and not measured outcomes. "
+        "Rows that disagree with similar rows are then flagged even at a border between classes.",
     ),
     click.option(
         "--proba",
@@ -310,5 +317,12 @@ learning = _together(
     ),
 )
 scoring = _together(
-    learning, method("ensemble", "paper", text="How to estimate hostility."), tuning
+    learning,
+    method(
+        "ensemble",
+        "paper",
+        text="ensemble is the tool's own method, which estimates error probabilities. paper is the "
+        "published method, which flags rows by their hostility alone.",
+    ),
+    tuning,
 )

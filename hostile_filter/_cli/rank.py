@@ -47,7 +47,12 @@ def _picture(_: click.Context, __: click.Parameter, path: str | None) -> str | N
     "--plot", type=options.OUTPUT, callback=_picture, help="Draw that curve in a PNG or SVG file."
 )
 @click.option("--details", is_flag=True, help="Show each feature's gain and all its rules too.")
-@options.method("tolerant", "paper", text="Which F5 to rank by.")
+@options.method(
+    "tolerant",
+    "paper",
+    text="The version of the F5 measure, which finds an interval of each feature for each class. "
+    "tolerant lets an interval hold some rows of other classes, and paper does not.",
+)
 @click.option(
     "--no-refine",
     is_flag=True,

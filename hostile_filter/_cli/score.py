@@ -48,7 +48,8 @@ CHECK_FAILED = 3
     callback=options.share,
     metavar="RATE",
     help="Exit with 3 unless the labels are shown to be good enough, with at most this share "
-    "wrong, such as 5%.",
+    "wrong, such as 5%. With --reference, a batch also passes if its labels agree with the "
+    "features about as well as the reference's do.",
 )
 @click.option(
     "--fail-on",

@@ -80,12 +80,14 @@ class HostilityFilter(OpensOldPickles, BaseCleaningSampler):
         For each input row, its label or, where that is probably wrong, the likeliest other.
         For numbers, the expected value. For tags, the suggested set.
     sample_weight_ : ndarray
-        For each input row, one minus the error probability under ``delta="auto"``. Otherwise one,
-        but for a flagged row, which has one minus what flagged it: hostility or error probability.
-        A protected row has one, and so has a verified row, for its verified class.
+        For each input row, one minus the error probability under ``delta="auto"``. With another
+        `delta`, a flagged row has one minus its hostility, and with `n_remove`, one minus its error
+        probability. In both cases, the other rows have weight one. A protected row always has
+        weight one, and so does a verified row, for its verified class.
     soft_labels_ : DataFrame or None
         For each input row, a probability for each class, as in `LabelScores`.
-        `HostilityWeightedClassifier` trains on them. None under ``method="paper"`` too.
+        `HostilityWeightedClassifier` trains on them. It is None for a numeric target, and under
+        ``method="paper"``.
     sample_indices_ : ndarray
         The kept positions, ascending.
     delta_ : float

@@ -42,8 +42,10 @@ class HostilityWeightedClassifier(ClassifierMixin, Weighting):
         classifiers' must. It is cloned.
     soft : bool
         With False, the classifier is fitted once, with one weight a row: the probability that the
-        label is right. The same holds under another `delta`, under ``method="paper"``, for tags,
-        and for a classifier that would split a row's copies between training and validation.
+        label is right. That is also done, even with True, if `delta` is not "auto", under
+        ``method="paper"``, for tags, and for a classifier that cannot take a row several times.
+        Examples are AdaBoost, a pipeline with a sampler, and a model that would put one row into
+        both its training and its validation part.
     delta, judged, sampling_strategy, method, sigma, scale, target_type, n_jobs, random_state
         As for `HostilityFilter`.
 

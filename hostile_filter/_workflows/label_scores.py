@@ -51,7 +51,7 @@ class LabelScores:
     rows : DataFrame
         ``hostility``, ``error_probability`` and ``suggested_label``, on the index of `X`. The
         probability is the model's posterior, which no protection changes. It is calibrated only
-        with `can_tell`, and for tags only after a fair sample. A row without a label has only a
+        if `can_tell` is true, and never for tags. A row without a label has only a
         suggestion. For numbers, the suggestion is the expected value. For tags, it is a set, and
         the probability is that of any tag being wrong.
     flagged : Series of bool
@@ -157,7 +157,7 @@ class LabelScores:
         return self._gate.verdict(Demands(rate, [fail_on] if isinstance(fail_on, str) else fail_on))
 
     def to_check(self, n: int, predictions: Any = None) -> np.ndarray:
-        """Return the positions of the `n` unverified rows to check next, the first ones first.
+        """Return the positions of the `n` unverified rows to check next, in that order.
 
         With `predictions`, as for `test_models`, some of them are rows on which the models differ.
         """
@@ -269,9 +269,10 @@ def score_labels(
         One label a row, missing where there is none. With a `reference` it may be None.
     target_type : {"auto", "classes", "ordered", "continuous", "tags", "votes"}
         "ordered" is for grades, in the order of their numbers or of an ordered Categorical.
-        "continuous" is for numbers. "auto" takes those two for an ordered Categorical and for
-        varied numbers with fractions. "tags" is for a list or set a row, or a 0/1 column a tag, and
-        "auto" takes it for those too, unless every row has a single 1. All else is classes.
+        "continuous" is for numbers. "tags" is for a list or set in each row, or a 0/1 column for
+        each tag. "auto" reads an ordered Categorical as grades, and varied numbers with fractions
+        as continuous. It reads lists, sets and 0/1 columns as tags, unless every row has a single
+        1. It reads all else as classes, so state "continuous" for whole numbers such as prices.
         With "votes", `y` has a column for each annotator, missing where they gave no label. Each
         row is then an item, and its error probability is that of its commonest vote.
     annotators : array-like, optional
@@ -282,9 +283,9 @@ def score_labels(
     time : array-like, optional
         One date or number a row: when it was labelled.
     reference : (X, y) or (X, y, pred_proba), optional
-        A table that is trusted more. The rows are read as it is, and it alone shows what each class
-        looks like, so they are no evidence for each other. A row of a class that it lacks is not
-        scored, and gets a suggestion.
+        A table that is trusted more. The columns of `X` are read in the same way as its own.
+        Only the reference shows what each class looks like, so the rows of `X` do not score each
+        other. A row of a class that the reference lacks is not scored, and gets a suggestion.
     groups : array-like, optional
         One value a row, such as a patient. No row is scored by a row of its own group. With a
         `reference`, only its rows give evidence, so groups have no effect.
@@ -292,8 +293,8 @@ def score_labels(
         Review files, or the true label of each row that someone has checked. The model learns from
         these how the other labels go wrong.
         A Series is matched by index, and may hold the checked rows alone.
-        An array goes by position and is missing elsewhere, and so is a Series of full length with
-        a default index, or with one that `X` lacks.
+        An array is matched by position, and has a missing value for each unchecked row. A Series
+        as long as `X` is matched by position too, if it has a default index or one that `X` lacks.
     pred_proba : data frame or array, optional
         Your own model's out-of-sample probabilities, as one more source of evidence: a column
         named for each class, or an array in sorted class order.

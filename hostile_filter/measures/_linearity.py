@@ -102,5 +102,5 @@ def l2(X: Any, y: Any, *, scale: bool = True) -> float:
 
 
 def l3(X: Any, y: Any, *, scale: bool = True, random_state: Any = 0) -> float:
-    """Compute L3: that classifier's error on random points between rows of one class."""
+    """Compute L3: a linear classifier's error on random points between rows of one class."""
     return Linearity(Space.of(X, y, scale, random_state)).l3()

@@ -101,10 +101,10 @@ def density(X: Any, y: Any) -> float:
 
 
 def cls_coef(X: Any, y: Any) -> float:
-    """Compute ClsCoef: one minus that graph's mean clustering coefficient."""
+    """Compute ClsCoef: one minus the mean clustering coefficient of the graph of `density`."""
     return Network(Space.of(X, y)).cls_coef()
 
 
 def hubs(X: Any, y: Any) -> float:
-    """Compute Hubs: one minus that graph's mean hub score."""
+    """Compute Hubs: one minus the mean hub score of the graph of `density`."""
     return Network(Space.of(X, y)).hubs()

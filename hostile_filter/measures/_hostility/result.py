@@ -27,7 +27,8 @@ class HostilityResult:
     per_class : Series
         The share of each class's rows with hostility ≥ δ.
     pairwise : DataFrame
-        The share of the row's class that lies where the column's class has a share ≥ δ.
+        The cell [a, b] is the share of class a's rows whose neighbourhood holds a share of at least
+        δ of class b.
     dataset : float
         The share of all rows with hostility ≥ δ.
     layers : DataFrame
