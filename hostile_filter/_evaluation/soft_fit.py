@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
-import sklearn
 from sklearn.base import clone
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.linear_model import LogisticRegressionCV, RidgeClassifierCV
@@ -18,7 +17,6 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import get_tags
 from sklearn.utils.class_weight import compute_sample_weight
 from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from hostile_filter import _tuning as tuning
 from hostile_filter._data.containers import take_rows
@@ -51,8 +49,6 @@ class SoftCopies(NamedTuple):
         return cls(rows, codes, weights / np.bincount(rows, weights)[rows])
 
 
-# Before this release, a forest drew its rows without regard to their weights.
-DRAWS_BY_WEIGHT = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
 # With early_stopping="auto", histogram boosting stops early above so many rows.
 AUTOMATIC_STOPPING = 10_000
 # With one of these options, an estimator splits or counts the copies as if they were rows.
@@ -87,7 +83,7 @@ def takes_soft_labels(estimator: Any) -> bool:
     if any(_splits_rows(part) or _is_misled_by_copies(part) for part in parts):
         return False
     if isinstance(estimator, HistGradientBoostingClassifier):
-        return has_fit_parameter(estimator, "X_val") or estimator.early_stopping is False
+        return True
     return not (_stops_early(estimator) or _is_misled_by_copies(estimator))
 
 
@@ -108,7 +104,6 @@ def _is_misled_by_copies(estimator: Any) -> bool:
     """AdaBoost chases the copies that it gets wrong, and a kernel matrix has a column a row."""
     return (
         any(getattr(estimator, name, None) is True for name in MISLED_BY_COPIES)
-        or (getattr(estimator, "bootstrap", False) and not DRAWS_BY_WEIGHT)
         or isinstance(estimator, AdaBoostClassifier)
         or (hasattr(estimator, "fit") and get_tags(estimator).input_tags.pairwise)
     )

@@ -72,7 +72,7 @@ def _adds_much(boosted: np.ndarray, known: np.ndarray, is_member: np.ndarray) ->
     """Say whether the trees explain enough of what the `known` channels together leave open."""
     inputs = np.vstack([np.ones(len(boosted)), known]).T
     error_without, error_with = (
-        np.mean((design @ np.linalg.lstsq(design, is_member)[0] - is_member) ** 2)
+        np.mean((design @ np.linalg.lstsq(design, is_member, rcond=None)[0] - is_member) ** 2)
         for design in (inputs, np.column_stack([inputs, boosted]))
     )
     least = max(tuning.BOOSTING_GAIN, 2 * tuning.CHANCE_THRESHOLD / max(len(boosted), 1))

@@ -19,7 +19,6 @@ from sklearn.linear_model import (
 from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-from sklearn.utils.validation import has_fit_parameter
 from xgboost import XGBClassifier
 
 from benchmarks import tables
@@ -96,10 +95,6 @@ def test_the_winner_of_a_search_is_fitted_to_the_soft_labels(overlapping):
     np.testing.assert_allclose(model.best_estimator_.coef_, expected.coef_, atol=1e-4)
 
 
-@pytest.mark.skipif(
-    not has_fit_parameter(ensemble.HistGradientBoostingClassifier, "X_val"),
-    reason="before scikit-learn 1.7, it takes no validation rows",
-)
 def test_early_stopping_is_judged_on_other_rows(overlapping):
     class Booster(ensemble.HistGradientBoostingClassifier):
         def fit(self, X, y, sample_weight=None, *, X_val=None, **others):
