@@ -37,12 +37,12 @@ SAMPLES = {
 # The figures of the promises that are not yet kept on this sample.
 NOT_KEPT = {
     ("classes", "clear errors go"): 0.583,
-    ("classes", "interval holds"): 0.833,
-    ("classes", "calibration, checked"): 0.112,
+    ("classes", "interval holds"): 0.867,
+    ("classes", "calibration, checked"): 0.119,
     ("grades", "clear errors go"): 0.571,
     ("grades", "harm added"): 0.062,
-    ("grades", "interval holds"): 0.75,
-    ("grades", "calibration, checked"): 0.214,
+    ("grades", "interval holds"): 0.817,
+    ("grades", "calibration, checked"): 0.186,
     ("numbers", "calibration"): 0.115,
     ("numbers", "calibration, checked"): 0.213,
     ("numbers", "rare things lost"): 0.1,
