@@ -128,8 +128,13 @@ class Layout:
     def among(self, names: Sequence[Hashable]) -> Layout:
         """Check the names, and spell them as the frame does."""
         check_target_type(self.target_type)
-
         refuse_duplicate_names(names)
+        for option in ("target", "annotator", "item", "time", "group", "verified_column"):
+            if not isinstance(getattr(self, option), Hashable):
+                raise DataError(
+                    f"{option} takes the name of a column, not its values. Add the values to the "
+                    "frame as a column, and give that column's name."
+                )
 
         def found(wanted: Sequence[Hashable]) -> list[Hashable]:
             given = [wanted] if isinstance(wanted, str) else wanted

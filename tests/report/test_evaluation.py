@@ -127,6 +127,13 @@ def test_audit_takes_the_callers_estimator(churn, model, monkeypatch):
     assert not hasattr(model, "classes_")
 
 
+def test_values_in_place_of_a_column_name_are_refused_with_the_fix(churn):
+    with pytest.raises(ValueError, match="target takes the name of a column, not its values"):
+        audit(churn.drop(columns="left"), churn["left"])
+    with pytest.raises(ValueError, match="group takes the name of a column"):
+        audit(churn, "left", group=churn.index.to_numpy())
+
+
 def test_an_unusable_model_or_metric_is_named(churn):
     for options in (
         {"model": "svm"},
