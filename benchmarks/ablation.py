@@ -18,6 +18,7 @@ from hostile_filter import score_labels
 from hostile_filter._diagnostics import leakage, rare_but_true
 from hostile_filter._diagnostics import run as checks
 from hostile_filter._evidence.sources import AllEvidence
+from hostile_filter._messages import DataError
 from hostile_filter._model import model, pool, scoring
 from hostile_filter._targets import transitions
 
@@ -252,7 +253,7 @@ def small_table(seed: int) -> list[dict]:
     clean = generator.draw(seed, classes="overlapping", errors="none")
     noisy, records = generator.draw(seed, **generator.WELL_SEPARATED, errors="uniform"), []
     for name, change in SMALL_TABLES.items():
-        with change(), suppress(ValueError):  # A few recipes make a table that is refused.
+        with change(), suppress(DataError):  # A few recipes make a table that is refused.
             lost, gone = (np.isnan(cleaned(case)[1]) for case in (clean, noisy))
             found = gone[noisy.wrong].mean() if noisy.wrong.any() else np.nan
             figures = {"rows lost": lost.mean(), "tables that lose over 0.15": lost.mean() > 0.15}

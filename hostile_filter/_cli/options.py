@@ -226,9 +226,8 @@ reference = click.option(
 )
 prediction = _columns(
     "--prediction",
-    "A column of a model's predicted classes, which is not used as a feature. "
-    "With checked rows, each such "
-    "model's true accuracy is estimated.",
+    "A column of a model's predicted classes, which is not used as a feature. With checked rows, "
+    "each such model's true accuracy is estimated.",
 )
 briefing = _together(
     click.option(

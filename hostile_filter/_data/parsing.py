@@ -157,7 +157,8 @@ def dates(cells: pd.Series, day_first: bool) -> np.ndarray:
     values = np.full(len(cells), np.nan)
     year_first = cells.str.match("[0-9]{4}").to_numpy(bool)
     # pandas warns of layouts that it guesses, and of time zones that it does not know.
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        warnings.simplefilter("ignore", FutureWarning)
         for group, by_day in ((year_first, False), (~year_first, day_first)):
             if not group.any():
                 continue

@@ -110,7 +110,7 @@ def render(source: Source, selection: Selection, path: str) -> tuple[Content, li
     else:
         as_it_was = format == source.format or (format, source.format) == ("csv", "text")
     if as_it_was and (content := source.faithful(selection)) is not None:
-        return packing.packed(content, path) if packing.packing(path) else content, []
+        return packing.packed(content, path), []
 
     if isinstance(source, JsonSource) and format in JSON:
         return packing.packed(source.in_other_frame(selection, format), path), []

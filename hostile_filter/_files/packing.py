@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from hostile_filter._messages import DataError, quoted
 from hostile_filter._saving import Content, blocks_of
@@ -16,6 +16,7 @@ from hostile_filter._saving import Content, blocks_of
 MAX_FILE_BYTES = 4 * 2**30
 _STREAMS: dict[str, Any] = {".gz": gzip, ".bz2": bz2, ".xz": lzma}
 PACKINGS = (*_STREAMS, ".zip")
+_Content = TypeVar("_Content", bound=Content)
 
 
 def packing(path: str) -> str:
@@ -50,8 +51,10 @@ def unpacked(path: str) -> tuple[bytes, str]:
             raise DataError(f"Cannot unpack '{path}' ({error}). Fetch it again.") from None
 
 
-def packed(content: Content, path: str) -> bytes:
+def packed(content: _Content, path: str) -> _Content | bytes:
     """The same bytes always pack alike: no time of day goes in."""
+    if not packing(path):
+        return content
     data = b"".join(blocks_of(content))
     if packing(path) == ".zip":
         buffer, member = io.BytesIO(), zipfile.ZipInfo(Path(inner_name(path)).name)
@@ -60,7 +63,7 @@ def packed(content: Content, path: str) -> bytes:
         return buffer.getvalue()
     if packing(path) == ".gz":
         return gzip.compress(data, 6, mtime=0)
-    return bytes(_STREAMS[packing(path)].compress(data)) if packing(path) else data
+    return bytes(_STREAMS[packing(path)].compress(data))
 
 
 def _only_member(archive: zipfile.ZipFile, path: str) -> str:
