@@ -17,7 +17,7 @@ from hostile_filter._evidence.interface import (
     Rows,
     some_cells,
 )
-from hostile_filter._runtime.arrays import CACHED_CELLS, slices, softmax
+from hostile_filter._runtime.arrays import CACHED_CELLS, rows_by_code, slices, softmax
 from hostile_filter._runtime.threads import run_all
 
 
@@ -39,7 +39,7 @@ def _fit(rows: Rows, fold: Fold) -> Predictor:
     seen, width = (cells @ directions.astype(np.float32)).astype(float), directions.shape[1]
 
     sizes = np.bincount(codes, minlength=len(rows.prior))
-    members = np.split(seen[np.argsort(codes, kind="stable")], sizes.cumsum()[:-1])
+    members = [seen[part] for part in rows_by_code(codes, len(sizes))]
     means = np.array([part.sum(axis=0) / max(len(part), 1) for part in members])
     scatters = np.array(
         [(part - mean).T @ (part - mean) for part, mean in zip(members, means, strict=True)]

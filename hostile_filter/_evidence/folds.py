@@ -7,7 +7,7 @@ from hostile_filter import _tuning as tuning
 from hostile_filter._evidence.interface import Fold, Rows, some_cells
 from hostile_filter._intervals.binning import bin_values
 from hostile_filter._intervals.chance import Merit, merit_alone
-from hostile_filter._runtime.arrays import COPIED_CELLS, slices
+from hostile_filter._runtime.arrays import COPIED_CELLS, rows_by_code, slices
 from hostile_filter._runtime.threads import run_all
 
 # So many rows of a very wide table stay in the cache.
@@ -98,8 +98,7 @@ def _worth_testing(points: np.ndarray, codes: np.ndarray, training: np.ndarray) 
         return np.arange(points.shape[1])
     # Each sum is of the cells, and of their absolute values.
     sums, between, squares = np.zeros((3, 2, points.shape[1]))
-    by_class = training[np.argsort(codes, kind="stable")]
-    for members in np.split(by_class, np.bincount(codes).cumsum()[:-1]):
+    for members in (training[rows] for rows in rows_by_code(codes)):
         class_sums = np.zeros_like(sums)
         for block in slices(len(members), BLOCK_ROWS):
             cells = points.take(members[block], axis=0)

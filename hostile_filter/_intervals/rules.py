@@ -44,7 +44,8 @@ def rows_in(
 ) -> np.ndarray:
     values = column.values[rows]
     if column.role is Role.CATEGORY:
-        codes = [at for at, level in enumerate(column.levels) if level in interval.categories]
+        categories = set(interval.categories)
+        codes = [at for at, level in enumerate(column.levels) if level in categories]
         return np.isin(values, codes) | ((values <= MISSING) & interval.missing)
     marked = np.isnan(values) & interval.missing
     for low, high in interval.ranges:
@@ -77,19 +78,26 @@ def without_slivers(codes: np.ndarray, claimed: np.ndarray) -> np.ndarray:
     return claimed
 
 
-def conditions(interval: Interval, column: Column) -> Iterator[tuple[str, np.ndarray]]:
-    """Yield each condition that the interval joins with "or", and the rows that meet it."""
-    name, nothing = str(column.name), Interval((), (), False, "")
+def conditions(interval: Interval) -> Iterator[Interval]:
+    """Yield each condition that the interval joins with "or", as an interval without words."""
+    nothing = Interval((), (), False, "")
     if interval.categories:
-        rows = rows_in(replace(nothing, categories=interval.categories), column)
-        one_of = "one of " if len(interval.categories) > 1 else ""
-        yield f"{name} is {one_of}{listed(interval.categories, 5)}", rows
+        yield replace(nothing, categories=interval.categories)
     for ends in interval.ranges:
-        rows = rows_in(replace(nothing, ranges=(ends,)), column)
-        span = column.values[rows].min(), column.values[rows].max()
-        yield _range_rule(name, column.role, span, ends), rows
+        yield replace(nothing, ranges=(ends,))
     if interval.missing:
-        yield f"{name} is missing", rows_in(replace(nothing, missing=True), column)
+        yield replace(nothing, missing=True)
+
+
+def condition_in_words(condition: Interval, column: Column) -> str:
+    if condition.categories:
+        one_of = "one of " if len(condition.categories) > 1 else ""
+        return f"{column.name} is {one_of}{listed(condition.categories, 5)}"
+    if condition.missing:
+        return f"{column.name} is missing"
+    values = column.values[rows_in(condition, column)]
+    span = values.min(), values.max()
+    return _range_rule(str(column.name), column.role, span, condition.ranges[0])
 
 
 def describe(column: Column, codes: np.ndarray, claimed: np.ndarray) -> list[Interval | None]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hostile_filter._partitions import kernel
+from hostile_filter._runtime.arrays import rows_by_code
 
 # Each cluster's class counts are smoothed by this pseudo-count, split by the class prior.
 PSEUDO_COUNT = 1.0
@@ -176,7 +177,7 @@ def _subtrees(
     """Return the rows of each subtree, in order. Each has training rows."""
     sample = points.take(rng.integers(n_training, size=SUBTREE_SAMPLE * count), 0)
     subtree_of = Planes.fit(sample, weights, count, int(rng.integers(2**62))).part_of(points)
-    found = np.split(np.argsort(subtree_of, kind="stable"), np.bincount(subtree_of).cumsum()[:-1])
+    found = rows_by_code(subtree_of)
     # Rounding could send a subtree's only training rows away; its others then join the first.
     untrained = [rows for rows in found if len(rows) and rows[0] >= n_training]
     found = [rows for rows in found if len(rows) and rows[0] < n_training]

@@ -9,8 +9,15 @@ from hostile_filter._data.columns import Column
 from hostile_filter._data.roles import Role
 from hostile_filter._findings import ClassRule, Name, RankedFeature, plain
 from hostile_filter._inputs.table import Table
-from hostile_filter._intervals.rules import LEAST_ROWS, Interval, conditions
+from hostile_filter._intervals.rules import (
+    LEAST_ROWS,
+    Interval,
+    condition_in_words,
+    conditions,
+    rows_in,
+)
 from hostile_filter._messages import quoted
+from hostile_filter._runtime.arrays import rows_by_code
 from hostile_filter._targets.protocol import Target
 from hostile_filter.measures._f5.selection import Choice
 
@@ -63,22 +70,29 @@ def ranked_features(table: Table, choice: Choice) -> list[RankedFeature]:
     return found
 
 
-def _lead(hits: np.ndarray, n_rows: np.ndarray, usual: float) -> np.ndarray:
+def _lead(
+    hits: np.ndarray | np.integer, n_rows: np.ndarray | np.integer, usual: float
+) -> np.ndarray:
     """Return by how many standard errors a class is commoner among some rows than `usual`."""
     return np.asarray((hits - usual * n_rows) / np.sqrt(n_rows * usual * (1 - usual) + 1e-9))
 
 
 def _clearest_rule(column: Column, intervals: dict[Name, Interval], labels: Target) -> str:
     """A round's intervals suit the rows that were left, so each is counted anew on all rows."""
-    best, rule = float(CLEAR_LEAD), ""
-    for code, label in enumerate(labels.classes.tolist()):
-        is_of_class = labels.codes == code
-        for condition, rows in conditions(intervals[label], column) if label in intervals else ():
-            lead = float(_lead(is_of_class[rows].sum(), rows.sum(), is_of_class.mean()))
-            if lead > best and rows.sum() >= LEAST_ROWS:
-                best, there, overall = lead, is_of_class[rows].mean(), is_of_class.mean()
-                rule = f"Where {condition}, {there:.0%} are '{label}' ({overall:.0%} overall)"
-    return rule
+    best_lead, best = float(CLEAR_LEAD), None
+    members = rows_by_code(labels.codes, len(labels.classes))
+    for label, own_rows in zip(labels.classes.tolist(), members, strict=True):
+        overall = len(own_rows) / len(column.values)
+        for condition in conditions(intervals[label]) if label in intervals else ():
+            is_met = rows_in(condition, column)
+            hits, n_rows = np.count_nonzero(is_met[own_rows]), np.count_nonzero(is_met)
+            if n_rows >= LEAST_ROWS and (lead := float(_lead(hits, n_rows, overall))) > best_lead:
+                best_lead, best = lead, (condition, hits / n_rows, label, overall)
+    if best is None:
+        return ""
+    condition, there, label, overall = best
+    where = condition_in_words(condition, column)
+    return f"Where {where}, {there:.0%} are '{label}' ({overall:.0%} overall)"
 
 
 def _telling_words(column: Column, labels: Target) -> list[ClassRule]:

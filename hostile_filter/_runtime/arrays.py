@@ -20,6 +20,16 @@ def slices(total: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, total)) for start in range(0, total, size)]
 
 
+def rows_by_code(codes: np.ndarray, n_codes: int = 0) -> list[np.ndarray]:
+    """Return the positions of each code, in order.
+
+    >>> [rows.tolist() for rows in rows_by_code(np.array([2, 0, 2]), 4)]
+    [[1], [], [0, 2], []]
+    """
+    sizes = np.bincount(codes, minlength=n_codes)
+    return np.split(np.argsort(codes, kind="stable"), sizes.cumsum()[:-1])
+
+
 def row_blocks(n_rows: int, width: int) -> list[slice]:
     """Cut rows of so many cells into blocks that stay in the cache, but are worth a call."""
     return slices(n_rows, max(CACHED_CELLS // width, 500))

@@ -8,7 +8,7 @@ import numpy as np
 from hostile_filter._data.encoding import encode, without_zero_columns
 from hostile_filter._inputs.table import Table, read_table
 from hostile_filter._messages import DataError, warn
-from hostile_filter._runtime.arrays import generator
+from hostile_filter._runtime.arrays import generator, rows_by_code
 
 
 class Space:
@@ -30,9 +30,7 @@ class Space:
     @cached_property
     def members(self) -> list[np.ndarray]:
         """The rows of each class."""
-        return np.split(
-            np.argsort(self.codes, kind="stable"), self.table.labels.sizes.cumsum()[:-1]
-        )
+        return rows_by_code(self.codes, len(self.table.labels.classes))
 
     @cached_property
     def interpolated(self) -> np.ndarray:

@@ -70,9 +70,11 @@ class ClassEvaluator(Evaluator):
         is_true = targets[:, None] == np.arange(predicted.shape[1])
         present, sizes = np.unique(targets, return_counts=True)
         ranked = present[[sizes.argmin()]] if predicted.shape[1] == 2 else present
+        # Indexing would give Fortran order, which scikit-learn copies whole for each class.
+        columns = is_true.take(ranked, axis=1), predicted.take(ranked, axis=1)
         # A fold of whole groups can hold one class, and then nothing is ranked.
         rankings = [
-            float(score(is_true[:, ranked], predicted[:, ranked])) if len(present) > 1 else 0.5
+            float(score(*columns)) if len(present) > 1 else 0.5
             for score in (roc_auc_score, average_precision_score)
         ]
         is_right = predicted.argmax(axis=1) == targets
