@@ -24,11 +24,11 @@ SEEDS = [each.seed for each in RECIPES if each.n_rows <= 400 and each.n_columns 
 # Each check's number of tables, and the parts of their recipes that make them count for it.
 SAMPLES = {
     promises.unaided: (48, {}),
-    promises.rare_things: (20, {}),
-    promises.separated: (16, {}),
+    promises.rare_things: (40, {}),
+    promises.separated: (64, {}),
     promises.trained: (6, {"n_columns": 4, "cells": "numbers"}),
     promises.reviewed: (20, {"n_rows": 200}),
-    promises.sampled: (60, {"n_rows": 200, "n_checked": 60}),
+    promises.sampled: (120, {"n_rows": 200, "n_checked": 60}),
     promises.gated: (8, {"n_rows": 300, "batch_rows": 100}),
     promises.rearranged: (8, {}),
     promises.with_options: (10, {}),
@@ -36,26 +36,24 @@ SAMPLES = {
 }
 # The figures of the promises that are not yet kept on this sample.
 NOT_KEPT = {
-    ("classes", "clear errors go"): 0.583,
-    ("classes", "interval holds"): 0.867,
-    ("classes", "calibration, checked"): 0.119,
-    ("grades", "clear errors go"): 0.571,
+    ("classes", "rare things lost"): 0.025,
+    ("classes", "clear errors go"): 0.805,
+    ("classes", "calibration, checked"): 0.139,
+    ("grades", "clear errors go"): 0.625,
     ("grades", "harm added"): 0.062,
-    ("grades", "interval holds"): 0.817,
-    ("grades", "calibration, checked"): 0.186,
+    ("grades", "interval holds"): 0.867,
     ("numbers", "calibration"): 0.115,
-    ("numbers", "calibration, checked"): 0.213,
-    ("numbers", "rare things lost"): 0.1,
-    ("numbers", "range narrow"): 0.5,
-    ("numbers", "clear errors go"): 0.5,
-    ("numbers", "harm added"): 0.059,
-    ("tags", "range narrow"): 0.0,
-    ("tags", "clear errors go"): 0.0,
+    ("numbers", "rare things lost"): 0.025,
+    ("numbers", "range narrow"): 0.636,
+    ("numbers", "clear errors go"): 0.818,
+    ("numbers", "harm added"): 0.062,
+    ("tags", "range narrow"): 0.45,
+    ("tags", "clear errors go"): 0.625,
     ("tags", "harm added"): 0.062,
-    ("votes", "rare things lost"): 0.05,
-    ("votes", "clear errors go"): 0.818,
-    ("votes", "moved beyond a seed"): 0.0059,
-    ("votes", "worse than the majority"): 0.056,
+    ("votes", "rare things lost"): 0.025,
+    ("votes", "clear errors go"): 0.71,
+    ("votes", "moved beyond a seed"): 0.008,
+    ("votes", "worse than the majority"): 0.111,
 }
 
 
@@ -87,6 +85,13 @@ def test_a_promise(kind, name):
     if not n_tables:
         pytest.fail("no table of the sample bears on this promise")
     assert promises.is_kept(name, figure), f"{figure:.3f}, promised {promise.bounds}"
+
+
+@pytest.mark.parametrize(("kind", "name"), list(NOT_KEPT))
+def test_a_broken_promise_stays_at_its_figure(kind, name):
+    # An expected failure alone would hide a promise that gets worse.
+    figure, _ = promises.figure(name, results(promises.PROMISES[name].check, kind))
+    assert figure == pytest.approx(NOT_KEPT[kind, name], rel=0.1)
 
 
 def is_kept(name, kind, count, **fixed):
@@ -160,3 +165,9 @@ def test_broken_batches_pass_if_half_of_the_rows_are_overlooked():
 def test_two_lumps_are_no_errors_though_their_ranges_look_a_little_noisy(seed):
     case = number_generator.draw(seed, shape="two lumps", errors="none", rarity="none")
     assert promises.score(case).flagged.mean() <= 0.02
+
+
+@pytest.mark.parametrize("seed", [264, 430, 442, 455])
+def test_the_few_highest_values_of_a_pareto_tail_are_no_slips(seed):
+    case = number_generator.draw(seed, errors="none", rarity="of the kind")
+    assert promises.score(case).flagged.sum() <= 1

@@ -198,6 +198,13 @@ def test_a_reference_scores_a_batch_and_suggests_for_gaps():
     assert sorted(scores.to_label(50)) == list(range(20))
 
 
+@pytest.mark.parametrize("size", [1, 2, 3])
+def test_a_slip_is_found_and_none_invented_in_a_batch_of_a_few_rows(size):
+    rows, y = houses(size, seed=1)
+    assert scored(y, rows, reference=(X, PRICES)).rows["error_probability"].max() < 0.1
+    assert scored(y * 100, rows, reference=(X, PRICES)).flagged.all()
+
+
 @pytest.mark.parametrize("n_grades", [5, 9])
 def test_far_jumps_of_a_grade_are_errors_and_steps_are_overlap(n_grades):
     rows, truth = graded(n_grades=n_grades)

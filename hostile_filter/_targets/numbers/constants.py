@@ -17,7 +17,7 @@ SWAP_THRESHOLD = 5.5
 SWAP_COST = 3
 # Between these shares of the rows, a type of error is common enough to be a mode of right values.
 # A lone kind counts only this much of its share, and a factor of 100 or more only this much.
-MODE_SHARES, LONE_MODE, FAR_MODE = (0.03, 0.05), 0.4, 0.125
+MODE_SHARES, LONE_MODE, FAR_MODE = (0.03, 0.045), 0.4, 0.125
 # Such errors, and swaps, are a mode with this probability. It falls to 0 as the noise rate of the
 # ranges rises between these multiples of their share.
 MODE_PROBABILITY, RANGES_AGREE = 0.8, (0.2, 0.4)

@@ -21,6 +21,8 @@ PLACEHOLDERS = (0, -1, *(sign * (10**digits - 1) for sign in (1, -1) for digits 
 RIGHT, SWAPPED, WILD, PLACEHOLDER, TAIL, FIRST_FACTOR = range(6)
 TENFOLD = FIRST_FACTOR
 N_KINDS = FIRST_FACTOR + len(FACTORS)
+# The errors that give a value which no row truly has.
+SLIPS = np.setdiff1d(np.arange(N_KINDS), [RIGHT, SWAPPED, TAIL])
 
 
 @dataclass(frozen=True)

@@ -176,12 +176,14 @@ class Mixture:
         return replace(self, marginal=by_row.mean(axis=1))
 
     def _with_error_shares(self, densities: np.ndarray) -> Self:
-        shares, count = self.shares, densities.shape[1]
+        shares = self.shares
         for _ in range(25):
             counts = shares * (densities @ (1 / (shares @ densities)))
-            # A type of error must explain more than one row to become likelier than a rare event.
-            shares = np.maximum(counts - 1, 0.1) / count
-            shares /= shares.sum()
+            # A few right values look like slips by chance. So each type of slip counts one row
+            # less than it explains, and all of them together one more.
+            slips = np.maximum(counts[error_types.SLIPS] - 1, 0)
+            counts[error_types.SLIPS] = slips * (1 - 1 / max(slips.sum(), 1))
+            shares = counts.clip(0.1) / counts.clip(0.1).sum()
         return replace(self, shares=shares)
 
     def _with_swaps(
