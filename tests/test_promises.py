@@ -50,7 +50,6 @@ NOT_KEPT = {
     ("tags", "range narrow"): 0.45,
     ("tags", "clear errors go"): 0.625,
     ("tags", "harm added"): 0.062,
-    ("votes", "rare things lost"): 0.025,
     ("votes", "clear errors go"): 0.71,
     ("votes", "moved beyond a seed"): 0.008,
     ("votes", "worse than the majority"): 0.111,

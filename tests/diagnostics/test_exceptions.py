@@ -184,6 +184,30 @@ def test_a_rare_class_is_kept_among_many_classes_of_a_few_times_its_size():
     assert not scores.flagged.any() and scores.withheld[-7:].sum() >= 5
 
 
+@pytest.mark.parametrize("seed", [373, 517, 521, 628])
+def test_suspects_at_the_borders_of_other_classes_do_not_bear_out_a_rare_class(seed):
+    case = generator.draw(seed, errors="none", rarity="of the kind")
+    scores, is_rare = promises.score(case), case.given == case.given.max()
+    assert not scores.flagged[is_rare].any() and scores.withheld[is_rare].sum() >= 10
+
+
+@pytest.mark.parametrize("gap", [3, 5])
+@pytest.mark.parametrize("n_classes", [2, 3, 6])
+def test_errors_in_a_rare_class_go_where_the_other_classes_have_errors_too(n_classes, gap):
+    rng, rare = np.random.default_rng(0), n_classes - 1
+    truth = np.append(rng.integers(rare, size=3_000), [rare] * 80)
+    X = rng.normal(size=(len(truth), 6)) + gap * np.eye(6)[truth]
+    is_wrong = rng.random(len(truth)) < 0.1
+    y = (truth + is_wrong * rng.integers(1, n_classes, len(truth))) % n_classes
+    assert score_labels(X, y).flagged[is_wrong & (y == rare)].mean() > 0.9
+
+
+def test_one_lookalike_with_many_copies_is_withheld_from_a_rare_class():
+    case = generator.draw(264, errors="none", rarity="of the kind")
+    scores = promises.score(case)
+    assert not scores.flagged.any() and "rare-class" in codes(scores)
+
+
 def test_a_true_subgroup_does_not_make_overlap_elsewhere_look_like_noise():
     fixed = {"errors": "none", "rarity": "subgroup", "n_columns": 3, "cells": "numbers"}
     case = generator.draw(2390, **generator.WELL_SEPARATED | fixed, n_rows=1_000)

@@ -70,13 +70,14 @@ def rare_classes(scored: Fit, is_suspect: np.ndarray) -> Iterator[Exceptional]:
     # At an even rate of noise, each label would get suspects in proportion to the other rows.
     true_sizes = np.bincount(np.where(is_suspect[rows], runners_up, codes), None, n_classes)
     exposure = len(rows) - true_sizes
-    rate_elsewhere = (n_suspects.sum() - n_suspects) / (exposure.sum() - exposure).clip(1)
-    is_alone = rate_elsewhere < tuning.BORNE_OUT * n_suspects / exposure.clip(1)
     if scored.reference:  # It shows how many of a class's true rows look like another class.
         usual, seen = (_hostile_shares(fit, n_classes) for fit in (scored.reference, scored))
-        is_alone &= usual >= tuning.BORNE_OUT * seen
-    for code in np.flatnonzero(is_rare & is_alone & (n_suspects > 1)).tolist():
+        is_rare &= usual >= tuning.BORNE_OUT * seen
+    distinct_suspects = rows[is_suspect[rows]]
+    for code in np.flatnonzero(is_rare).tolist():
         suspects = np.flatnonzero(is_suspect & (labels.codes == code))
+        if len(suspects) < 2 or _is_borne_out(scored, distinct_suspects, code, exposure):
+            continue
         text = (
             f"{len(suspects):,} of the {counted(labels.sizes[code], 'row')} of the rare class "
             f"'{labels.classes[code]}' look like another class, but the other labels show too few "
@@ -85,6 +86,20 @@ def rare_classes(scored: Fit, is_suspect: np.ndarray) -> Iterator[Exceptional]:
         yield Exceptional(
             [Notice("rare-class", text)], covers=partial(_in_class, code), suspects=suspects
         )
+
+
+def _is_borne_out(scored: Fit, suspects: np.ndarray, code: int, exposure: np.ndarray) -> bool:
+    """Say whether the other labels show errors at the rate that this class's suspects imply."""
+    in_class = scored.table.labels.codes[suspects] == code
+    probability = scored.scores.error_probability[suspects]
+    # The class's suspects can convince the model of noise, and then rows at any border look a
+    # little wrong. Those must not vouch for them in turn, so only errors as clear as theirs count.
+    is_evidence = probability >= probability[in_class].min()
+    # An error that hides a row of a rare class is never that clear, since the class is unlikely.
+    is_evidence |= scored.scores.runner_up[suspects] == code
+    rate = in_class.sum() / max(exposure[code], 1)
+    rate_elsewhere = (is_evidence & ~in_class).sum() / max(exposure.sum() - exposure[code], 1)
+    return bool(rate_elsewhere >= tuning.BORNE_OUT * rate)
 
 
 def _hostile_shares(scored: Fit, n_classes: int) -> np.ndarray:
