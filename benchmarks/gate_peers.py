@@ -72,7 +72,8 @@ def drifts(X: pd.DataFrame, labels: np.ndarray, n_known: int) -> bool:
     for column in (*(own for _, own in cells.items()), pd.Series(labels).map(str)):
         if is_number := column.dtype.kind in "iuf":
             halves = [column[marks].dropna() for marks in (is_new, ~is_new)]
-            p_values += [stats.ks_2samp(*halves, method="asymp").pvalue] * all(map(len, halves))
+            if all(map(len, halves)):
+                p_values.append(stats.ks_2samp(*halves, method="asymp").pvalue)
         levels = column.isna() if is_number else column.astype(object).map(str)
         # Chi-squared is far too eager on rare levels, so they are merged.
         levels = levels.mask(levels.map(levels.value_counts()) * is_new.mean() < 2, "rare")
