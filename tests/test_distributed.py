@@ -359,6 +359,7 @@ def test_scores_line_up_where_each_index_starts_at_0(messy, tmp_path, origin):
 
 
 @pytest.mark.parametrize("shape", ["filtered", "two folders", "named index", "rising index"])
+@pytest.mark.usefixtures("client")  # On a cluster, Dask aligns frames in another way.
 def test_frames_that_dask_rewrites_keep_their_rows_beside_the_scores(noisy, tmp_path, shape):
     frame, wrong = noisy[0][:3_000].assign(wrong=noisy[1][:3_000]), noisy[1][:3_000]
     for name, rows in {"a": frame[:1_500], "b": frame[1_500:]}.items():
